@@ -1,5 +1,7 @@
 #include "fft3d/wisdom_key.hpp"
 
+#include "tasks/wording.hpp"
+
 #include <set>
 #include <sstream>
 
@@ -125,8 +127,8 @@ std::string given_text(std::span<const Specification> ranks, const Settings& set
 std::string machine_text(const std::string& simd_target, const std::vector<std::string>& devices) {
   const runtime::Topology& machine = runtime::topology();
   std::string text = machine.processor + ", " + simd_target + ", L2 " +
-                     runtime::readable_bytes(machine.caches.l2_bytes) + ", L3 " +
-                     runtime::readable_bytes(machine.caches.l3_bytes);
+                     tasks::readable_bytes(machine.caches.l2_bytes) + ", L3 " +
+                     tasks::readable_bytes(machine.caches.l3_bytes);
   for (const std::string& device : devices) text += ", " + device;
   return tidied(text);
 }

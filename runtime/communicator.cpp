@@ -12,10 +12,10 @@
 #include <cstring>
 #include <mutex>
 #include <new>
-#include <sstream>
 #include <utility>
 
 #include "runtime/waiting.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -59,6 +59,8 @@ Error current_error() {
     return {ErrorKind::memory, "out of memory"};
   } catch (const std::exception& error) {
     return {ErrorKind::failure, error.what()};
+  } catch (...) {
+    return {ErrorKind::failure, "an exception that is not a std::exception"};
   }
 }
 
@@ -175,7 +177,7 @@ std::vector<std::byte> Communicator::complete(std::vector<std::byte> data,
     }
     give_up({ErrorKind::failure, status != MPI_SUCCESS ? "a rank was lost between calls"
                                                        : "some rank did not reach a collective step within " +
-                                                             readable_seconds(patience_)});
+                                                             tasks::readable_seconds(patience_)});
     throw Error{*loss_};
   } catch (...) {
     keep_for_ever(std::make_shared<std::vector<std::byte>>(std::move(data)));
@@ -219,7 +221,7 @@ void Communicator::together(const std::function<void()>& work) const {
   std::optional<Error> own;
   try {
     work();
-  } catch (const std::exception&) {
+  } catch (...) {
     own = current_error();
   }
   constexpr signed char no_error = -1;
@@ -249,13 +251,6 @@ void keep_for_ever(std::shared_ptr<const void> memory) {
   static auto& kept = *new std::vector<std::shared_ptr<const void>>;
   const std::lock_guard lock{mutex};
   kept.push_back(std::move(memory));
-}
-
-std::string readable_seconds(double seconds) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  text << seconds << " s";
-  return text.str();
 }
 
 std::string mpi_version() {

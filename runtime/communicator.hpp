@@ -96,9 +96,6 @@ Error on_rank(const Error& error, int rank, int ranks);
 /// For memory that an abandoned MPI request may still touch.
 void keep_for_ever(std::shared_ptr<const void> memory);
 
-/// As "1.5 s".
-std::string readable_seconds(double seconds);
-
 std::string mpi_version();
 
 }  // namespace poolfft::runtime

@@ -1,11 +1,9 @@
 #include "runtime/engine.hpp"
 
-#include <iomanip>
-#include <sstream>
-
 #include "runtime/driver.hpp"
 #include "runtime/policy_library.hpp"
 #include "runtime/starpu_start.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -159,8 +157,8 @@ void Engine::check_memory(Index bytes, const std::string& purpose) const {
     const Index available = available_memory();
     if (on_host <= static_cast<double>(available)) return;
     throw Error(ErrorKind::memory,
-                purpose + " needs " + readable_bytes(static_cast<Index>(std::min(on_host, 9e18))) +
-                    " of memory on this node, which has " + readable_bytes(available) + " available");
+                purpose + " needs " + tasks::readable_bytes(static_cast<Index>(std::min(on_host, 9e18))) +
+                    " of memory on this node, which has " + tasks::readable_bytes(available) + " available");
   });
 }
 
@@ -204,16 +202,6 @@ void Engine::record_after_call(const Program& program, bool all_are_here) {
   } catch (const Error&) {
     if (!communicator_->has_given_up()) throw;
   }
-}
-
-std::string readable_bytes(Index bytes) {
-  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 1024; ++unit) amount /= 1024;
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(unit == 0 ? 0 : 1) << amount << " " << units[unit];
-  return text.str();
 }
 
 }  // namespace poolfft::runtime

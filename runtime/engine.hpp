@@ -130,7 +130,4 @@ class Engine {
   std::unique_ptr<Driver> driver_;
 };
 
-/// As "1.5 GiB".
-std::string readable_bytes(Index bytes);
-
 }  // namespace poolfft::runtime

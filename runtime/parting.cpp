@@ -7,6 +7,7 @@
 
 #include "runtime/run.hpp"
 #include "runtime/waiting.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -16,12 +17,6 @@ bool has_exited(pid_t process) {
   if (!std::getline(std::ifstream{"/proc/" + std::to_string(process) + "/stat"}, status)) return true;
   const char state = status[std::min(status.rfind(')') + 2, status.size())];
   return state == 'Z' || state == 'X';
-}
-
-std::string list_of(const std::set<int>& ranks) {
-  std::string text;
-  for (const int rank : ranks) text += (text.empty() ? "" : ", ") + std::to_string(rank);
-  return (ranks.size() == 1 ? "rank " : "ranks ") + text;
 }
 
 class Parting {
@@ -104,7 +99,7 @@ class Parting {
   }
 
   Loss conclude() {
-    const std::string timeout = readable_seconds(engine_.settings().patience.silence);
+    const std::string timeout = tasks::readable_seconds(engine_.settings().patience.silence);
     if (is_given_up()) {
       return {{engine_.rank()},
               {ErrorKind::failure,
@@ -130,11 +125,11 @@ class Parting {
 
     const std::string cause =
         !own_.lost_rank_had_joined
-            ? " did not join the call within " + readable_seconds(engine_.settings().patience.arrival)
+            ? " did not join the call within " + tasks::readable_seconds(engine_.settings().patience.arrival)
             : " died, or sent nothing for more than " + timeout;
     const std::vector<int> ranks{lost_.begin(), lost_.end()};
     return {ranks,
-            {ErrorKind::failure, list_of(lost_) + cause, ranks},
+            {ErrorKind::failure, tasks::readable_ranks(ranks) + cause, ranks},
             false,
             have_left ? latest : latest - 1,
             silent_ranks().empty()};
@@ -161,9 +156,9 @@ class Parting {
         writers.merge(neighbours);
     }
     if (writers.empty()) return;
-    std::fprintf(stderr,
-                 "poolfft: %s. Ending the job, because %s could still write to the memory of rank %d\n",
-                 error.what(), list_of(writers).c_str(), engine_.rank());
+    std::fprintf(
+        stderr, "poolfft: %s. Ending the job, because %s could still write to the memory of rank %d\n",
+        error.what(), tasks::readable_ranks({writers.begin(), writers.end()}).c_str(), engine_.rank());
     engine_.trace().flush_quietly();
     MPI_Abort(engine_.communicator().handle(), 1);
     std::_Exit(1);

@@ -6,6 +6,7 @@
 #include <poolfft/error.hpp>
 
 #include "tasks/tiling.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::tasks {
 namespace {
@@ -61,15 +62,6 @@ Box find_gap(const Layout& layout, const Box& region) {
   return region;
 }
 
-std::string list_of(const std::vector<int>& ranks) {
-  constexpr std::size_t most_named = 8;
-  std::string text = ranks.size() == 1 ? "rank " : "ranks ";
-  for (std::size_t i = 0; i < std::min(ranks.size(), most_named); ++i) {
-    text += (i > 0 ? ", " : "") + std::to_string(ranks[i]);
-  }
-  return text + (ranks.size() > most_named ? " and more" : "");
-}
-
 void refuse_gap(const Layout& layout, const Index3& shape, const std::string& name) {
   const Box gap = find_gap(layout, {{}, shape});
   const Box surroundings{{gap.start[0] - 1, gap.start[1] - 1, gap.start[2] - 1},
@@ -81,7 +73,7 @@ void refuse_gap(const Layout& layout, const Index3& shape, const std::string& na
   }
   throw Error(ErrorKind::argument,
               "no rank's " + name + " box holds " + to_string(gap) + " of the " + to_string(shape) + " grid" +
-                  (neighbours.empty() ? "" : "; the gap lies next to " + list_of(neighbours)),
+                  (neighbours.empty() ? "" : "; the gap lies next to " + readable_ranks(neighbours)),
               neighbours);
 }
 
