@@ -45,14 +45,14 @@ detail::GraphState& Graph::state() const {
   return *state_;
 }
 
-void Graph::add_transform(const Domain& plan, Direction direction, const detail::Operand& from,
+void Graph::add_transform(const Domain& domain, Direction direction, const detail::Operand& from,
                           const detail::Operand& to, const CallOptions& options) {
-  state().add_transform(plan.blueprint, direction, from, to, options);
+  state().add_transform(domain.plan_, direction, from, to, options);
 }
 
-void Graph::add_convolution(const Domain& plan, const detail::Operand& from, const detail::Operand& to,
+void Graph::add_convolution(const Domain& domain, const detail::Operand& from, const detail::Operand& to,
                             detail::ErasedFunction function, const CallOptions& options) {
-  state().add_convolution(plan.blueprint, from, to, std::move(function), options);
+  state().add_convolution(domain.plan_, from, to, std::move(function), options);
 }
 
 Reduction Graph::add_function(const Domain& domain, detail::ErasedFunction function,

@@ -107,8 +107,10 @@ Reduction GraphState::add_function(const Domain& domain, ErasedFunction function
   reduction.totals_ = totals_;
   reduction.node_ = static_cast<int>(operations_.size());
   reduction.count_ = function.results;
-  add(domain.blueprint,
-      [&] { return OperationRecord::of_function(domain, std::move(function), arrays, combine); });
+  add(domain.plan_, [&] {
+    return OperationRecord::of_function(domain.plan_, domain.is_output_, std::move(function), arrays,
+                                        combine);
+  });
   return reduction;
 }
 
@@ -116,6 +118,8 @@ void GraphState::await(const Reduction& reduction) {
   if (reduction.totals_ != totals_)
     return object({ErrorKind::argument, "a graph can await only its own reductions"});
   awaited_.push_back(reduction.node_);
+  // A rank that has objected plans again, and the others must meet it there.
+  prepared_.reset();
 }
 
 std::uint64_t GraphState::agree_on_structure() const {
@@ -203,7 +207,12 @@ runtime::Request GraphState::request() const {
 std::shared_ptr<runtime::Run> GraphState::submit() {
   prepare();
   if (!prepared_->program) return nullptr;
-  if (totals_->values != prepared_->totals) *totals_ = {prepared_->totals, prepared_->node_of_operation};
+  if (totals_->values != prepared_->totals) {
+    // The functions of a run from before the graph changed still read that run's reductions.
+    if (const std::shared_ptr<runtime::Program> earlier = totals_->program.lock())
+      runtime_->engine.driver().make_way_for(*earlier, {});
+    *totals_ = {prepared_->totals, prepared_->node_of_operation, prepared_->program};
+  }
   runtime::Request own = request();
   own.owner = prepared_;
   return runtime_->engine.driver().submit(*prepared_->program, std::move(own));

@@ -20,6 +20,7 @@ struct Totals {
   /// For each node of the program that was submitted last.
   std::shared_ptr<std::vector<scheduler::ReducedValues>> values;
   std::vector<int> node_of_operation;
+  std::weak_ptr<runtime::Program> program;
 };
 
 /// A program fits all graphs with the same operations, whose arrays overlap in the same way.

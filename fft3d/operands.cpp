@@ -56,6 +56,7 @@ bool Footprint::is_apart_from(const Footprint& other) const {
 
 void check_operand(const tasks::Side& side, const std::string& name, int rank, const Operand& operand,
                    Index alignment, bool in_place) {
+  if (operand.objection != nullptr) throw Error(ErrorKind::argument, operand.objection);
   const Box& box = side.boxes[rank];
   if (box.empty()) return;
   const auto refuse = [&](const std::string& cause) {
@@ -69,6 +70,11 @@ void check_operand(const tasks::Side& side, const std::string& name, int rank, c
            std::to_string(side.extent(rank)));
   }
 
+  if (operand.size != Operand::unknown_size && !operand.has_layout &&
+      tasks::reach_of(box.shape, side.strides[rank]).lowest < 0)
+    refuse(
+        "is a container, but negative strides reach before its data(): pass a pointer to the box's first "
+        "element");
   if (!operand.has_layout || in_place) return;
   if (operand.box != box) refuse("was made for the box " + to_string(operand.box));
   for (int axis = 0; axis < 3; ++axis) {

@@ -77,21 +77,20 @@ OperationRecord OperationRecord::convolution(const std::shared_ptr<Blueprint>& p
   return record;
 }
 
-OperationRecord OperationRecord::of_function(const Domain& domain, ErasedFunction function,
-                                             const std::vector<ErasedAccess>& arrays,
+OperationRecord OperationRecord::of_function(const std::shared_ptr<Blueprint>& plan, bool is_output,
+                                             ErasedFunction function, const std::vector<ErasedAccess>& arrays,
                                              const Combine* combine) {
-  const Blueprint& plan = *domain.blueprint;
   if (combine != nullptr && (function.results == 0 || *combine < Combine::sum || *combine > Combine::max)) {
     throw Error(ErrorKind::argument,
                 "a reduction needs one of poolfft::Combine, and a function that returns its tile's value");
   }
-  OperationRecord record{Kind::function, domain.blueprint};
-  tasks::Side side = plan.side(domain.is_output);
+  OperationRecord record{Kind::function, plan};
+  tasks::Side side = plan->side(is_output);
   for (const ErasedAccess& access : arrays) {
     side.element_bytes = access.element_bytes;
-    check_operand(side, domain.is_output ? "output" : "input", plan.rank(), access.operand,
+    check_operand(side, is_output ? "output" : "input", plan->rank(), access.operand,
                   std::gcd<Index>(access.element_bytes, 4), false);
-    const Array added = array_of(side, plan.rank(), access.operand.data, access.is_written);
+    const Array added = array_of(side, plan->rank(), access.operand.data, access.is_written);
     for (const Array& other : record.arrays) {
       const bool is_same = other.footprint.address == added.footprint.address &&
                            other.footprint.element_bytes == access.element_bytes;
@@ -104,11 +103,11 @@ OperationRecord OperationRecord::of_function(const Domain& domain, ErasedFunctio
     record.arrays.push_back(added);
   }
   record.is_movable = function.is_movable;
-  record.is_on_output = domain.is_output;
+  record.is_on_output = is_output;
   record.accesses = arrays;
   record.reduced_values = combine != nullptr ? function.results : 0;
   record.combine = combine != nullptr ? *combine : Combine::sum;
-  record.function = bind(std::move(function), plan, domain.is_output);
+  record.function = bind(std::move(function), *plan, is_output);
   return record;
 }
 

@@ -26,8 +26,9 @@ struct OperationRecord {
                                    const Operand& to, const CallOptions& options);
   static OperationRecord convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from,
                                      const Operand& to, ErasedFunction function, const CallOptions& options);
-  static OperationRecord of_function(const Domain& domain, ErasedFunction function,
-                                     const std::vector<ErasedAccess>& arrays, const Combine* combine);
+  static OperationRecord of_function(const std::shared_ptr<Blueprint>& plan, bool is_output,
+                                     ErasedFunction function, const std::vector<ErasedAccess>& arrays,
+                                     const Combine* combine);
 
   /// Of all that must be the same on all ranks.
   [[nodiscard]] std::uint64_t hash() const;

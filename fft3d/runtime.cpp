@@ -56,6 +56,7 @@ RuntimeInfo Runtime::info() const {
   info.l2_bytes = machine.caches.l2_bytes;
   info.l3_bytes = machine.caches.l3_bytes;
   info.processor = machine.processor;
+  info.timeout = engine.settings().patience.silence;
   info.simd_target = engine.settings().simd_target;
   info.simd_targets = codelets::simd_targets();
   info.versions = {{"poolfft", version()},

@@ -52,18 +52,9 @@ detail::ErasedFunction::Form form_of(poolfft_function function, void* context,
       views.push_back({arrays++->data, {z / bytes, y / bytes, x / bytes}, bytes});
     }
 
-    // A tile tells the wavenumbers along z and y only row by row.
-    const Box& box = tile.box();
-    thread_local std::vector<double> kz;
-    thread_local std::vector<double> ky;
-    kz.clear();
-    ky.clear();
-    for (Index z = box.start[0]; z < box.end(0); ++z) kz.push_back((*Tile::Iterator{&tile, z}).kz);
-    for (Tile::Iterator row = tile.begin(); std::ssize(ky) < box.shape[1]; ++row) ky.push_back((*row).ky);
-
-    const poolfft_tile work{c_box(box),   {kz.data(), ky.data(), tile.kx()},
-                            views.data(), std::ssize(views),
-                            results,      tile.stream()};
+    const poolfft_tile work{c_box(tile.box()), {tile.kz(), tile.ky(), tile.kx()},
+                            views.data(),      std::ssize(views),
+                            results,           tile.stream()};
     if (const int code = function(&work, context); code != 0)
       throw Error(ErrorKind::failure, "the function returned " + std::to_string(code));
   };

@@ -11,9 +11,9 @@ module poolfft_header
   integer(c_int), parameter :: poolfft_fourier = 0, poolfft_real_to_real = 1, poolfft_redistribution = 2
   integer(c_int), parameter :: poolfft_norm_backward = 1, poolfft_norm_ortho = 2, &
       poolfft_norm_forward = 3, poolfft_norm_none = 4
-  integer(c_int), parameter :: poolfft_periodic = 0, poolfft_untransformed = 1, poolfft_dct1 = 2, &
-      poolfft_dct2 = 3, poolfft_dct3 = 4, poolfft_dct4 = 5, poolfft_dst1 = 6, poolfft_dst2 = 7, &
-      poolfft_dst3 = 8, poolfft_dst4 = 9
+  integer(c_int), parameter :: poolfft_kind_periodic = 0, poolfft_kind_none = 1, &
+      poolfft_kind_dct1 = 2, poolfft_kind_dct2 = 3, poolfft_kind_dct3 = 4, poolfft_kind_dct4 = 5, &
+      poolfft_kind_dst1 = 6, poolfft_kind_dst2 = 7, poolfft_kind_dst3 = 8, poolfft_kind_dst4 = 9
   integer(c_int), parameter :: poolfft_slabs = 1, poolfft_pencils = 2
   integer(c_int), parameter :: poolfft_input = 1, poolfft_output = 2
   integer(c_int), parameter :: poolfft_sum = 0, poolfft_min = 1, poolfft_max = 2

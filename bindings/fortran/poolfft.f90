@@ -7,10 +7,10 @@ module poolfft
       poolfft_error_limit, poolfft_error_memory, poolfft_error_unavailable, poolfft_error_failure, &
       poolfft_real_single, poolfft_real_double, poolfft_complex_single, poolfft_complex_double, &
       poolfft_fourier, poolfft_real_to_real, poolfft_redistribution, poolfft_norm_backward, &
-      poolfft_norm_ortho, poolfft_norm_forward, poolfft_norm_none, poolfft_periodic, &
-      poolfft_untransformed, poolfft_dct1, poolfft_dct2, poolfft_dct3, poolfft_dct4, poolfft_dst1, &
-      poolfft_dst2, poolfft_dst3, poolfft_dst4, poolfft_slabs, poolfft_pencils, poolfft_input, &
-      poolfft_output, poolfft_sum, poolfft_min, poolfft_max
+      poolfft_norm_ortho, poolfft_norm_forward, poolfft_norm_none, poolfft_kind_periodic, poolfft_kind_none, &
+      poolfft_kind_dct1, poolfft_kind_dct2, poolfft_kind_dct3, poolfft_kind_dct4, &
+      poolfft_kind_dst1, poolfft_kind_dst2, poolfft_kind_dst3, poolfft_kind_dst4, &
+      poolfft_slabs, poolfft_pencils, poolfft_input, poolfft_output, poolfft_sum, poolfft_min, poolfft_max
   use poolfft_plans, only: poolfft_plan
   use poolfft_run_statistics, only: poolfft_statistics
   use poolfft_runtimes, only: poolfft_runtime, poolfft_runtime_options

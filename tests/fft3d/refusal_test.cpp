@@ -91,6 +91,20 @@ TEST_F(Arguments, ContainersMustBeLargeEnough) {
   EXPECT_TRUE(refuses_call([&] { plan.forward(data, small); }));
 }
 
+TEST_F(Arguments, NegativeStridesMustNotReachBeforeAContainer) {
+  const Plan<Complex> mirrored{job.runtime, shape, {.input_strides = {shape[1] * shape[2], shape[2], -1}}};
+  auto spectrum = mirrored.make_output();
+  EXPECT_TRUE(refuses(
+      ErrorKind::argument, [&] { mirrored.backward(spectrum, data); }, "negative strides"));
+  EXPECT_NO_THROW(mirrored.backward(spectrum, &data[shape[2] - 1]));
+}
+
+TEST_F(Arguments, ABatchCannotHaveANegativeCount) {
+  EXPECT_TRUE(refuses_call([&] {
+    plan.forward_batch({data.data(), -2, points}, {data.data(), -2, points});
+  }));
+}
+
 TEST_F(Arguments, LibraryArraysMustHaveThePlansLayout) {
   auto other_shape = Plan<Complex>{job.runtime, {6, 5, 4}}.make_input();
   auto other_strides = Plan<Complex>{job.runtime, shape, {.input_strides = {1, 4, 20}}}.make_input();

@@ -4,7 +4,8 @@
 // Destroying is not, takes NULL, and may happen in any order, also after MPI_Finalize.
 //
 // Option structs only ever gain fields, at the end. Set `size` to the struct's size, and leave at zero what
-// you do not need: zero always means the default, as does a NULL pointer to the struct.
+// you do not need: zero always means the default, as does a NULL pointer to the struct. A
+// poolfft_tile may gain fields too. The other structs never change.
 #ifndef POOLFFT_H
 #define POOLFFT_H
 
@@ -108,20 +109,20 @@ typedef enum poolfft_axis {
 
 /// The transform along one axis. The cosine and sine transforms are those of `scipy.fft`.
 typedef enum poolfft_kind {
-  POOLFFT_PERIODIC = 0,
-  POOLFFT_UNTRANSFORMED = 1,
-  POOLFFT_DCT1 = 2,
-  POOLFFT_DCT2 = 3,
-  POOLFFT_DCT3 = 4,
-  POOLFFT_DCT4 = 5,
-  POOLFFT_DST1 = 6,
-  POOLFFT_DST2 = 7,
-  POOLFFT_DST3 = 8,
-  POOLFFT_DST4 = 9
+  POOLFFT_KIND_PERIODIC = 0,
+  POOLFFT_KIND_NONE = 1,
+  POOLFFT_KIND_DCT1 = 2,
+  POOLFFT_KIND_DCT2 = 3,
+  POOLFFT_KIND_DCT3 = 4,
+  POOLFFT_KIND_DCT4 = 5,
+  POOLFFT_KIND_DST1 = 6,
+  POOLFFT_KIND_DST2 = 7,
+  POOLFFT_KIND_DST3 = 8,
+  POOLFFT_KIND_DST4 = 9
 } poolfft_kind;
 
 typedef enum poolfft_decomposition {
-  POOLFFT_ANY_DECOMPOSITION = 0,
+  POOLFFT_DECOMPOSITION_DEFAULT = 0,
   POOLFFT_SLABS = 1,
   POOLFFT_PENCILS = 2
 } poolfft_decomposition;

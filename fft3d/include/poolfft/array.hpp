@@ -12,6 +12,11 @@
 
 namespace poolfft {
 
+namespace detail {
+template <class Self, class Input, class Output>
+class TypedPlan;
+}  // namespace detail
+
 /// A rank's part of a grid, in memory that something else owns.
 template <class T>
 class ArrayView {
@@ -51,8 +56,6 @@ template <class T>
 class Array : public ArrayView<T> {
  public:
   Array() = default;
-  Array(const ArrayView<T>& view, std::shared_ptr<void> storage)
-      : ArrayView<T>(view), storage_(std::move(storage)) {}
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
   Array(Array&& other) noexcept { *this = std::move(other); }
@@ -64,6 +67,11 @@ class Array : public ArrayView<T> {
   ~Array() = default;
 
  private:
+  template <class, class, class>
+  friend class detail::TypedPlan;
+  Array(const ArrayView<T>& view, std::shared_ptr<void> storage)
+      : ArrayView<T>(view), storage_(std::move(storage)) {}
+
   std::shared_ptr<void> storage_;
 };
 
@@ -72,8 +80,6 @@ template <class Input, class Output>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Array<Input> storage, const ArrayView<Input>& input, const ArrayView<Output>& output)
-      : storage_(std::move(storage)), input_(input), output_(output) {}
 
   [[nodiscard]] ArrayView<Input> input() const { return input_; }
   [[nodiscard]] ArrayView<Output> output() const { return output_; }
@@ -82,6 +88,11 @@ class Buffer {
   [[nodiscard]] Index size() const { return storage_.size(); }
 
  private:
+  template <class, class, class>
+  friend class detail::TypedPlan;
+  Buffer(Array<Input> storage, const ArrayView<Input>& input, const ArrayView<Output>& output)
+      : storage_(std::move(storage)), input_(input), output_(output) {}
+
   Array<Input> storage_;
   ArrayView<Input> input_;
   ArrayView<Output> output_;
@@ -100,6 +111,8 @@ struct Operand {
   Index3 strides{};
   /// It is all of its allocation, and no view of a larger one.
   bool is_whole = false;
+  /// What is wrong with it. The call reports that, since only there do all ranks hear of it.
+  const char* objection = nullptr;
 };
 
 }  // namespace detail
@@ -148,6 +161,7 @@ class Batch {
 
   /// `distance` counts the elements from the start of one field to that of the next.
   Batch(T* first, Index count, Index distance) {
+    if (count < 0) operands_.emplace_back().objection = "a batch cannot have a negative number of fields";
     for (Index field = 0; field < count; ++field)
       operands_.push_back({first == nullptr ? first : first + field * distance});
   }

@@ -37,23 +37,23 @@ auto* data_of(Container& array) {
 template <class Container>
 using ElementOf = std::remove_pointer_t<decltype(data_of(std::declval<Container&>()))>;
 
+template <class T>
+struct Access {
+  ErasedAccess erased;
+};
+
 }  // namespace detail
 
 /// An array of a function. It has the boxes and element strides of the function's domain, and elements of any
 /// type.
-template <class T>
-struct Access {
-  detail::ErasedAccess erased;
-};
-
 template <class Container, class T = const detail::ElementOf<Container>>
-Access<T> reads(Container&& array) {
+detail::Access<T> reads(Container&& array) {
   return {{ArrayRef<T>{array}.operand(), sizeof(T), false}};
 }
 
 /// The function may read it as well.
 template <class Container, class T = detail::ElementOf<Container>>
-Access<T> writes(Container&& array) {
+detail::Access<T> writes(Container&& array) {
   static_assert(!std::is_const_v<T>, "a function cannot write a const array");
   return {{ArrayRef<T>{array}.operand(), sizeof(T), true}};
 }
@@ -106,7 +106,7 @@ class POOLFFT_API Graph {
   /// Calls `function(tile, view...)` for tiles that cover the domain, on many threads at once, with a view of
   /// each array.
   template <class F, class... T>
-  void apply(const Domain& domain, F function, const Access<T>&... arrays) {
+  void apply(const Domain& domain, F function, const detail::Access<T>&... arrays) {
     static_assert(sizeof...(T) > 0, "a function needs an array");
     add_function(domain, detail::Eraser<T...>::erase(std::move(function)),
                  std::vector<detail::ErasedAccess>{arrays.erased...}, nullptr);
@@ -115,7 +115,7 @@ class POOLFFT_API Graph {
   /// The same for a function that returns a number for its tile, or a `std::array` of up to 8 doubles.
   template <class F, class... T>
   [[nodiscard]] Reduction reduce(Combine combine, const Domain& domain, F function,
-                                 const Access<T>&... arrays) {
+                                 const detail::Access<T>&... arrays) {
     static_assert(sizeof...(T) > 0, "a function needs an array");
     return add_function(domain, detail::Eraser<T...>::erase(std::move(function)),
                         std::vector<detail::ErasedAccess>{arrays.erased...}, &combine);
@@ -133,9 +133,9 @@ class POOLFFT_API Graph {
 
  private:
   friend class Runtime;
-  void add_transform(const Domain& plan, Direction direction, const detail::Operand& from,
+  void add_transform(const Domain& domain, Direction direction, const detail::Operand& from,
                      const detail::Operand& to, const CallOptions& options);
-  void add_convolution(const Domain& plan, const detail::Operand& from, const detail::Operand& to,
+  void add_convolution(const Domain& domain, const detail::Operand& from, const detail::Operand& to,
                        detail::ErasedFunction function, const CallOptions& options);
   Reduction add_function(const Domain& domain, detail::ErasedFunction function,
                          const std::vector<detail::ErasedAccess>& arrays, const Combine* combine);

@@ -41,16 +41,26 @@ struct Recovery {
 };
 
 namespace detail {
-
 struct Blueprint;
+class GraphState;
 class PlanState;
-
+class UntypedPlan;
 }  // namespace detail
 
 /// Physical space or the spectrum of a plan: the boxes, strides and wavenumbers of a function's arrays.
-struct Domain {
-  std::shared_ptr<detail::Blueprint> blueprint;
-  bool is_output = false;
+class Domain {
+ public:
+  Domain() = default;
+
+ private:
+  friend class detail::GraphState;
+  friend class detail::UntypedPlan;
+  friend class Graph;
+  Domain(std::shared_ptr<detail::Blueprint> plan, bool is_output)
+      : plan_(std::move(plan)), is_output_(is_output) {}
+
+  std::shared_ptr<detail::Blueprint> plan_;
+  bool is_output_ = false;
 };
 
 namespace detail {

@@ -36,8 +36,6 @@ class Points {
     using reference = Point;
 
     Iterator() = default;
-    Iterator(const Points* points, Index count)
-        : points_(points), index_(points->box_.start), count_(count) {}
 
     Point operator*() const { return points_->at(index_); }
     Iterator& operator++() {
@@ -57,6 +55,10 @@ class Points {
     bool operator!=(const Iterator& other) const { return count_ != other.count_; }
 
    private:
+    friend class Points;
+    Iterator(const Points* points, Index count)
+        : points_(points), index_(points->box_.start), count_(count) {}
+
     const Points* points_ = nullptr;
     Index3 index_;
     Index count_ = 0;

@@ -48,6 +48,8 @@ struct RuntimeInfo {
   std::map<std::string, std::string> versions;
   /// Those that this rank uses. They are the workers after the CPUs.
   std::vector<DeviceInfo> devices;
+  /// `RuntimeOptions::timeout`, after variables and flags.
+  double timeout = 0;
 };
 
 /// The workers of this process, and the ranks that it computes with. Copies share one runtime.

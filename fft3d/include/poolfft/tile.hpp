@@ -22,8 +22,9 @@ struct Row {
   double ky = 0;
 };
 
-/// A box of the grid, which loops over its rows: `for (Row row : tile) for (Index i = 0; i <
-/// tile.row_length(); ++i) u[row][i] ...`.
+/// A box of the grid, which loops over its rows:
+///   for (Row row : tile)
+///     for (Index i = 0; i < tile.row_length(); ++i) u[row][i] *= tile.kx()[i];
 class Tile {
  public:
   /// `wavenumbers` has one for each index of each axis.
@@ -36,12 +37,14 @@ class Tile {
   [[nodiscard]] Index first_x() const { return box_.start[2]; }
   /// The wavenumber of each point of a row, in host memory.
   [[nodiscard]] const double* kx() const { return wavenumbers_[2] + first_x(); }
+  /// The same along the tile's y and z.
+  [[nodiscard]] const double* ky() const { return wavenumbers_[1] + box_.start[1]; }
+  [[nodiscard]] const double* kz() const { return wavenumbers_[0] + box_.start[0]; }
   /// Where a function's device form queues its work.
   [[nodiscard]] void* stream() const { return stream_; }
 
   class Iterator {
    public:
-    Iterator(const Tile* tile, Index z) : tile_(tile), z_(z), y_(tile->box_.start[1]) {}
     Row operator*() const { return {z_, y_, tile_->wavenumbers_[0][z_], tile_->wavenumbers_[1][y_]}; }
     Iterator& operator++() {
       if (++y_ == tile_->box_.end(1)) *this = {tile_, z_ + 1};
@@ -50,6 +53,9 @@ class Tile {
     bool operator!=(const Iterator& other) const { return z_ != other.z_ || y_ != other.y_; }
 
    private:
+    friend class Tile;
+    Iterator(const Tile* tile, Index z) : tile_(tile), z_(z), y_(tile->box_.start[1]) {}
+
     const Tile* tile_;
     Index z_;
     Index y_;
@@ -68,6 +74,14 @@ namespace detail {
 struct TileMemory {
   void* data = nullptr;
   Index3 byte_strides;
+};
+
+/// A function with what the pool should know of it. A plain one stays on its rank, and has no device form.
+template <class Host, class Device = std::nullptr_t>
+struct Function {
+  Host on_host;
+  Device on_device{};
+  bool is_movable = false;
 };
 
 }  // namespace detail
@@ -99,30 +113,22 @@ class TileView {
   Index3 strides_;
 };
 
-/// A function with what the pool should know of it. A plain one stays on its rank, and has no device form.
-template <class Host, class Device = std::nullptr_t>
-struct Function {
-  Host on_host;
-  Device on_device{};
-  bool is_movable = false;
-};
-
 /// It does the same on every rank, and touches nothing but its arguments. So it may be given any rank's
 /// tiles.
 template <class Host>
-Function<Host> movable(Host function) {
+detail::Function<Host> movable(Host function) {
   return {std::move(function), nullptr, true};
 }
 
 /// `on_device` takes the same arguments, and is called on the host instead of `on_host` where all arrays lie
 /// on one device.
 template <class Host, class Device>
-Function<Host, Device> with_device_form(Host on_host, Device on_device) {
+detail::Function<Host, Device> with_device_form(Host on_host, Device on_device) {
   return {std::move(on_host), std::move(on_device)};
 }
 
 template <class Host, class Device>
-Function<Host, Device> movable(Function<Host, Device> function) {
+detail::Function<Host, Device> movable(detail::Function<Host, Device> function) {
   function.is_movable = true;
   return function;
 }

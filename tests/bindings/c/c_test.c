@@ -113,7 +113,7 @@ static void test_other_kinds(void) {
 
   make_plan(POOLFFT_DOUBLE,
             (poolfft_plan_options){.purpose = POOLFFT_REAL_TO_REAL,
-                                   .kinds = {POOLFFT_DCT2, POOLFFT_UNTRANSFORMED, POOLFFT_UNTRANSFORMED}});
+                                   .kinds = {POOLFFT_KIND_DCT2, POOLFFT_KIND_NONE, POOLFFT_KIND_NONE}});
   CHECK(out.type == POOLFFT_DOUBLE);
   fill(u);
   SUCCEEDS(poolfft_forward(plan, u, v, NULL));

@@ -99,7 +99,7 @@ contains
     call check(all(abs(w(:, :, :, 2) + spectrum(12)) < 1d-12), 'the second field')
 
     call plan%create(runtime, poolfft_real_double, grid, purpose=poolfft_real_to_real, &
-                     kinds=[poolfft_dct2, poolfft_untransformed, poolfft_untransformed])
+                     kinds=[poolfft_kind_dct2, poolfft_kind_none, poolfft_kind_none])
     do concurrent(i=1:nx, j=1:ny, k=1:nz)
       cosines(i, j, k) = 2*sum(field(:, j, k)*cos(pi*(i - 1)*[(n - 0.5d0, n=1, nx)]/nx))
     end do

@@ -1,5 +1,5 @@
 add_executable(ranks_test fault_test.cpp graph_test.cpp kinds_test.cpp layout_test.cpp pool_test.cpp protocol_test.cpp
-                          restricted_test.cpp)
+                          random_graph_test.cpp restricted_test.cpp)
 target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main nlohmann_json::nlohmann_json)
 poolfft_build_for_labels(ranks_test sanitize starpu)
 

@@ -199,6 +199,27 @@ TEST_P(AnyRanksGraphs, TransformBatchesInSeparateArraysOrOne) {
   }
 }
 
+TEST(AnyRanksGrowingGraphs, LetAnEarlierRunKeepItsReductions) {
+  const Runtime runtime{MPI_COMM_WORLD, {.workers = 1}};
+  const Plan<double> plan{runtime, shape};
+  auto field = plan.make_input();
+  auto other = plan.make_input();
+  std::ranges::fill(field, 1);
+  Graph graph{runtime};
+  const Reduction sum = graph.reduce(Combine::sum, plan.input_domain(), sum_of_squares, reads(field));
+  graph.await(sum);
+  const auto add_sum = [sum](const Tile& tile, TileView<double> values) {
+    for (const Row row : tile)
+      std::for_each_n(values[row], tile.row_length(), [&](double& value) { value += sum.value(); });
+  };
+  graph.apply(plan.input_domain(), add_sum, writes(other));
+  Future first = runtime.submit(graph);
+  graph.apply(plan.input_domain(), add_sum, writes(other));
+  runtime.submit(graph).wait();
+  first.wait();
+  EXPECT_EQ(std::ranges::count(other, 3 * shape.product()), other.size());
+}
+
 TEST(AnyRanksGraphMistakes, AreTheSameErrorOnAllRanks) {
   const Runtime runtime{MPI_COMM_WORLD};
   const Plan<Complex> plan{runtime, shape};
@@ -236,6 +257,14 @@ TEST(AnyRanksGraphMistakes, AreTheSameErrorOnAllRanks) {
         is_refused([&](Graph& graph) { world_rank() == 1 ? graph.forward(plan, field, field) : void(); },
                    "different operations"));
   }
+  EXPECT_TRUE(is_refused(
+      [&](Graph& graph) {
+        const Reduction own = graph.reduce(
+            Combine::sum, plan.input_domain(), [](const Tile&, auto) { return 1; }, reads(field));
+        graph.prepare();
+        graph.await(world_rank() == 0 ? Reduction{} : own);
+      },
+      "own reductions"));
   Graph empty{runtime};
   EXPECT_TRUE(runtime.submit(empty).test());
 }
