@@ -17,8 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string heading = "poolfft wisdom ";
-const std::string format_version = "1";
+// docs/formats.md tells when the version must grow.
+const std::string format_name = "poolfft-wisdom";
+constexpr int format_version = 1;
 constexpr std::array fields{std::pair{"problem", &WisdomKey::problem},
                             std::pair{"machine", &WisdomKey::machine},
                             std::pair{"layout", &WisdomKey::layout}, std::pair{"given", &WisdomKey::given}};
@@ -38,25 +39,31 @@ std::pair<std::string, std::string> split_line(const std::string& line) {
   return parts;
 }
 
-std::string flaw_of_heading(std::string line) {
+/// What follows `name` in the next line, or nothing. A bounded read, since the path may name any large file.
+std::string heading_value(std::istream& text, const std::string& name) {
+  std::array<char, 64> letters{};
+  text.getline(letters.data(), letters.size());
+  std::string line = letters.data();
   if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
   const auto [first, rest] = split_line(line);
-  line = first + " " + rest;
-  if (!line.starts_with(heading)) return "is not poolfft's";
-  return line == heading + format_version
-             ? ""
-             : "has another format than " + format_version + ", which this poolfft reads";
+  return first == name ? rest : "";
 }
 
 WisdomContents parse(std::istream& text) {
-  // A bounded read, since the path may name any large file.
-  std::array<char, 64> first{};
-  text.getline(first.data(), first.size());
-  if (text.gcount() == 0) return {};
-  WisdomContents contents{.flaw = flaw_of_heading(first.data())};
-  if (!contents.flaw.empty()) return contents;
+  if (text.peek() == EOF && !text.bad()) return {};
+  if (heading_value(text, "format") != format_name) return {.flaw = "is not poolfft's"};
+  int version = 0;
+  std::istringstream{heading_value(text, "version")} >> version;
+  if (version < 1) return {.flaw = "is damaged at line 2"};
+  if (version > format_version) {
+    return {.flaw = "has version " + std::to_string(version) +
+                    ", which needs a newer poolfft; this one reads " + format_name + " up to version " +
+                    std::to_string(format_version),
+            .is_newer = true};
+  }
 
-  int number = 1;
+  WisdomContents contents;
+  int number = 2;
   std::size_t next_field = 0;
   const auto note_damage = [&] {
     if (contents.flaw.empty()) contents.flaw = "is damaged at line " + std::to_string(number);
@@ -83,7 +90,7 @@ WisdomContents parse(std::istream& text) {
 }
 
 std::string text_of(const std::vector<WisdomEntry>& entries) {
-  std::string text = heading + format_version + "\n";
+  std::string text = "format " + format_name + "\nversion " + std::to_string(format_version) + "\n";
   for (const WisdomEntry& entry : entries) {
     for (const auto& [name, field] : fields)
       text.append("\n").append(name).append(" ").append(entry.key.*field);
@@ -139,6 +146,11 @@ void replace(const fs::path& path, const std::string& text) {
   }
 }
 
+/// A newer poolfft still needs its file where it is.
+void refuse_if_newer(const std::string& path, const WisdomContents& contents) {
+  if (contents.is_newer) refuse(path, "it " + contents.flaw);
+}
+
 std::string copy_aside(const std::string& path) {
   std::string aside = path + ".set-aside";
   for (int number = 2; fs::exists(aside); ++number) aside = path + ".set-aside-" + std::to_string(number);
@@ -164,12 +176,14 @@ void check_wisdom_is_writable(const std::string& path) {
   if (exists && !fs::is_regular_file(file, error)) refuse(path, "it is not a plain file");
   if (access(file.parent_path().c_str(), W_OK) != 0 || (exists && access(file.c_str(), R_OK | W_OK) != 0))
     refuse(path, last_error());
+  refuse_if_newer(path, read_wisdom(path));
 }
 
 std::string add_to_wisdom(const std::string& path, const WisdomEntry& entry) try {
   check_wisdom_is_writable(path);
   const Descriptor held = lock(path);
   WisdomContents contents = read_wisdom(path);
+  refuse_if_newer(path, contents);
   std::string remark =
       contents.flaw.empty() ? "" : contents.flaw + ", and was set aside as " + copy_aside(path);
   std::erase_if(contents.entries, [&](const WisdomEntry& other) { return other.key == entry.key; });

@@ -111,8 +111,7 @@ void Engine::agree_on_hardware() {
 void Engine::start_observers(const Succession& succession) {
   communicator_->together([&] {
     if (records_statistics() && rank() == 0)
-      statistics_file_.emplace(settings_.statistics_path,
-                               R"({"format": "poolfft-statistics", "version": 1, "runs": [)", "statistics");
+      statistics_file_.emplace(settings_.statistics_path, statistics_format);
   });
   if (succession.predecessor != nullptr) {
     trace_ = succession.predecessor->trace_;

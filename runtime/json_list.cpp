@@ -53,17 +53,31 @@ bool join_writers(int descriptor) {
   return others_write;
 }
 
+std::string opening_of(const ListFormat& format, bool is_simulated) {
+  return R"({"format": "poolfft-)" + std::string{format.content} + R"(", "version": )" +
+         std::to_string(format.version) + (is_simulated ? R"(, "simulated": true, )" : ", ") +
+         std::string{format.opening};
+}
+
+bool starts_with(int descriptor, const std::string& text) {
+  std::string start(text.size(), '\0');
+  return pread(descriptor, start.data(), start.size(), 0) >= 0 && start == text;
+}
+
 }  // namespace
 
 void JsonList::refuse(ErrorKind kind, int error) const {
-  throw Error(
-      kind, "cannot write the " + content_ + " to " + path_ + ": " + std::generic_category().message(error));
+  refuse(kind, std::generic_category().message(error));
 }
 
-JsonList::JsonList(std::string path, std::string opening, std::string content)
+void JsonList::refuse(ErrorKind kind, const std::string& cause) const {
+  throw Error(kind, "cannot write the " + content_ + " to " + path_ + ": " + cause);
+}
+
+JsonList::JsonList(std::string path, const ListFormat& format, bool is_simulated)
     : path_(std::move(path)),
-      opening_(std::move(opening)),
-      content_(std::move(content)),
+      opening_(opening_of(format, is_simulated)),
+      content_(format.content),
       descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   struct stat status {};
   if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) refuse(ErrorKind::setting, errno);
@@ -74,6 +88,8 @@ JsonList::JsonList(std::string path, std::string opening, std::string content)
 
   const FileLock alone{descriptor_};
   const bool is_started = (!is_new || join_writers(descriptor_)) && lseek(descriptor_, 0, SEEK_END) > 0;
+  if (is_started && !starts_with(descriptor_, opening_))
+    refuse(ErrorKind::setting, "it is being written in another format or version");
   if (const int error = is_started ? 0 : write_ending(descriptor_, 0, opening_)) {
     refuse(ErrorKind::setting, error);
   }

@@ -32,6 +32,16 @@ double common_origin(const Communicator& communicator, const std::vector<int>& h
   return communicator.all_gather(first_trace)[0] + offset;
 }
 
+/// As it may stand between JSON's quotes.
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') result += '\\';
+    result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return result;
+}
+
 /// A host may exit with its runtime alive.
 class LivingTraces {
  public:
@@ -79,10 +89,7 @@ Trace::Trace(std::optional<JsonList> file, int rank, Clock& clock, std::span<con
 }
 
 JsonList Trace::open_file(const std::string& path, bool is_simulated) {
-  return {path,
-          std::string{R"({"format": "poolfft-trace", "version": 1, )"} +
-              (is_simulated ? R"("simulated": true, )" : "") + R"("displayTimeUnit": "ms", "traceEvents": [)",
-          "trace"};
+  return {path, trace_format, is_simulated};
 }
 
 void Trace::name_rows(const std::string& rank_name, std::span<const std::string> worker_kinds) {
@@ -186,7 +193,8 @@ void Trace::add_transfer(std::string_view name, double start, double end, Index 
 void Trace::add_instant(std::string_view category, std::string_view name, int row, Index call) {
   if (!is_on()) return;
   const std::lock_guard lock{mutex_};
-  begin_event(category, name, row, clock_.time(), std::nullopt, call);
+  // The name may be an error's message.
+  begin_event(category, escaped(name), row, clock_.time(), std::nullopt, call);
   events_ += "}}";
 }
 

@@ -9,11 +9,13 @@
 
 #include "bench/experiment/design.hpp"
 #include "bench/experiment/text_file.hpp"
+#include "bench/toml_file.hpp"
 
 namespace poolfft::experiment {
 namespace {
 
-constexpr int format_version = 1;
+constexpr bench::FileFormat experiment_format{"poolfft-experiment", 1};
+constexpr std::size_t most_bytes = std::size_t{16} << 20;
 constexpr int most_of_anything = 1'000'000;
 constexpr std::size_t most_cases = 10'000;
 
@@ -38,11 +40,10 @@ class DesignReader {
   }
 
   [[nodiscard]] Design read() const {
-    const toml::table file = parse();
-    check_version(file);
-    allow_only(
-        file, "the top of the file",
-        {"version", "title", "description", "repeats", "warmup", "calls", "time-limit", "launcher", "sweep"});
+    const toml::table file = bench::parse_toml(read_text_file(path_, most_bytes), path_, experiment_format);
+    allow_only(file, "the top of the file",
+               {"format", "version", "title", "description", "repeats", "warmup", "calls", "time-limit",
+                "launcher", "sweep"});
     Design design{std::filesystem::path{path_}.stem()};
     if (const toml::node* node = file.get("title")) design.title = text(*node, "title");
     if (const toml::node* node = file.get("description")) design.description = text(*node, "description");
@@ -67,28 +68,6 @@ class DesignReader {
   }
   [[noreturn]] void refuse(const toml::node& node, std::string_view cause) const {
     refuse(node.source(), cause);
-  }
-
-  [[nodiscard]] toml::table parse() const {
-    const std::string content = read_text_file(path_, std::size_t{16} << 20);
-    if (content.find('\0') != std::string::npos) {
-      refuse(toml::source_region{}, "this is not UTF-8 text, which TOML must be");
-    }
-    try {
-      return toml::parse(content);
-    } catch (const toml::parse_error& error) {
-      refuse(error.source(), error.description());
-    }
-  }
-
-  void check_version(const toml::table& file) const {
-    const toml::node* const version = file.get("version");
-    if (version == nullptr)
-      refuse(file, fmt::format("the file must begin with version = {}", format_version));
-    if (const int found = count(*version, "version", 1); found != format_version) {
-      refuse(*version, fmt::format("the file has version {}, and this poolfft reads version {}", found,
-                                   format_version));
-    }
   }
 
   void allow_only(const toml::table& table, std::string_view place, const Names& names) const {

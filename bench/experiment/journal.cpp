@@ -11,7 +11,7 @@
 namespace poolfft::experiment {
 namespace {
 
-constexpr std::string_view heading = "{\"format\":\"poolfft-journal\",\"version\":1}\n";
+constexpr bench::FileFormat journal_format{"poolfft-journal", 1};
 
 }  // namespace
 
@@ -24,8 +24,12 @@ Journal::Journal(std::string path, bool fresh)
     throw Error{ErrorKind::unavailable, path_ + ": another experiment is running in this folder"};
   }
   std::string text = fresh ? "" : read_text_file(path_);
-  if (!text.starts_with(heading) && !heading.starts_with(text)) {
-    throw Error{ErrorKind::argument, path_ + ": is no journal that this poolfft reads; --fresh replaces it"};
+  const std::string heading = heading_of(journal_format);
+  if (!heading.starts_with(text)) {
+    const std::optional<std::int64_t> version = version_in(text.substr(0, text.find('\n')), journal_format);
+    if (!version)
+      throw Error{ErrorKind::argument, path_ + ": is no journal of poolfft's; --fresh replaces it"};
+    journal_format.refuse_if_newer(path_, *version);
   }
   // A line without its end was being written when the machine stopped.
   text.erase(text.rfind('\n') + 1);

@@ -17,6 +17,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, seconds, lanes, faults)
 
 namespace {
 
+constexpr bench::FileFormat trial_format{"poolfft-trial", 1};
+
+Json json_of(const bench::FileFormat& format) {
+  return {{"format", format.name}, {"version", format.version}};
+}
+
 std::string line_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -42,7 +48,23 @@ Sample sample_of(const Json& json) {
 
 }  // namespace
 
-std::string to_json(const Sample& sample) { return line_of(json_of(sample)); }
+std::string heading_of(const bench::FileFormat& format) { return line_of(json_of(format)); }
+
+std::optional<std::int64_t> version_in(std::string_view heading, const bench::FileFormat& format) {
+  try {
+    const Json json = Json::parse(heading);
+    if (json.at("format").get<std::string>() != format.name) return std::nullopt;
+    return json.at("version").get<std::int64_t>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string to_json(const Sample& sample) {
+  Json json = json_of(sample);
+  json.update(json_of(trial_format));
+  return line_of(json);
+}
 
 std::string to_json(const Entry& entry) {
   Json json = {{"key", entry.key},

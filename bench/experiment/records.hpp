@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "bench/experiment/results.hpp"
+#include "bench/file_format.hpp"
 
 namespace poolfft::experiment {
 
@@ -19,6 +20,12 @@ struct Entry {
   Timeline timeline{};
 };
 
+/// A file's first line.
+std::string heading_of(const bench::FileFormat& format);
+/// Nothing unless `heading` is one of that format.
+std::optional<std::int64_t> version_in(std::string_view heading, const bench::FileFormat& format);
+
+/// What `poolfft trial` prints.
 std::string to_json(const Sample& sample);
 std::string to_json(const Entry& entry);
 /// These give nothing for damaged text.

@@ -4,11 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "bench/file_format.hpp"
+
 namespace poolfft::experiment {
 namespace {
 
 using Json = nlohmann::json;
 
+constexpr bench::FileFormat trace_format{"poolfft-trace", 1};
 constexpr double microsecond = 1e-6;
 /// Finer than a report's pixels.
 constexpr double spans_in_lane = 600;
@@ -98,14 +101,18 @@ class Collector {
 
 Timeline timeline_in(std::string_view trace, int first_call, int last_call) {
   Collector collector{first_call, last_call};
+  bool is_version = false;
   const auto take_event = [&](int depth, Json::parse_event_t step, const Json& parsed) {
+    // It comes before the events, which a later version may change.
+    if (is_version && parsed.is_number_integer()) trace_format.refuse_if_newer("the trace", parsed);
+    is_version = depth == 1 && step == Json::parse_event_t::key && parsed == "version";
     const bool is_event = depth == 2 && step == Json::parse_event_t::object_end;
     if (is_event) collector.add(parsed);
     return !is_event;
   };
   try {
     const Json rest = Json::parse(trace, take_event);
-    return rest.at("format") == "poolfft-trace" && rest.at("version") == 1 ? collector.finish() : Timeline{};
+    return rest.at("format").get<std::string>() == trace_format.name ? collector.finish() : Timeline{};
   } catch (const Json::exception&) {
     return {};
   }

@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -14,10 +15,21 @@
 #include <poolfft/error.hpp>
 
 #include "bench/model/quantity.hpp"
+#include "bench/toml_file.hpp"
 #include "shipped_machines.hpp"
 
 namespace poolfft::model {
 namespace {
+
+constexpr bench::FileFormat machine_format{"poolfft-machine", 1};
+
+/// An amount that is copied from a data sheet often has a no-break space before its unit.
+std::string with_plain_spaces(std::string text) {
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    if (const std::size_t at = text.find(space); at != std::string::npos) text.replace(at, space.size(), " ");
+  }
+  return text;
+}
 
 /// One table of the file, which may have only the given keys.
 class Section {
@@ -45,14 +57,14 @@ class Section {
 
   [[nodiscard]] std::int64_t count(const std::string& key, std::int64_t most) const {
     const std::int64_t value = node(key).is_number() ? node(key).value_or(std::int64_t{0}) : 0;
-    if (value < 1 || value > most) refuse(key, fmt::format("must be a whole number from 1 to {}", most));
+    if (value < 1 || value > most) refuse_number(key, fmt::format("a whole number from 1 to {}", most));
     return value;
   }
 
   [[nodiscard]] double number(const std::string& key, double least, double most) const {
     const double value = node(key).value_or(std::nan(""));
     if (!(value >= least && value <= most))
-      refuse(key, fmt::format("must be a number from {} to {}", least, most));
+      refuse_number(key, fmt::format("a number from {} to {}", least, most));
     return value;
   }
 
@@ -60,7 +72,8 @@ class Section {
   [[nodiscard]] double amount(const std::string& key, const std::string& unit,
                               std::optional<double> fallback = {}) const {
     if (fallback && !has(key)) return *fallback;
-    const double value = parse_quantity(node(key).value_or(std::string{}), unit).value_or(-1);
+    const double value =
+        parse_quantity(with_plain_spaces(node(key).value_or(std::string{})), unit).value_or(-1);
     const bool is_time = unit == "s";
     if (!(value >= (is_time ? 0 : 1) && value < 1e30))
       refuse(key, fmt::format("must be a positive amount with its unit, in quotes, as \"2.5 {}{}\"",
@@ -74,6 +87,10 @@ class Section {
   }
 
  private:
+  [[noreturn]] void refuse_number(const std::string& key, const std::string& expected) const {
+    refuse(key, "must be " + expected + (node(key).is_string() ? ", without quotes" : ""));
+  }
+
   [[nodiscard]] const toml::node& node(const std::string& key) const {
     if (!has(key)) refuse(key, "is missing");
     return *table_.get(key);
@@ -110,28 +127,16 @@ std::string lines_of(const Processor& processor) {
   return text;
 }
 
-toml::table table_from(std::string_view text, const std::string& origin) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw Error(ErrorKind::argument,
-                fmt::format("{}:{}: {}", origin, error.source().begin.line, error.description()));
-  }
-}
-
 }  // namespace
 
 Machine parse_machine(std::string_view text, const std::string& origin) {
   constexpr std::int64_t most_in_a_node = 1 << 16;
-  const toml::table table = table_from(text, origin);
-  // Before the keys are checked, which another format is free to change.
-  if (table["format"].value_or(0) != machine_format) {
-    throw Error(ErrorKind::argument,
-                fmt::format("{}: this poolfft reads machines that say format = {}", origin, machine_format));
-  }
-  const Section top{table, "", origin, {"format", "name", "year", "nodes", "cpu", "gpu", "network"}};
+  const toml::table table = bench::parse_toml(text, origin, machine_format);
+  const Section top{
+      table, "", origin, {"format", "version", "name", "year", "nodes", "cpu", "gpu", "network"}};
   Machine machine;
-  machine.name = top.has("name") ? top.text("name") : std::filesystem::path{origin}.stem().string();
+  if (top.has("name")) machine.name = top.text("name");
+  if (machine.name.empty()) machine.name = std::filesystem::path{origin}.stem().string();
   if (top.has("year")) machine.year = top.number("year", 1940, 2200);
   machine.nodes = top.count("nodes", std::int64_t{1} << 40);
   if (!top.has("cpu") && !top.has("gpu")) top.refuse("cpu", "is missing: a node needs [cpu], [gpu] or both");
@@ -151,7 +156,8 @@ Machine parse_machine(std::string_view text, const std::string& origin) {
   }
   if (machine.nodes > 1 || top.has("network")) {
     const Section network = top.section("network", {"kind", "link_rate", "latency"});
-    const std::string kind = network.text("kind");
+    std::string kind = network.text("kind");
+    for (char& letter : kind) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     if (kind != "torus" && kind != "fat-tree" && kind != "full-bisection")
       network.refuse("kind", R"(must be "torus", "fat-tree" or "full-bisection")");
     machine.network = kind == "torus" ? Network::torus : Network::fat_tree;
@@ -187,7 +193,8 @@ std::string shipped_machine_names() {
 
 std::string to_toml(const Machine& machine) {
   std::ostringstream text;
-  text << "format = " << machine_format << "\nname = " << toml::value<std::string>{machine.name} << '\n';
+  text << fmt::format("format = \"{}\"\nversion = {}\n", machine_format.name, machine_format.version);
+  text << "name = " << toml::value<std::string>{machine.name} << '\n';
   if (machine.year > 0) text << "year = " << machine.year << '\n';
   text << "nodes = " << machine.nodes << '\n';
   if (machine.cores > 0) {

@@ -7,8 +7,6 @@
 
 namespace poolfft::model {
 
-inline constexpr int machine_format = 1;
-
 enum class Network {
   torus,     ///< In three dimensions.
   fat_tree,  ///< With full bisection bandwidth.

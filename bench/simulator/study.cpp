@@ -64,9 +64,7 @@ void run_study(const Study& study, const Listener& listener) {
 
   std::optional<runtime::JsonList> statistics_file;
   if (!engine.statistics_path.empty()) {
-    statistics_file.emplace(engine.statistics_path,
-                            R"({"format": "poolfft-statistics", "version": 1, "simulated": true, "runs": [)",
-                            "statistics");
+    statistics_file.emplace(engine.statistics_path, runtime::statistics_format, true);
   }
   const std::vector<simgrid::s4u::Host*> hosts = build_platform(study.machine.network, cluster.node_count());
   for (const double percent : study.slow_nodes) {

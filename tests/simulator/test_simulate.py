@@ -9,7 +9,7 @@ from command import CommandTest
 HAS_SIMULATOR = os.environ["POOLFFT_TEST_SIMULATOR"] == "1"
 
 MACHINE = """
-format = 1
+version = 1
 name = "test"
 nodes = 64
 [cpu]

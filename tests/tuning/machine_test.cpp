@@ -7,7 +7,7 @@
 namespace poolfft::model {
 namespace {
 
-const std::string sample = R"(format = 1
+const std::string sample = R"(version = 1
 nodes = 8
 [cpu]
 cores = 4
@@ -20,12 +20,14 @@ link_rate = "1.5GB/s"
 latency = "2 us"
 )";
 
+std::string changed(const std::string& from, const std::string& to) {
+  return std::string{sample}.replace(sample.find(from), from.size(), to);
+}
+
 testing::AssertionResult refuses_change(const std::string& from, const std::string& to,
                                         const std::string& mention) {
-  std::string text = sample;
-  text.replace(text.find(from), from.size(), to);
   return refuses(
-      ErrorKind::argument, [&] { parse_machine(text, "m.toml"); }, mention);
+      ErrorKind::argument, [&] { parse_machine(changed(from, to), "m.toml"); }, mention);
 }
 
 TEST(Machine, AmountsComeInPlainUnits) {
@@ -38,8 +40,17 @@ TEST(Machine, AmountsComeInPlainUnits) {
   EXPECT_EQ(quantity(999.7e9, "B"), "1 TB");
 }
 
+TEST(Machine, IsReadAsPeopleTypeIt) {
+  EXPECT_EQ(parse_machine(changed("full-bisection", "Torus"), "m").network, Network::torus);
+  EXPECT_EQ(parse_machine(changed("20 GB", "20\u00a0GB"), "m").cpu.memory_rate, 20e9);
+  EXPECT_EQ(parse_machine(changed("nodes", "name = ''\nnodes"), "m").name, "m");
+}
+
 TEST(Machine, MistakesAreNamedWithTheirLine) {
-  EXPECT_TRUE(refuses_change("format = 1", "format = 2", "format = 1"));
+  EXPECT_TRUE(refuses_change("version = 1", "version = '1'", "without quotes"));
+  EXPECT_TRUE(refuses_change("nodes = 8", "nodes = '8'", "without quotes"));
+  for (const char* start : {"", "format = 1", "version = 0", "version = 1.5", "format = 'x'\nversion = 1"})
+    EXPECT_TRUE(refuses_change("version = 1", start, "m.toml:1: the file must begin with")) << start;
   EXPECT_TRUE(refuses_change("cores", "cpus", "m.toml:4: cpu.cpus is unknown"));
   EXPECT_TRUE(refuses_change("nodes = 8", "nodes = 2.5", "m.toml:2: nodes must be a whole number"));
   EXPECT_TRUE(refuses_change("kind = \"full-bisection\"\n", "", "network.kind is missing"));

@@ -52,7 +52,7 @@ class Model(CommandTest):
         self.assertEqual((saved["rates"], saved["nodes"]), ("described", 64))
 
     def test_refuses_bad_input(self):
-        (self.folder / "m.toml").write_text("format = 1\nnodes = 0\n")
+        (self.folder / "m.toml").write_text("version = 1\nnodes = 0\n")
         self.assert_one_line(self.poolfft("model", "--machine", "m.toml"), 2, "m.toml:2: nodes")
         self.assert_one_line(self.poolfft("model", "--machine", "hopper", "--on", "gpu"), 2, "no [gpu]")
         self.assert_one_line(self.poolfft("model", "--measure", "--nodes", "4"), 2, "--measure")

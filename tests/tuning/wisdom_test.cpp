@@ -142,22 +142,36 @@ TEST_F(Wisdom, DamagedOrForeignIsIgnoredWithAWarning) {
   learn_odd_choice();
   const std::string good = read();
   write(good.substr(0, good.size() - 3));
-  expect_ignored("is damaged at line 7");
+  expect_ignored("is damaged at line 8");
   write(good);
   for (const char* bad : {"grid=auto waves=-1 block=auto", "grid=2 waves=auto block=auto",
                           "grid=auto waves=auto block=99999999999"}) {
     set("choice", std::string{bad} + " grain=auto fusion=unfused codelet=auto");
-    expect_ignored("is damaged at line 7");
+    expect_ignored("is damaged at line 8");
   }
   set("choice", to_string(PlanChoice{.process_grid = {2, 3}}));
   expect_ignored("does not fit the ranks");
   write(good);
   set("machine", "Cray-1");
   expect_ignored("another machine (Cray-1)");
-  write("poolfft wisdom 2" + good.substr(good.find('\n')));
-  expect_ignored("another format");
+  write("format poolfft-wisdom\nversion one\n");
+  expect_ignored("is damaged at line 2");
   write("(fftw-3.3.10 fftw_wisdom\n)\n");
   expect_ignored("is not poolfft's");
+}
+
+TEST_F(Wisdom, ANewerFileIsNeitherUsedNorChanged) {
+  learn_odd_choice();
+  set("version", "2");
+  const std::string newer = read();
+  const std::string cause = "has version 2, which needs a newer poolfft";
+  expect_ignored(cause);
+  EXPECT_TRUE(refuses(
+      ErrorKind::setting, [&] { learn(); }, cause));
+  testing::internal::CaptureStderr();
+  std::ignore = choice({.effort = Effort::measure, .tuning_seconds = ample_seconds});
+  EXPECT_EQ(occurrences(testing::internal::GetCapturedStderr(), "cannot write wisdom"), 1);
+  EXPECT_EQ(read(), newer);
 }
 
 TEST_F(Wisdom, WritingSetsDamageAsideAndKeepsTheRest) {

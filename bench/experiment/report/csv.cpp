@@ -4,9 +4,13 @@
 
 #include "bench/experiment/report/report.hpp"
 #include "bench/experiment/report/summary.hpp"
+#include "bench/file_format.hpp"
 
 namespace poolfft::experiment {
 namespace {
+
+constexpr bench::FileFormat summary_format{"poolfft-summary", 1};
+constexpr bench::FileFormat samples_format{"poolfft-samples", 1};
 
 using Cells = std::vector<std::string>;
 
@@ -30,10 +34,10 @@ void add_median(Cells& cells, const std::optional<Median>& median) {
   cells.push_back(has_interval ? number_cell(median->confidence->high) : "");
 }
 
-/// The columns that say which case a row is of: each setting's value, and its label where any has one.
+/// The columns that both files have: each setting's value, its label where any has one, and the format.
 class CaseColumns {
  public:
-  explicit CaseColumns(const Results& results) {
+  CaseColumns(const Results& results, const bench::FileFormat& format) : format_(format) {
     for (const std::string& name : setting_names(results)) {
       columns_.push_back({name, false});
       const bool has_label = std::ranges::any_of(results.cases, [&](const CaseResults& found) {
@@ -47,7 +51,7 @@ class CaseColumns {
   [[nodiscard]] std::string heading(std::string_view further_columns) const {
     std::string line = "case,";
     for (const auto& [name, is_label] : columns_) line += name + (is_label ? "_label," : ",");
-    return fmt::format("{}{}\r\n", line, further_columns);
+    return fmt::format("{}{},format,version\r\n", line, further_columns);
   }
 
   [[nodiscard]] std::string row(int number, const Case& subject, const Cells& further_cells) const {
@@ -56,7 +60,8 @@ class CaseColumns {
       const Setting* const setting = subject.find(name);
       cells.push_back(setting == nullptr ? "" : text_cell(is_label ? setting->label : setting->value));
     }
-    return fmt::format("{},{},{}\r\n", number, fmt::join(cells, ","), fmt::join(further_cells, ","));
+    return fmt::format("{},{},{},{},{}\r\n", number, fmt::join(cells, ","), fmt::join(further_cells, ","),
+                       format_.name, format_.version);
   }
 
  private:
@@ -64,13 +69,14 @@ class CaseColumns {
     std::string name;
     bool is_label;
   };
+  bench::FileFormat format_;
   std::vector<Column> columns_;
 };
 
 }  // namespace
 
 std::string summary_csv(const Results& results) {
-  const CaseColumns columns{results};
+  const CaseColumns columns{results, summary_format};
   std::string csv = columns.heading(
       "outcomes,seconds,seconds_low,seconds_high,speedup,speedup_low,speedup_high,ideal_seconds,"
       "end_gap_seconds,end_gap_low,end_gap_high,last_stage,last_task_seconds,seconds_to_error,message");
@@ -91,7 +97,7 @@ std::string summary_csv(const Results& results) {
 }
 
 std::string samples_csv(const Results& results) {
-  const CaseColumns columns{results};
+  const CaseColumns columns{results, samples_format};
   std::string csv = columns.heading(
       "round,outcome,seconds,error,message,end_gap_seconds,last_stage,last_task_seconds,tasks,tasks_moved,"
       "tasks_retried,bytes_sent");
