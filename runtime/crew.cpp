@@ -48,8 +48,7 @@ starpu_codelet* Crew::ticket_codelet() {
     made.name = "poolfft";
     made.cpu_funcs[0] = [](void**, void* argument) {
       Ticket& ticket = *static_cast<Ticket*>(argument);
-      if (Shift* const shift = ticket.shift.load())
-        running_crew.load()->execute(starpu_worker_get_id(), *shift, ticket.claim);
+      if (ticket.shift.load() != nullptr) running_crew.load()->redeem(starpu_worker_get_id());
       ticket.shift = nullptr;
     };
     return made;
@@ -209,6 +208,18 @@ starpu_task* Crew::pop(int worker) {
   }
   ticket.is_submitted = false;
   return ticket.task;
+}
+
+/// A round through StarPU costs a tenth of a small task, so a ticket serves for several in a row. The first
+/// worker has messages to see to meanwhile.
+void Crew::redeem(int worker) {
+  constexpr double ticket_seconds = 50e-6;
+  Ticket& ticket = tickets_[worker];
+  const double deadline = now() + (worker == 0 ? 1 : 10) * ticket_seconds;
+  Shift& shift = *ticket.shift.load();
+  for (std::optional claim = ticket.claim; claim;
+       claim = now() < deadline ? shift.job_.claim(worker) : std::nullopt)
+    execute(worker, shift, *claim);
 }
 
 void Crew::execute(int worker, Shift& shift, const scheduler::Claim& claim) {

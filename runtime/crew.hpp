@@ -62,6 +62,7 @@ class Crew {
 
   starpu_task* pop(int worker);
   bool claim_for(int worker, bool& any_shift);
+  void redeem(int worker);
   void execute(int worker, Shift& shift, const scheduler::Claim& claim);
   void delegate_ready_tasks(int worker, Shift& shift);
   void drive_first_worker();

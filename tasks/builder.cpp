@@ -187,8 +187,8 @@ class Builder {
     const Index layer_bytes = home_bytes(bulk) / layers;
     const Index tail_layers = divide_up(tuning_.workers * task_bytes, std::max<Index>(layer_bytes, 1));
     // Between nodes, a tail would make small messages.
-    if (!grain_is_automatic() || !is_shared() || tuning_.between_nodes || task_bytes < 4 * small_task_bytes ||
-        4 * tail_layers > layers) {
+    if (!grain_is_automatic() || !is_shared() || tuning_.between_nodes ||
+        task_bytes <= worthwhile_task_bytes || 4 * tail_layers > layers) {
       return add_bulk(bulk);
     }
     Stage tail = bulk;

@@ -86,9 +86,12 @@ Index bulk_task_bytes(const Stage& stage, const Tuning& tuning) {
   if (tuning.on_device) return 32 * mebibyte;
   if (tuning.task_bytes > 0) return tuning.task_bytes;
   constexpr Index tasks_per_worker = 16;
+  constexpr Index fewest_tasks_per_worker = 4;
   // The calling thread serves other nodes only between tasks.
   const Index largest = tuning.between_nodes ? mebibyte / 2 : 2 * mebibyte;
-  return std::clamp(home_bytes(stage) / (tasks_per_worker * tuning.workers), small_task_bytes, largest);
+  const Index share = home_bytes(stage) / tuning.workers;
+  const Index least = std::clamp(share / fewest_tasks_per_worker, small_task_bytes, worthwhile_task_bytes);
+  return std::clamp(share / tasks_per_worker, least, largest);
 }
 
 Index3 tile_of_bytes(const Stage& stage, const AxisOrder& memory_order, Index bytes) {

@@ -30,6 +30,9 @@ struct Tuning {
 /// The least that is worth a task: some tens of microseconds.
 inline constexpr Index small_task_bytes = Index{128} << 10;
 
+/// The least whose claiming and counting no longer show: those take a few cache lines from other cores.
+inline constexpr Index worthwhile_task_bytes = Index{512} << 10;
+
 /// Tiles are cut along the contiguous axis only at multiples of this, which suits cache lines and SIMD lanes.
 inline constexpr Index contiguous_cut = 16;
 
