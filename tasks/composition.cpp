@@ -161,6 +161,9 @@ class Composer {
   static void follow(const Stage& writer, Stage& reader) {
     const Index3 tile = writer.written({{}, writer.tile}).shape;
     if (tile[x_axis] < largest_extents(reader.homes)[x_axis]) return;
+    // Such a tile lies in many short pieces, which the other arrays would be slow to bring from memory.
+    const bool is_scattered = tile[z_axis] > 1 && tile[y_axis] < largest_extents(reader.homes)[y_axis];
+    if (is_scattered && reader.sources.size() > 2) return;
     reader.tile = tile;
     reader.follows_closely = true;
   }
