@@ -8,6 +8,7 @@ poolfft_layer(
   cpu/simd/gapped_rows.cpp
   cpu/simd/kernels_float32.cpp
   cpu/simd/kernels_float64.cpp
+  cpu/simd/large_planes.cpp
   cpu/simd/lines.cpp
   cpu/simd/pass_sequence.cpp
   cpu/simd/radices.cpp

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "codelets/cpu/sizes.hpp"
 #include "runtime/mapping.hpp"
 #include "scheduler/pool.hpp"
 #include "tasks/grain.hpp"
@@ -17,6 +18,15 @@ auto* find_or_make(Entries& entries, const Key& key, Make make) {
 }
 
 }  // namespace
+
+tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch) {
+  const Box box = operation.destination_region(part);
+  // Row-major, as the user's function expects. Single values adjoin, so that they can share a vector.
+  const Index element_bytes = operation.destination_element_bytes();
+  const Index row_pitch =
+      box.shape[2] == 1 ? element_bytes : codelets::padded_pitch(box.shape[2] * element_bytes);
+  return {box, scratch, {codelets::padded_pitch(box.shape[1] * row_pitch), row_pitch, element_bytes}};
+}
 
 const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_bytes) {
   return find_or_make(for_cores_, key, [&] {
@@ -37,8 +47,8 @@ const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_
 
 StageCodelets CodeletSet::plan_turn(const tasks::Stage& stage, Index array_bytes) {
   StageCodelets turn;
-  // The cache also holds the part in the array, the next one, and the work area of the passes.
-  turn.part = tasks::tile_of_bytes(stage, stage.memory_order, hardware_.caches.l2_bytes / 8);
+  // Long rows are worth more than keeping the array's part in the cache as well.
+  turn.part = tasks::tile_of_bytes(stage, stage.memory_order, hardware_.caches.l2_bytes / 2);
   for (int axis = 0; axis < 3; ++axis) turn.part[axis] = std::min(turn.part[axis], stage.tile[axis]);
   const Index3 spectrum = stage.operation.destination_region({{}, turn.part}).shape;
   turn.first = cpu_codelet({.operation = stage.operation,
@@ -52,13 +62,15 @@ StageCodelets CodeletSet::plan_turn(const tasks::Stage& stage, Index array_bytes
                            .turn = codelets::Turn::back},
                           array_bytes);
 
-  turn.spectrum_bytes = stage.operation.destination_element_bytes();
-  // Row-major, as the user's function expects.
-  for (int axis = 2; axis >= 0; --axis) {
-    turn.spectrum_strides[axis] = turn.spectrum_bytes;
-    // An odd number of cache lines spreads the rows of a butterfly over the cache's sets.
-    const Index lines = tasks::divide_up(turn.spectrum_bytes * spectrum[axis], scheduler::cache_line_bytes);
-    turn.spectrum_bytes = (lines | 1) * scheduler::cache_line_bytes;
+  turn.thin_part = turn.part;
+  if (const int contiguous = stage.memory_order[2]; !stage.operation.transforms(contiguous)) {
+    const int other = 3 - contiguous - stage.operation.steps[0].axis;
+    turn.thin_part[other] = std::min(stage.tile[other], turn.part[other] * turn.part[contiguous]);
+    turn.thin_part[contiguous] = 1;
+  }
+  for (const Index3& part : {turn.part, turn.thin_part}) {
+    const tasks::Block block = spectrum_block(stage.operation, {{}, part}, nullptr);
+    turn.spectrum_bytes = std::max(turn.spectrum_bytes, block.box.shape[0] * block.strides[0]);
   }
   return turn;
 }

@@ -23,9 +23,12 @@ struct StageCodelets {
   /// For the turn of a convolution, which goes through a task in parts whose spectrum stays in the cache.
   const codelets::CpuCodelet* back = nullptr;
   Index3 part;
-  Index3 spectrum_strides;
+  Index3 thin_part;  ///< As many lines, but only one along the contiguous axis.
   Index spectrum_bytes = 0;
 };
+
+/// Where a turn keeps the spectrum of a part.
+tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch);
 
 /// For each stage; null where the device has no form of it.
 using DeviceCodelets = std::vector<codelets::DeviceCodelet*>;

@@ -58,8 +58,26 @@ void Executor::move_rows(const Task& task) {
 
 void Executor::turn(const Task& task) {
   const StageCodelets& codelets = (*task.tools.on_core)[task.claim.run.stage];
+  Box body = task.operands.region();
+  // The last values of a packed spectrum lie apart. Those of the whole task fill the lanes best together.
+  const int contiguous = task.stage.memory_order[2];
+  const auto holds_last_values = [&](const tasks::Block& block) {
+    return block.box.start[contiguous] == body.end(contiguous) - 1;
+  };
+  if (body.shape[contiguous] > 1 && !task.stage.operation.transforms(contiguous) &&
+      std::ranges::any_of(task.operands.source(), holds_last_values)) {
+    Box last = body;
+    last.start[contiguous] = body.start[contiguous] + --body.shape[contiguous];
+    last.shape[contiguous] = 1;
+    turn_in_parts(task, last, codelets.thin_part);
+  }
+  turn_in_parts(task, body, codelets.part);
+}
+
+void Executor::turn_in_parts(const Task& task, const Box& region, const Index3& part_shape) {
+  const StageCodelets& codelets = (*task.tools.on_core)[task.claim.run.stage];
   std::byte* const scratch = task.scratch + codelets.spectrum_bytes;
-  const tasks::Tiling parts{task.operands.region(), codelets.part, task.stage.memory_order};
+  const tasks::Tiling parts{region, part_shape, task.stage.memory_order};
   // A codelet's views hold exactly its region.
   thread_local std::vector<tasks::Block> blocks;
   const auto narrowed = [](tasks::View view, const Box& part) {
@@ -71,8 +89,7 @@ void Executor::turn(const Task& task) {
   };
   for (Index number = 0; number < parts.size(); ++number) {
     const Box part = parts.tile(number);
-    const tasks::Block spectrum{task.stage.operation.destination_region(part), task.scratch,
-                                codelets.spectrum_strides};
+    const tasks::Block spectrum = spectrum_block(task.stage.operation, part, task.scratch);
     codelets.first->run(part, narrowed(task.operands.source(), part), {&spectrum, 1},
                         task.arguments.turn_scale, scratch);
     task.call_function(task.arguments.function->on_host, spectrum.box, {&spectrum, 1});

@@ -50,6 +50,7 @@ class Executor {
   static void compute_on_device(const Task& task, Outcome& outcome);
   static void compute_on_core(const Task& task);
   static void turn(const Task& task);
+  static void turn_in_parts(const Task& task, const Box& region, const Index3& part_shape);
   static void move_rows(const Task& task);
 
   Injector& injector_;

@@ -112,12 +112,19 @@ struct BatchSide {
   }
 };
 
+/// Memory that a later step will need. It need not be valid.
+struct Upcoming {
+  const std::byte* data = nullptr;
+  Index bytes = 0;
+};
+
 /// Lines that all pass through the same blocks.
 struct Batch {
   BatchSide source;
   BatchSide destination;
   Index lines = 0;  ///< In each sheet.
   Index sheets = 0;
+  Upcoming upcoming{};
 };
 
 template <class Visit>

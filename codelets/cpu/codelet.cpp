@@ -8,7 +8,9 @@
 
 #include "codelets/cpu/copy.hpp"
 #include "codelets/cpu/fftw_lines.hpp"
+#include "codelets/cpu/simd/large_planes.hpp"
 #include "codelets/cpu/simd/lines.hpp"
+#include "codelets/cpu/simd/tiles.hpp"
 
 namespace poolfft::codelets {
 namespace {
@@ -59,11 +61,10 @@ void check(const Step& step, bool on_reals) {
   }
 }
 
-std::unique_ptr<LineTransform> make_transform(const Operation& operation, const Step& step,
-                                              const CpuOptions& options) {
-  if (!options.fftw_only) {
-    const simd::Kernels& kernels = kernels_for(operation.precision, options.simd_target);
-    if (auto lines = simd::make_lines(kernels, step, operation.on_reals, options)) return lines;
+std::unique_ptr<LineTransform> make_transform(const simd::Kernels* kernels, const Operation& operation,
+                                              const Step& step, const CpuOptions& options) {
+  if (kernels != nullptr) {
+    if (auto lines = simd::make_lines(*kernels, step, operation.on_reals, options)) return lines;
   }
   return make_fftw_lines(operation.precision, step, operation.on_reals, options);
 }
@@ -93,15 +94,10 @@ class TransformCodelet final : public CpuCodelet {
       std::ranges::reverse(steps_);
     }
     if (steps_.size() > 1) plan_intermediate(operation, options);
-    CpuOptions step_options = options;
-    for (const Step& step : steps_) {
-      transforms_.push_back(make_transform(operation, step, step_options));
-      // The first step has brought the slice into the cache.
-      if (steps_.size() == 2 && intermediate_place_ == Place::destination)
-        step_options.arrays_exceed_cache = false;
-      step_scratch_bytes_ =
-          std::max(step_scratch_bytes_, round_up(transforms_.back()->scratch_bytes(), cache_line_bytes));
-    }
+    plan_steps(operation, options);
+    Index bytes = large_planes_ ? large_planes_->scratch_bytes() : 0;
+    for (const auto& transform : transforms_) bytes = std::max(bytes, transform->scratch_bytes());
+    step_scratch_bytes_ = round_up(bytes, cache_line_bytes);
   }
 
   [[nodiscard]] Index scratch_bytes() const override { return step_scratch_bytes_ + intermediate_bytes_; }
@@ -124,12 +120,43 @@ class TransformCodelet final : public CpuCodelet {
          slice.start[slice_axis_] += slice_thickness_) {
       slice.shape[slice_axis_] =
           std::min(slice_thickness_, region.end(slice_axis_) - slice.start[slice_axis_]);
-      run_slice(slice, source, destination, scale, scratch);
+      if (!large_planes_ || !large_planes_->run(slice, source, destination, scale, scratch))
+        run_slice(slice, source, destination, scale, scratch);
     }
   }
 
  private:
   enum class Place { destination, source, scratch };
+
+  void plan_steps(const Operation& operation, const CpuOptions& options) {
+    const simd::Kernels* const kernels =
+        options.fftw_only ? nullptr : &kernels_for(operation.precision, options.simd_target);
+    const std::size_t row_step = std::ranges::find(steps_, contiguous_axis_, &Step::axis) - steps_.begin();
+    if (steps_.size() != 2 || row_step == steps_.size()) {
+      for (const Step& step : steps_)
+        transforms_.push_back(make_transform(kernels, operation, step, options));
+      return;
+    }
+    transforms_.resize(2);
+    transforms_[row_step] = make_transform(kernels, operation, steps_[row_step], options);
+    const Step& columns = steps_[1 - row_step];
+    const bool finds_rows_cached = row_step == 0 && intermediate_place_ == Place::destination;
+    // A larger slice would leave even the last cache before its turn comes.
+    const Index slice_bytes = slice_thickness_ * intermediate_strides_[slice_axis_];
+    if (!finds_rows_cached && transforms_[row_step]->fetches_upcoming() &&
+        !simd::is_outermost(columns.axis, options) && slice_bytes <= 3 * options.l2_bytes) {
+      upcoming_limit_bytes_ = 2 * slice_bytes;
+    }
+
+    CpuOptions column_options = options;
+    if (finds_rows_cached || upcoming_limit_bytes_ > 0) column_options.arrays_exceed_cache = false;
+    if (kernels != nullptr) large_planes_ = simd::LargePlanes::make(*kernels, operation, options);
+    // Views that the large planes cannot take must give the same bits.
+    transforms_[1 - row_step] =
+        large_planes_
+            ? simd::make_across_lines(*kernels, large_planes_->column_radices(), columns, column_options)
+            : make_transform(kernels, operation, columns, column_options);
+  }
 
   void plan_intermediate(const Operation& operation, const CpuOptions& options) {
     const Index element_bytes = ElementType{operation.precision, operation.on_reals}.bytes();
@@ -172,6 +199,18 @@ class TransformCodelet final : public CpuCodelet {
     }
   }
 
+  /// Contiguous lines are the best time to wait for memory, so they fetch for the other step as well: the
+  /// next slice of its source, or this one of its destination.
+  [[nodiscard]] Upcoming upcoming(const Box& slice, View array, bool is_source) const {
+    const Block& block =
+        *std::ranges::max_element(array, {}, [](const Block& part) { return part.box.size(); });
+    const Index stride = block.strides[slice_axis_];
+    const Index planes = slice.shape[slice_axis_];
+    if (stride <= 0 || planes * stride > upcoming_limit_bytes_) return {};
+    const Index first = slice.start[slice_axis_] + (is_source ? planes : 0) - block.box.start[slice_axis_];
+    return {block.data + first * stride, planes * stride};
+  }
+
   void run_slice(const Box& slice, View source, View destination, double scale, std::byte* scratch) const {
     Block in_scratch{slice, scratch + step_scratch_bytes_, intermediate_strides_};
     for (const Step& step : steps_) in_scratch.box.shape[step.axis] = intermediate_shape_[step.axis];
@@ -184,19 +223,24 @@ class TransformCodelet final : public CpuCodelet {
       const Step& step = steps_[index];
       const bool last = index + 1 == steps_.size();
       for_each_batch(box, step, roles_of(step.axis, contiguous_axis_, box),
-                     index == 0 ? source : intermediate, last ? destination : intermediate,
-                     [&](const Batch& batch) { transforms_[index]->run(batch, last ? scale : 1, scratch); });
+                     index == 0 ? source : intermediate, last ? destination : intermediate, [&](Batch batch) {
+                       if (step.axis == contiguous_axis_ && upcoming_limit_bytes_ > 0)
+                         batch.upcoming = upcoming(slice, last ? source : destination, last);
+                       transforms_[index]->run(batch, last ? scale : 1, scratch);
+                     });
       box.shape[step.axis] = step.destination_length();
     }
   }
 
   std::vector<Step> steps_;
   std::vector<std::unique_ptr<LineTransform>> transforms_;
+  std::unique_ptr<simd::LargePlanes> large_planes_;
   int contiguous_axis_;
   Index step_scratch_bytes_ = 0;
 
   int slice_axis_ = tasks::z_axis;
   Index slice_thickness_ = 1;
+  Index upcoming_limit_bytes_ = 0;  // Where 0, each step fetches for itself.
   Place intermediate_place_ = Place::destination;
   Index3 intermediate_shape_;
   Index3 intermediate_strides_;

@@ -34,7 +34,7 @@ struct CpuOptions {
   Index l2_bytes = Index{512} << 10;
   /// The arrays do not fit the last-level cache, so that prefetching pays along every axis.
   bool arrays_exceed_cache = false;
-  /// Changes only what is prefetched.
+  /// Changes what is prefetched, and lets the way back overwrite its spectrum. The bits stay the same.
   Turn turn = Turn::none;
 };
 

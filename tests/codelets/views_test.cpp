@@ -118,6 +118,42 @@ TEST(Views, NarrowSheetsSideBySideGiveTheSameBits) {
   }
 }
 
+TEST(Views, PlanesThatOutgrowTheCacheGiveTheSameBitsInOneBlockAsInMany) {
+  for (CpuOptions options : all_back_ends()) {
+    options.l2_bytes = 4096;
+    // Digit reversal makes pairs of rows at 64, and long cycles at 30 and 105.
+    for (const Index rows : {30, 64, 105}) {
+      for (const LineKind kind : {LineKind::forward, LineKind::backward}) {
+        Problem problem =
+            Problem::make(all_precisions[rows % 2], {rows == 30 ? 2 : 1, rows, 256}, {1, 2}, kind, options);
+        problem.scale = 0.3;
+        const oracle::Grid input = problem.input();
+        const oracle::Grid dense = problem.result(input);
+        EXPECT_LE(oracle::relative_error(dense, problem.expected(input)), problem.error_bound())
+            << problem.name();
+        EXPECT_TRUE(problem.result(input, {.block_shape = {0, 7, 0}}) == dense) << problem.name();
+        EXPECT_TRUE(problem.result_in_place(input, {.directions = {1, -1, 1}, .row_gap = 3}) == dense)
+            << problem.name();
+      }
+    }
+  }
+}
+
+TEST(Views, HalvesOfATurnGiveTheSameBits) {
+  for (const CpuOptions& options : all_back_ends()) {
+    for (const Index3& shape : {Index3{8, 3, 16}, {60, 2, 24}, {60, 1, 21}, {300, 1, 8}}) {
+      Problem problem = Problem::make(Precision::float32, shape, {0}, LineKind::backward, options);
+      const oracle::Grid input = problem.input();
+      const oracle::Grid plain = problem.result(input);
+      problem.options.turn = Turn::there;
+      EXPECT_TRUE(problem.result(input) == plain) << problem.name();
+      problem.options.turn = Turn::back;
+      problem.options.disposable_source = true;
+      EXPECT_TRUE(problem.result(input) == plain) << problem.name();
+    }
+  }
+}
+
 /// The same memory with other elements.
 Block reinterpreted(Block block, Index count, Index element_bytes) {
   block.box.shape[2] = count;

@@ -94,9 +94,11 @@ class AcrossLines final : public ComplexLines {
 
  private:
   [[nodiscard]] Index spare_lines() const { return std::max(kernels_.lanes - 1, tile_lines_ / 8); }
-  /// Two of offsets, and one of what is prefetched.
+  /// Two of offsets, one of what is prefetched, and one for the work in a turn's spectrum.
   [[nodiscard]] Index tables_bytes() const {
-    return round_up(2 * length_ * Index{sizeof(Index) + sizeof(Lookahead::Stretch)}, cache_line_bytes);
+    return round_up(
+        2 * length_ * Index{sizeof(Index) + sizeof(Lookahead::Stretch)} + sequence_.work_table_bytes(),
+        cache_line_bytes);
   }
 
   void run_tiles(const Batch& batch, double scale, std::byte* scratch, Lookahead& lookahead) const {
@@ -145,7 +147,7 @@ class AcrossLines final : public ComplexLines {
     const Index next_start = left == 0 ? std::max(source.sheet_stride, start + bytes) : start + bytes;
     const Index next_bytes = width_of_next(left == 0 ? sheet_lines : left) * type_.bytes();
     const bool apart = destination.base != nullptr && destination.base != source.base;
-    const Index lead = apart ? length_ : length_ / passes();
+    const Index lead = apart ? length_ : 2 * length_ / passes();
 
     Lookahead lookahead{table};
     if (apart) {
@@ -210,6 +212,22 @@ class AcrossLines final : public ComplexLines {
     return false;
   }
 
+  /// A turn's spectrum is scratch with a good pitch. Working in it halves what the cache must hold.
+  void work_in_spectrum(Tile& tile, Index* table) const {
+    if (turn_ == Turn::there && destination_slots_.missing.empty()) {
+      tile.work = tile.destination;
+      sequence_.write_work_table(
+          table, [&](Index row) { return tile.destination.offsets[sequence_.destination_slot(row)]; });
+    } else if (turn_ == Turn::back && source_slots_.missing.empty()) {
+      tile.work = tile.source;
+      sequence_.write_work_table(table, [&](Index slot) { return tile.source.offsets[slot]; });
+    } else {
+      return;
+    }
+    tile.work.offsets = table;
+    tile.has_work_table = true;
+  }
+
   void transform(const RowTable& source, const RowTable& destination, LineRange lines, Index repeats,
                  double scale, std::byte* work, Lookahead& lookahead) const {
     const Index last_column = std::max<Index>(0, lines.count - kernels_.lanes) * type_.bytes();
@@ -248,6 +266,8 @@ class AcrossLines final : public ComplexLines {
     } else {
       tile.destination = {results.data, destination_slots_.staged_offsets.data(), last_column};
     }
+    if (direct_source && direct_destination && lines.count % kernels_.lanes == 0)
+      work_in_spectrum(tile, reinterpret_cast<Index*>(work - sequence_.work_table_bytes()));
     sequence_.run(tile, lookahead);
     if (!direct_destination) unstage(kernels_, type_, results, destination.memory, lines, lookahead);
   }
@@ -270,10 +290,19 @@ class AcrossLines final : public ComplexLines {
 
 std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
                                                 const CpuOptions& options) {
-  // Longer tiles leave the caches, even at their narrowest.
-  constexpr Index longest_line = Index{1} << 14;
-  if (step.length > longest_line) return nullptr;
-  const Radices radices = radices_across(kernels, step.length, is_outermost(step.axis, options));
+  if (step.length > longest_line_across) return nullptr;
+  // The rows of a plane crowd the sets of the first cache too, unless the whole plane is small.
+  constexpr int easy_far_rows = 12;
+  constexpr int easy_near_rows = 25;
+  const int near_rows = step.length <= largest_unrolled_radix ? largest_radix : easy_near_rows;
+  return make_across_lines(
+      kernels,
+      radices_across(kernels, step.length, is_outermost(step.axis, options) ? easy_far_rows : near_rows),
+      step, options);
+}
+
+std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const Radices& radices,
+                                                const tasks::Step& step, const CpuOptions& options) {
   if (radices.empty()) return nullptr;
   return std::make_unique<AcrossLines>(kernels, radices, step, options);
 }

@@ -61,13 +61,15 @@ class AlongLines final : public ComplexLines {
   [[nodiscard]] Index lines_at_once() const override { return 1; }
   [[nodiscard]] Index passes() const override { return std::ssize(radices_); }
 
+  [[nodiscard]] bool fetches_upcoming() const override { return true; }
+
   void run(const Batch& batch, double scale, std::byte* scratch) const override {
     const ElementType type{kernels_.precision};
     const auto source = batch.source.dense_segment(batch.source.length, type.bytes());
     const auto destination = batch.destination.dense_segment(batch.destination.length, type.bytes());
     const Sheet staged{scratch + group_ * pitch_, type.bytes(), pitch_};
     for_each_line_range(batch, group_, [&](LineRange lines) {
-      Lookahead lookahead = stream_.after(lines, source, destination, scratch + stream_table());
+      Lookahead lookahead = stream_.after(batch, lines, source, destination, scratch + stream_table());
       if (!source) gather(type, batch.source, lines, staged);
       run_dense(source ? source->sheet(lines) : staged, destination ? destination->sheet(lines) : staged,
                 lines.count, scale, scratch, lookahead);

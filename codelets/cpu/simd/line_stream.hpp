@@ -15,15 +15,21 @@ class LineStream {
   LineStream(Index group, Index work_bytes) : group_(group), work_bytes_(work_bytes) {}
 
   [[nodiscard]] Index table_bytes() const {
-    return round_up(2 * group_ * Index{sizeof(Lookahead::Stretch)}, cache_line_bytes);
+    return round_up((2 * group_ + 1) * Index{sizeof(Lookahead::Stretch)}, cache_line_bytes);
   }
 
-  /// Fetches the group after `lines`. A side that is not dense is left out.
-  [[nodiscard]] Lookahead after(LineRange lines, const std::optional<Segment>& source,
+  /// Fetches the group after `lines`, and their share of what is upcoming. A side that is not dense is left
+  /// out.
+  [[nodiscard]] Lookahead after(const Batch& batch, LineRange lines, const std::optional<Segment>& source,
                                 const std::optional<Segment>& destination, std::byte* table) const {
     Lookahead lookahead{reinterpret_cast<Lookahead::Stretch*>(table)};
     if (source) add(lookahead, *source, lines);
     if (destination && !(source && source->data == destination->data)) add(lookahead, *destination, lines);
+    if (batch.upcoming.bytes > 0) {
+      const Index share = divide_up(batch.upcoming.bytes, batch.lines * batch.sheets);
+      lookahead.add(batch.upcoming.data, (lines.sheet * batch.lines + lines.first) * share,
+                    lines.count * share);
+    }
     lookahead.start(lines.count * work_bytes_);
     return lookahead;
   }

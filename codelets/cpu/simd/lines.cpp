@@ -14,9 +14,7 @@ std::unique_ptr<ComplexLines> make_complex_lines(const Kernels& kernels, const t
 
 std::unique_ptr<LineTransform> make_lines(const Kernels& kernels, const tasks::Step& step, bool on_reals,
                                           const CpuOptions& options) {
-  // The tables of a line take several times its size, and the passes assume that it stays in a cache.
-  constexpr Index longest_line = Index{1} << 16;
-  if (step.length > longest_line) return nullptr;
+  if (step.length > longest_line_along) return nullptr;
 
   if (tasks::is_trigonometric(step.kind)) return make_trigonometric_lines(kernels, step, on_reals, options);
   if (step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real) {

@@ -7,12 +7,22 @@
 #include "codelets/cpu/codelet.hpp"
 #include "codelets/cpu/simd/complex_lines.hpp"
 #include "codelets/cpu/simd/kernels.hpp"
+#include "codelets/cpu/simd/radices.hpp"
 
 namespace poolfft::codelets::simd {
+
+/// The tables of a line take several times its size, and the passes assume that it stays in a cache.
+inline constexpr Index longest_line_along = Index{1} << 16;
+/// Longer tiles leave the caches, even at their narrowest.
+inline constexpr Index longest_line_across = Index{1} << 14;
 
 /// Complex lines, one in each lane. Best where neighbouring lines adjoin.
 std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
                                                 const CpuOptions& options);
+
+/// The same with given passes.
+std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const Radices& radices,
+                                                const tasks::Step& step, const CpuOptions& options);
 
 /// Complex lines, each spread over the lanes. Best where the elements of a line adjoin.
 std::unique_ptr<ComplexLines> make_along_lines(const Kernels& kernels, const tasks::Step& step,

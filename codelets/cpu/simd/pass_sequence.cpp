@@ -71,14 +71,17 @@ PassSequence::PassSequence(const Kernels& kernels, Radices radices, bool backwar
     source_slots_.push_back(reversed);
     destination_slots_.push_back(slot_of(row, stages_.back().radix, stages_.back().span));
   }
+  for (Stage& stage : stages_) {
+    stage.positions.resize(length);
+    for (Index position = 0; position < length; ++position)
+      stage.positions[slot_of(position, stage.radix, stage.span)] = position;
+  }
 }
 
 void PassSequence::set_work_rows(const std::vector<Index>& offsets) {
   for (Stage& stage : stages_) {
-    stage.work_offsets.resize(length());
-    for (Index position = 0; position < length(); ++position) {
-      stage.work_offsets[slot_of(position, stage.radix, stage.span)] = offsets[position];
-    }
+    stage.work_offsets.clear();
+    for (const Index position : stage.positions) stage.work_offsets.push_back(offsets[position]);
   }
 }
 
@@ -98,7 +101,8 @@ void PassSequence::run_stage(const Stage& stage, const Tile& tile, Index first_r
   const bool first = &stage == &stages_.front();
   const bool last = &stage == &stages_.back();
   Rows work = tile.work;
-  work.offsets = stage.work_offsets.data();
+  work.offsets =
+      tile.has_work_table ? work.offsets + (&stage - stages_.data()) * length() : stage.work_offsets.data();
   Pass pass{.from = first ? tile.source : work,
             .to = last ? tile.destination : work,
             .radix = stage.radix,

@@ -13,11 +13,12 @@ namespace poolfft::codelets::simd {
 /// Lines side by side, and the memory that they pass through.
 struct Tile {
   Rows source;
-  Rows work;  ///< Needs no offsets.
+  Rows work;  ///< Its offsets count only with `has_work_table`.
   Rows destination;
   Index vectors = 1;
   Index repeats = 1;
   double scale = 1;
+  bool has_work_table = false;
   /// Room for the rows of one butterfly. If given, source or destination is copied through it row by row.
   Rows source_relay;
   Rows destination_relay;
@@ -49,6 +50,17 @@ class PassSequence {
   /// Sets the rows of the work area: those that the first pass writes, in the order of its slots.
   void set_work_rows(const std::vector<Index>& offsets);
 
+  /// For a tile that works in other rows than those: `offset_of` takes their places in the same order.
+  template <class OffsetOf>
+  void write_work_table(Index* table, OffsetOf offset_of) const {
+    for (const Stage& stage : stages_) {
+      for (const Index position : stage.positions) *table++ = offset_of(position);
+    }
+  }
+  [[nodiscard]] Index work_table_bytes() const {
+    return std::ssize(stages_) * length() * Index{sizeof(Index)};
+  }
+
   void run(const Tile& tile, Lookahead& lookahead) const;
 
  private:
@@ -58,6 +70,7 @@ class PassSequence {
     const Kernels::ForRadix* kernels;
     Twiddles twiddles;
     Twiddles odd_radix_roots;
+    std::vector<Index> positions;  ///< Of the row in each slot.
     std::vector<Index> work_offsets;
   };
 

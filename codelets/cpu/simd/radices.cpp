@@ -26,7 +26,7 @@ double pass_cost(const Kernels& kernels, int radix) {
   return load_twiddle_and_store + loop_overhead + spills;
 }
 
-/// With no radix below `least`, in rising order. Memory serves `easy_rows` at a time well.
+/// With no radix below `least`, in rising order.
 Choice cheapest(const Kernels& kernels, Index length, int least, int easy_rows) {
   if (length == 1) return {.cost = 0};
   Choice best;
@@ -77,12 +77,8 @@ Choice cheapest_along(const Kernels& kernels, Index length) {
 
 }  // namespace
 
-Radices radices_across(const Kernels& kernels, Index length, bool far_rows) {
-  // The rows of a plane crowd the sets of the first cache too, unless the whole plane is small.
-  constexpr int easy_far_rows = 12;
-  constexpr int easy_near_rows = 25;
-  const int near_rows = length <= largest_unrolled_radix ? largest_radix : easy_near_rows;
-  return cheapest_across(kernels, length, far_rows ? easy_far_rows : near_rows).radices;
+Radices radices_across(const Kernels& kernels, Index length, int easy_rows) {
+  return cheapest_across(kernels, length, easy_rows).radices;
 }
 
 AlongChoice radices_along(const Kernels& kernels, Index length) {

@@ -11,8 +11,8 @@ namespace poolfft::codelets::simd {
 /// In the order of the passes. Empty where the kernels cannot do the length.
 using Radices = std::vector<int>;
 
-/// For lines that lie side by side, one in each lane. Memory serves only a few `far_rows` at a time well.
-Radices radices_across(const Kernels& kernels, Index length, bool far_rows);
+/// For lines that lie side by side, one in each lane. Memory serves `easy_rows` at a time well.
+Radices radices_across(const Kernels& kernels, Index length, int easy_rows);
 
 /// For a dense line.
 struct AlongChoice {

@@ -81,6 +81,8 @@ class HalvedRealLines final : public RealLines {
     }
   }
 
+  [[nodiscard]] bool fetches_upcoming() const override { return true; }
+
   void run(const Batch& batch, double scale, std::byte* scratch) const override {
     const bool forward = step_.kind == LineKind::real_to_complex;
     const BatchSide& real_side = forward ? batch.source : batch.destination;
@@ -102,7 +104,7 @@ class HalvedRealLines final : public RealLines {
       const MirrorPass mirror{packed.data, packed.line_stride, body.data,       body.line_stride,
                               tail.data,   tail.line_stride,   complex_length_, spectrum_side.length,
                               lines.count, twiddles_.begin()};
-      Lookahead lookahead = stream_.after(lines, reals, spectrum, scratch + 2 * group_ * pitch_);
+      Lookahead lookahead = stream_.after(batch, lines, reals, spectrum, scratch + 2 * group_ * pitch_);
       if (forward) {
         if (!reals) {
           gather(real_type_, real_side, lines, staged_reals);
