@@ -31,10 +31,11 @@ add_library(
   files/npy_header.cpp
   files/output_file.cpp
   files/temporary_name.cpp
+  job_ending.cpp
   json.cpp
   launcher.cpp
-  parting.cpp
   progress.cpp
+  rank_watch.cpp
   text.cpp
   values.cpp)
 poolfft_expose_folder(poolfft_commands)

@@ -10,8 +10,8 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/job_ending.hpp"
 #include "cli/launcher.hpp"
-#include "cli/parting.hpp"
 #include "cli/text.hpp"
 
 namespace poolfft::cli {
@@ -37,11 +37,34 @@ void flush_standard_output() {
   }
 }
 
-Ending run_command_line(const Job& job, const std::vector<std::string>& arguments) {
+/// Read before MPI starts, since the command decides the thread level. A mistake waits until ranks can meet.
+struct CommandLine {
+  explicit CommandLine(std::vector<std::string> arguments) {
+    try {
+      request = parse_arguments(std::move(arguments));
+    } catch (...) {
+      mistake = std::current_exception();
+    }
+  }
+
+  /// `transform` has a RankWatch. The other commands time things, and so run as a plain host would.
+  void start_mpi(int& argc, char**& argv) const {
+    int provided = 0;
+    std::holds_alternative<TransformRequest>(request)
+        ? MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided)
+        : MPI_Init(&argc, &argv);
+  }
+
+  Request request;
+  std::exception_ptr mistake;
+};
+
+Ending run_command_line(const Job& job, const CommandLine& line) {
   try {
-    Request request;
-    job.agree([&] { request = parse_arguments(arguments); });
-    std::visit([&](const auto& command) { run(job, command); }, request);
+    job.agree([&] {
+      if (line.mistake) std::rethrow_exception(line.mistake);
+    });
+    std::visit([&](const auto& command) { run(job, command); }, line.request);
     job.agree(flush_standard_output);
     return {done};
   } catch (const EndedAfterLoss& ending) {
@@ -67,11 +90,12 @@ int main(int argc, char** argv) {
   // A file over the size limit should be an error with a message, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   const bool launched = poolfft::cli::started_by_launcher([](const char* name) { return std::getenv(name); });
-  if (launched) MPI_Init(&argc, &argv);
+  const poolfft::cli::CommandLine line{{argv + 1, argv + argc}};
+  if (launched) line.start_mpi(argc, argv);
   const Job job = launched ? Job{MPI_COMM_WORLD} : Job{};
-  const poolfft::cli::Parting parting{job};
-  const auto [status, lost] = poolfft::cli::run_command_line(job, {argv + 1, argv + argc});
-  if (job.ranks() > 1 && !lost.empty()) parting.end_job(lost, status);
+  const poolfft::cli::JobEnding ending{job};
+  const auto [status, lost] = poolfft::cli::run_command_line(job, line);
+  if (job.ranks() > 1 && !lost.empty()) ending.end(lost, status, poolfft::cli::speaks_for_job(job, lost));
   if (launched) MPI_Finalize();
   return status;
 }

@@ -27,7 +27,7 @@ inline constexpr auto runtime_flags = std::to_array<RuntimeFlag>({
     {"transport", "NAME", "Between ranks: auto (default), shared or messages"},
     {"ranks-per-node", "N", "Split each node into pretend nodes of N ranks"},
     {"wave-buffers", "N", "Waves that a rank may have in flight between nodes"},
-    {"synchronous-sends", "0|1", "Send with MPI_Issend, to show that nothing relies on MPI's buffering"},
+    {"synchronous-sends", "", "Send with MPI_Issend, to show that nothing relies on MPI's buffering"},
     {"inject", "FAULTS", "Faults to inject, such as slow:rank=1,factor=4"},
     {"stats", "FILE", "Write the statistics of every run as JSON"},
     {"trace", "FILE", "Write a Chrome trace of all ranks, which Perfetto opens"},

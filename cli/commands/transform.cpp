@@ -10,8 +10,9 @@
 #include "cli/commands/commands.hpp"
 #include "cli/files/array_reader.hpp"
 #include "cli/files/array_writer.hpp"
-#include "cli/parting.hpp"
+#include "cli/job_ending.hpp"
 #include "cli/progress.hpp"
+#include "cli/rank_watch.hpp"
 
 namespace poolfft::cli {
 namespace {
@@ -39,12 +40,14 @@ void warn_of_non_finite_values(const Job& job, const ArrayReader& reader, Index 
                                reader.name(), format_count(static_cast<Index>(count[0]), "element")));
 }
 
-/// The library does not know which file its grid came from.
+/// Adds what the library does not know: which file its grid came from, and which rank it has waited for in
+/// vain.
 template <class Step>
-auto naming_the_input(const ArrayReader& reader, const Step& step) {
+auto explaining(const ArrayReader& reader, const RankWatch& watch, const Step& step) {
   try {
     return step();
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::failure && error.ranks().empty()) watch.await_verdict();
     if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::memory) throw;
     throw Error{error.kind(), reader.name() + ": " + error.what(), error.ranks()};
   }
@@ -92,10 +95,12 @@ template <class To>
 }
 
 template <class T>
-void transform(const Job& job, const TransformRequest& request, ArrayReader& reader, const Index3& grid) {
+void transform(const Job& job, const TransformRequest& request, ArrayReader& reader, const Index3& grid,
+               RankWatch& watch) {
   const Runtime runtime = job.make_runtime(with_join_timeout(request.runtime));
-  auto plan = naming_the_input(reader, [&] { return Plan<T>{runtime, grid, request.plan}; });
-  const auto buffer = naming_the_input(reader, [&] { return plan.make_buffer(); });
+  watch.set_timeout(runtime.info().timeout);
+  auto plan = explaining(reader, watch, [&] { return Plan<T>{runtime, grid, request.plan}; });
+  const auto buffer = explaining(reader, watch, [&] { return plan.make_buffer(); });
   Progress progress{job.is_first() ? request.progress : false};
 
   const auto read_transform_write = [&]<class From, class To>(const ArrayView<From>& from,
@@ -108,8 +113,11 @@ void transform(const Job& job, const TransformRequest& request, ArrayReader& rea
     Index non_finite = 0;
     job.agree([&] { non_finite = reader.read(from, progress.phase("reading")); });
     warn_of_non_finite_values(job, reader, non_finite, progress);
+    watch.pause();
     execute(CallOptions{.progress = progress.phase("transforming"), .reload = reloading_from<From>(reader)});
-    if (const auto recovery = plan.recovery()) {
+    const auto recovery = plan.recovery();
+    watch.resume(recovery ? recovery->lost : std::vector<int>{});
+    if (recovery) {
       writer.reset();
       write_on_survivors<To>(Job{recovery->runtime.communicator()}, recovery->lost, request.output, shape,
                              (*recovery).*recovered_result, progress);
@@ -132,10 +140,11 @@ void transform(const Job& job, const TransformRequest& request, ArrayReader& rea
 }  // namespace
 
 void run(const Job& job, const TransformRequest& request) {
+  RankWatch watch{job};
   ArrayReader reader{job, request.input, request.raw_format};
   const Index3 grid = grid_for(request, reader);
   const ElementType type = bench::element_type(request.real, reader.format().dtype.gives_single_precision());
-  bench::with_element_type(type, [&]<class T>(T) { transform<T>(job, request, reader, grid); });
+  bench::with_element_type(type, [&]<class T>(T) { transform<T>(job, request, reader, grid, watch); });
 }
 
 }  // namespace poolfft::cli

@@ -3,7 +3,7 @@
 #include "bench/experiment/records.hpp"
 #include "bench/experiment/text_file.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/parting.hpp"
+#include "cli/job_ending.hpp"
 
 namespace poolfft::cli {
 

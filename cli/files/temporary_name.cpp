@@ -17,7 +17,7 @@ std::atomic<const char*> doomed_path{nullptr};
 std::array<struct sigaction, NSIG> previous_actions{};
 
 void remove_and_pass_on(int signal) {
-  if (const char* path = doomed_path) unlink(path);
+  TemporaryName::remove_now();
   sigaction(signal, &previous_actions[signal], nullptr);
   std::raise(signal);
 }
@@ -33,6 +33,10 @@ TemporaryName::TemporaryName(std::string path) : path_(std::move(path)) {
     // Under nohup, say, the process lives on and still needs its file.
     if (previous_actions[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   }
+}
+
+void TemporaryName::remove_now() {
+  if (const char* path = doomed_path) unlink(path);
 }
 
 TemporaryName::~TemporaryName() {

@@ -12,6 +12,9 @@ class TemporaryName {
   TemporaryName& operator=(const TemporaryName&) = delete;
   ~TemporaryName();
 
+  /// Removes the path of the one that lives, for a process that is about to end without destructors.
+  static void remove_now();
+
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

@@ -45,9 +45,7 @@ class TrialFlags {
                 {"complex64", ElementType::complex64},
                 {"float64", ElementType::float64},
                 {"float32", ElementType::float32}});
-    add_value(
-        app, "--in-place", "0|1", "1 (default), or 0 for two arrays",
-        [&trial](const std::string& text) { trial.in_place = parse_integer("--in-place", text, 0, 1) == 1; });
+    app.add_flag("--in-place,!--out-of-place", trial.in_place, "One array (default), or two");
     add_count(app, "--warmup", "Calls that are not timed (default: 1)", 0, trial.warmup);
     add_count(app, "--calls", "Calls that are timed (default: 5)", 1, trial.calls);
     add_value(app, "--sample", "FILE", "Gets the JSON instead of standard output",

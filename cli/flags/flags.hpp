@@ -115,7 +115,7 @@ struct GridFlags {
   void add_to(CLI::App& app) {
     app.add_flag("--real", real, "Real to complex");
     add_choice(app, "--precision", "double (default) or single", single,
-               {{"double", false}, {"single", true}, {"float", true}});
+               {{"double", false}, {"single", true}});
     add_decomposition_flags(app, plan);
     app.add_flag("--free-output", plan.free_output, "Leave the spectrum wherever that saves an exchange");
   }

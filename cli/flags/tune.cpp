@@ -19,8 +19,7 @@ class TuneFlags {
                  "Compare with the best of all combinations too, however long that takes");
     rounds_flag_ =
         add_count(app, "--rounds", "Compare, with this many samples of each (default: 11)", 1, rounds_);
-    app.add_flag_callback(
-        "--progress", [this] { request_.progress = true; }, "Show progress even without a terminal");
+    add_progress_flag(app, request_.progress);
     app.add_flag("--json", request_.json, "Print JSON instead of tables");
   }
 

@@ -44,7 +44,23 @@ extern "C" ssize_t pwrite(int descriptor, const void* bytes, size_t count, off_t
   }
   if (offset > 0 && is_chosen("terminate")) std::raise(SIGTERM);
   if (offset > 0 && is_chosen("kill")) std::raise(SIGKILL);
+  if (offset > 0 && is_chosen("freeze")) std::raise(SIGSTOP);
+  if (offset > 0 && is_chosen("slow-disk")) sleep(2);
   return original(pwrite, "pwrite")(descriptor, bytes, count, offset);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" ssize_t pread(int descriptor, void* bytes, size_t count, off_t offset) {
+  constexpr size_t longest_header = 128;
+  if (offset > 0 && count > longest_header && is_chosen("kill-reader")) std::raise(SIGKILL);
+  return original(pread, "pread")(descriptor, bytes, count, offset);
+}
+
+// The runtime tries shared memory once, and the plan is the next to ask for it.
+extern "C" int memfd_create(const char* name, unsigned flags) {
+  static int calls = 0;
+  if (std::string_view{name} == "poolfft" && ++calls == 2 && is_chosen("kill-planner")) std::raise(SIGKILL);
+  return original(memfd_create, "memfd_create")(name, flags);
 }
 
 #pragma GCC visibility pop

@@ -3,7 +3,15 @@
 import unittest
 
 import numpy as np
-from command import EXECUTABLE, MPIEXEC, RECOVERY_FLAGS, CommandTest, numpy_transform, random_array
+from command import (
+    EXECUTABLE,
+    MPIEXEC,
+    RECOVERY_FLAGS,
+    CommandTest,
+    numpy_transform,
+    random_array,
+    with_fault,
+)
 
 # Far longer than the tests' own limit, so that only ending the frozen rank gets a job out.
 FREEZE = "stall:rank={},after=1,for=600s"
@@ -56,3 +64,36 @@ class Losses(CommandTest):
                 result = self.transform(array, fault, "--transport=messages", launcher_flags=launcher_flags)
                 self.assert_one_line(result, status, "poolfft: rank 0 ")
                 np.testing.assert_array_equal(np.load(self.folder / "data.npy"), array)
+
+
+@unittest.skipUnless(RECOVERY_FLAGS, "this MPI ends a job with its first dead rank")
+class LossesAroundTheTransform(CommandTest):
+    def transform(self, fault, *flags, launcher_flags=RECOVERY_FLAGS):
+        """The first of three ranks has the fault."""
+        self.array = random_array((6, 8, 8))
+        np.save(self.folder / "data.npy", self.array)
+        command = [EXECUTABLE, "transform", "data.npy", "data.npy", "--resilient", "--timeout=1", *flags]
+        launcher = [MPIEXEC[0], *launcher_flags, *MPIEXEC[1:]]
+        launch = [*launcher, 1, *with_fault(fault), *command, ":", MPIEXEC[-1], 2, *command]
+        result = self.finish(self.start(launch))
+        self.assertEqual(self.files(), ["data.npy"])
+        return result
+
+    def test_the_job_ends_with_one_error_and_the_file_stays(self):
+        for fault, launcher_flags, status in [
+            ("kill-planner", RECOVERY_FLAGS, 0),
+            ("kill-reader", RECOVERY_FLAGS, 0),
+            ("freeze", [], 1),
+        ]:
+            with self.subTest(fault):
+                result = self.transform(fault, launcher_flags=launcher_flags)
+                self.assert_one_line(result, status, "rank 0 died", "planned, read or wrote")
+                np.testing.assert_array_equal(np.load(self.folder / "data.npy"), self.array)
+
+    def test_a_second_loss_while_the_survivors_write(self):
+        result = self.transform("kill", "--policy=owner", "--inject=kill:rank=2")
+        self.assert_one_line(result, 0, "rank 0 died", "planned, read or wrote")
+
+    def test_a_slow_disk_is_no_loss(self):
+        self.assertNotIn("poolfft: ", self.transform("slow-disk").stderr)
+        self.assert_holds("data.npy", numpy_transform(self.array))

@@ -81,7 +81,7 @@ class Reports(ExperimentTest):
         self.assertEqual([text for text in texts if text.endswith("%")][:2], ["50%", "50%"])
 
     def test_every_type_is_checked(self):
-        for flags in ["--type float32", "--type float64 --in-place 0", "--type complex64 --in-place 0"]:
+        for flags in ["--type float32", "--type float64 --out-of-place", "--type complex64 --out-of-place"]:
             sample = json.loads(self.succeed("trial", "--shape", "6x5x7", *flags.split()))
             self.assertEqual(sample["outcome"], "right")
             self.assertEqual(sample["error"] < 1e-14, "float64" in flags)

@@ -1,4 +1,4 @@
-#include "cli/parting.hpp"
+#include "cli/job_ending.hpp"
 
 #include <unistd.h>
 
@@ -46,20 +46,20 @@ bool speaks_for_job(const bench::Job& job, const std::vector<int>& lost) {
   return job.rank() == (speaker < job.ranks() ? speaker : 0);
 }
 
-Parting::Parting(const bench::Job& job) : job_(job) {
+JobEnding::JobEnding(const bench::Job& job) : job_(job) {
   if (job.ranks() == 1 || !launcher_ends_no_rank()) return;
   const Process own{getpid(), fingerprint_of(getpid())};
   processes_.resize(job.ranks());
   MPI_Allgather(&own, sizeof own, MPI_BYTE, processes_.data(), sizeof own, MPI_BYTE, job.communicator());
 }
 
-void Parting::end_job(const std::vector<int>& lost, int status) const {
+void JobEnding::end(const std::vector<int>& lost, int status, bool speaks) const {
   using namespace std::chrono_literals;
   std::fflush(nullptr);
   std::this_thread::sleep_for(200ms);  // For the others' traces, and for the launcher to pass on our output.
   const bool is_lost = std::ranges::count(lost, job_.rank()) > 0;
   if (processes_.empty()) {
-    if (speaks_for_job(job_, lost)) MPI_Abort(job_.communicator(), status);
+    if (speaks) MPI_Abort(job_.communicator(), status);
     // A rank that left first would make the launcher end the speaker too soon. One that was given up and
     // woke may have to wait while the others write a large file.
     std::this_thread::sleep_for(is_lost ? 600s : 20s);

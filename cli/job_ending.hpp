@@ -18,12 +18,13 @@ struct EndedAfterLoss {
 bool speaks_for_job(const bench::Job& job, const std::vector<int>& lost);
 
 /// Takes the place of MPI_Finalize, which may wait for a lost rank for ever, as may the launcher.
-class Parting {
+class JobEnding {
  public:
   /// Collective, and so made while all ranks live.
-  explicit Parting(const bench::Job& job);
+  explicit JobEnding(const bench::Job& job);
 
-  [[noreturn]] void end_job(const std::vector<int>& lost, int status) const;
+  /// A survivor that `speaks` has the launcher end the others, where it will.
+  [[noreturn]] void end(const std::vector<int>& lost, int status, bool speaks) const;
 
  private:
   struct Process {
