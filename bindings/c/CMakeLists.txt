@@ -4,7 +4,7 @@ add_library(poolfft_c OBJECT arguments.cpp arrays.cpp calls.cpp errors.cpp graph
 poolfft_expose_folder(poolfft_c)
 set_target_properties(poolfft_c PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(poolfft_c PRIVATE $<$<CONFIG:Release>:-O1>)
-target_include_directories(poolfft_c PRIVATE $<TARGET_PROPERTY:poolfft,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(poolfft_c PRIVATE ../common $<TARGET_PROPERTY:poolfft,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(poolfft_c PRIVATE deps::mpi)
 
 target_sources(poolfft PRIVATE $<TARGET_OBJECTS:poolfft_c>)

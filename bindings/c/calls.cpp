@@ -10,9 +10,7 @@ poolfft_status run(poolfft_plan* handle, Call call) {
   return status_of([&] {
     AnyPlan& plan = given(handle, "the plan").plan;
     call(plan);
-    // POOLFFT_RESILIENT may be set, and a result that C cannot reach must not pass for success.
-    if (const auto recovery = plan.take_recovery())
-      throw Error(ErrorKind::failure, "ranks were lost, and only C++ can take the recovery", recovery->lost);
+    plan.refuse_recovery();
   });
 }
 
@@ -68,6 +66,7 @@ poolfft_status poolfft_convolve(poolfft_plan* plan, const void* from, void* to, 
                                 void* context, const poolfft_call_options* options) {
   return run(plan, [&](const AnyPlan& any) {
     any.execute(detail::Operand{from}, detail::Operand{to},
-                translate(function, context, options, {any.layout(true).element_bytes}), translate(options));
+                translate(function, context, options, {layout_of(any, true).element_bytes}),
+                translate(options));
   });
 }

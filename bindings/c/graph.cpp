@@ -103,7 +103,7 @@ poolfft_status poolfft_graph_convolve(poolfft_graph* graph, const poolfft_plan* 
     const AnyPlan& any = given(plan, "the plan").plan;
     graph_in(graph).convolve(
         any, static_cast<const std::byte*>(from), static_cast<std::byte*>(to),
-        AnyFunction{translate(function, context, options, {any.layout(true).element_bytes})},
+        AnyFunction{translate(function, context, options, {layout_of(any, true).element_bytes})},
         translate(options));
   });
 }

@@ -10,30 +10,13 @@
 #include <poolfft/plan.hpp>
 #include <poolfft/runtime.hpp>
 
+#include "any_plan.hpp"
+
 namespace poolfft::c {
 
-/// A plan whose element type is known only at run time.
-class AnyPlan : public detail::UntypedPlan {
- public:
-  // What a Graph asks of a plan.
-  using input_type = std::byte;
-  using output_type = std::byte;
+using bindings::AnyPlan;
 
-  AnyPlan(const Runtime& runtime, detail::Purpose purpose, ElementType type, const Index3& shape,
-          const PlanOptions& options)
-      : UntypedPlan(runtime, purpose, type, shape, options), type_(type), purpose_(purpose) {}
-
-  using UntypedPlan::allocate;
-  using UntypedPlan::execute;
-  using UntypedPlan::Side;
-  using UntypedPlan::take_recovery;
-
-  [[nodiscard]] poolfft_layout layout(bool is_output) const;
-
- private:
-  ElementType type_;
-  detail::Purpose purpose_;
-};
+poolfft_layout layout_of(const AnyPlan& plan, bool is_output);
 
 /// Throws for what is neither side.
 bool is_output(poolfft_side side);

@@ -9,16 +9,16 @@ bool is_output(poolfft_side side) {
   return side == POOLFFT_OUTPUT;
 }
 
-poolfft_layout AnyPlan::layout(bool is_output) const {
-  const bool is_single = type_ == ElementType::float32 || type_ == ElementType::complex64;
-  const bool is_complex = type_ == ElementType::complex64 || type_ == ElementType::complex128 ||
-                          (is_output && purpose_ == detail::Purpose::transform);
-  const Index3 grid = is_output ? spectrum_shape() : shape();
-  const Index3 strides = is_output ? output_strides() : input_strides();
+poolfft_layout layout_of(const AnyPlan& plan, bool is_output) {
+  const bool is_single = plan.type() == ElementType::float32 || plan.type() == ElementType::complex64;
+  const bool is_complex = plan.type() == ElementType::complex64 || plan.type() == ElementType::complex128 ||
+                          (is_output && plan.purpose() == detail::Purpose::transform);
+  const Index3 grid = is_output ? plan.spectrum_shape() : plan.shape();
+  const Index3 strides = is_output ? plan.output_strides() : plan.input_strides();
   return {{grid[0], grid[1], grid[2]},
-          c_box(is_output ? output_box() : input_box()),
+          c_box(is_output ? plan.output_box() : plan.input_box()),
           {strides[0], strides[1], strides[2]},
-          extent(is_output ? Side::output : Side::input),
+          plan.extent(is_output ? AnyPlan::Side::output : AnyPlan::Side::input),
           (is_single ? 4 : 8) * (is_complex ? 2 : 1),
           static_cast<poolfft_type>((is_single ? POOLFFT_FLOAT : POOLFFT_DOUBLE) + (is_complex ? 2 : 0))};
 }
@@ -43,7 +43,7 @@ poolfft_status poolfft_plan_create(poolfft_plan** plan, const poolfft_runtime* r
 void poolfft_plan_destroy(poolfft_plan* plan) { delete plan; }
 
 poolfft_layout poolfft_plan_layout(const poolfft_plan* plan, poolfft_side side) {
-  return value_of([&] { return given(plan, "the plan").plan.layout(is_output(side)); });
+  return value_of([&] { return layout_of(given(plan, "the plan").plan, is_output(side)); });
 }
 
 int64_t poolfft_plan_buffer_size(const poolfft_plan* plan) {

@@ -1,30 +1,38 @@
 #pragma once
 
 #include <cstddef>
-
 #include <poolfft/poolfft.hpp>
 
-namespace poolfft::python {
+namespace poolfft::bindings {
 
-/// A plan whose element type is known only at run time. The Python layer checks the arrays against it.
+/// A plan whose element type is known only at run time.
 class AnyPlan : public detail::UntypedPlan {
  public:
+  // What a Graph asks of a plan.
   using input_type = std::byte;
   using output_type = std::byte;
 
   AnyPlan(const Runtime& runtime, detail::Purpose purpose, ElementType type, const Index3& shape,
           const PlanOptions& options)
-      : UntypedPlan(runtime, purpose, type, shape, options) {}
+      : UntypedPlan(runtime, purpose, type, shape, options), type_(type), purpose_(purpose) {}
 
   using UntypedPlan::allocate;
   using UntypedPlan::execute;
+  using UntypedPlan::extent;
   using UntypedPlan::Side;
+
+  [[nodiscard]] ElementType type() const { return type_; }
+  [[nodiscard]] detail::Purpose purpose() const { return purpose_; }
 
   /// A variable can make any plan resilient. Its call then returns although the arrays lack a part.
   void refuse_recovery() {
     if (const auto recovery = take_recovery())
       throw Error{ErrorKind::failure, "ranks were lost, and only C++ can take a recovery", recovery->lost};
   }
+
+ private:
+  ElementType type_;
+  detail::Purpose purpose_;
 };
 
-}  // namespace poolfft::python
+}  // namespace poolfft::bindings

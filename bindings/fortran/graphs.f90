@@ -97,6 +97,24 @@ contains
     keep = c_loc(added)
   end function
 
+  subroutine record_each(graph, record, plan, fields, options, stat, errmsg)
+    class(poolfft_graph), intent(inout) :: graph
+    procedure(poolfft_graph_forward) :: record
+    type(poolfft_plan), intent(in) :: plan
+    type(located_fields), intent(in) :: fields
+    type(c_call_options), intent(in) :: options
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int) :: status, field
+
+    status = poolfft_success
+    do field = 1, size(fields%from)
+      status = record(graph%handle, plan%handle, fields%from(field), fields%to(field), options)
+      if (status /= poolfft_success) exit
+    end do
+    call recorded(graph, status, fields%objection, stat, errmsg)
+  end subroutine
+
   subroutine forward(graph, plan, from, to, norm, overwrite_input, stat, errmsg)
     class(poolfft_graph), intent(inout) :: graph
     type(poolfft_plan), intent(in) :: plan
@@ -106,16 +124,9 @@ contains
     logical, intent(in), optional :: overwrite_input
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    integer(c_int) :: status, field
-    fields = locate(plan, plan%input, plan%output, from, to)
-    status = poolfft_success
-    do field = 1, size(fields%from)
-      status = poolfft_graph_forward(graph%handle, plan%handle, fields%from(field), fields%to(field), &
-          call_options(norm, overwrite_input))
-      if (status /= poolfft_success) exit
-    end do
-    call recorded(graph, status, fields%objection, stat, errmsg)
+
+    call record_each(graph, poolfft_graph_forward, plan, locate(plan, plan%input, plan%output, from, to), &
+        call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
   subroutine backward(graph, plan, from, to, norm, overwrite_input, stat, errmsg)
@@ -127,16 +138,9 @@ contains
     logical, intent(in), optional :: overwrite_input
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    integer(c_int) :: status, field
-    fields = locate(plan, plan%output, plan%input, from, to)
-    status = poolfft_success
-    do field = 1, size(fields%from)
-      status = poolfft_graph_backward(graph%handle, plan%handle, fields%from(field), fields%to(field), &
-          call_options(norm, overwrite_input))
-      if (status /= poolfft_success) exit
-    end do
-    call recorded(graph, status, fields%objection, stat, errmsg)
+
+    call record_each(graph, poolfft_graph_backward, plan, locate(plan, plan%output, plan%input, from, to), &
+        call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
   subroutine convolve(graph, plan, work, from, to, context, movable, norm, stat, errmsg)

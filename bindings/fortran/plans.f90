@@ -30,8 +30,7 @@ contains
 
   subroutine create(plan, runtime, type, shape, input, output, input_strides, output_strides, purpose, &
       kinds, real_axis, norm, overwrite_input, free_output, decomposition, process_grid, padded_shape, &
-      modes, grain, &
-      tuning_seconds, stat, errmsg)
+      modes, grain, tuning_seconds, stat, errmsg)
     class(poolfft_plan), intent(inout) :: plan
     type(poolfft_runtime), intent(in) :: runtime
     integer, intent(in) :: type, shape(3)
@@ -167,6 +166,24 @@ contains
     if (present(to)) fields%to(1) = address_for(plan%input, description_of(to), fields%objection)
   end function
 
+  subroutine transform(plan, one, batch, fields, options, stat, errmsg)
+    type(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_forward) :: one
+    procedure(poolfft_forward_batch) :: batch
+    type(located_fields), intent(in) :: fields
+    type(c_call_options), intent(in) :: options
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int) :: status
+
+    if (size(fields%from) == 1) then
+      status = one(plan%handle, fields%from(1), fields%to(1), options)
+    else
+      status = batch(plan%handle, size(fields%from, kind=c_int64_t), fields%from, fields%to, options)
+    end if
+    call report(status, stat, errmsg, fields%objection)
+  end subroutine
+
   subroutine forward(plan, from, to, norm, overwrite_input, stat, errmsg)
     class(poolfft_plan), intent(in) :: plan
     type(*), target :: from(..)
@@ -175,16 +192,9 @@ contains
     logical, intent(in), optional :: overwrite_input
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    integer(c_int) :: status
-    fields = locate(plan, plan%input, plan%output, from, to)
-    if (size(fields%from) == 1) then
-      status = poolfft_forward(plan%handle, fields%from(1), fields%to(1), call_options(norm, overwrite_input))
-    else
-      status = poolfft_forward_batch(plan%handle, size(fields%from, kind=c_int64_t), fields%from, &
-          fields%to, call_options(norm, overwrite_input))
-    end if
-    call report(status, stat, errmsg, fields%objection)
+
+    call transform(plan, poolfft_forward, poolfft_forward_batch, &
+        locate(plan, plan%input, plan%output, from, to), call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
   subroutine backward(plan, from, to, norm, overwrite_input, stat, errmsg)
@@ -195,17 +205,9 @@ contains
     logical, intent(in), optional :: overwrite_input
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    integer(c_int) :: status
-    fields = locate(plan, plan%output, plan%input, from, to)
-    if (size(fields%from) == 1) then
-      status = poolfft_backward(plan%handle, fields%from(1), fields%to(1), call_options(norm, &
-          overwrite_input))
-    else
-      status = poolfft_backward_batch(plan%handle, size(fields%from, kind=c_int64_t), fields%from, &
-          fields%to, call_options(norm, overwrite_input))
-    end if
-    call report(status, stat, errmsg, fields%objection)
+
+    call transform(plan, poolfft_backward, poolfft_backward_batch, &
+        locate(plan, plan%output, plan%input, from, to), call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
   ! Forward, work on the spectrum, and backward. Movable work does the same on every rank, and so may be given

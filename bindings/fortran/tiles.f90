@@ -66,8 +66,8 @@ contains
     number = 1
     if (present(array)) number = array
     if (number < 1 .or. number > size(tile%views)) error stop 'poolfft: the tile has no such array'
-    if (any([j, k] < tile%first(2:) .or. [j, &
-        k] > tile%last(2:))) error stop 'poolfft: the tile has no such row'
+    if (any([j, k] < tile%first(2:) .or. [j, k] > tile%last(2:))) &
+        error stop 'poolfft: the tile has no such row'
     associate (view => tile%views(number))
       if (bits /= 8*view%element_bytes) error stop 'poolfft: a row must have the type of its array'
       row_address = moved(view%data, view%element_bytes*sum(([k, j] - tile%first(3:2:-1))*view%strides(:2)))

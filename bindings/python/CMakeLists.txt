@@ -7,6 +7,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(poolfft_python NOMINSIZE NB_SUPPRESS_WARNINGS native/module.cpp)
+target_include_directories(poolfft_python PRIVATE ../common)
 target_link_libraries(poolfft_python PRIVATE poolfft::poolfft)
 # Its warnings are not ours, and optimising it further would only lengthen the build.
 target_compile_options(nanobind-static PRIVATE -w -O1)

@@ -1,6 +1,5 @@
 // poolfft._core: the library on plain addresses. _core.pyi describes it.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -18,10 +17,13 @@
 #include "any_plan.hpp"
 #include "casters.hpp"
 #include "filter.hpp"
+#include "tensor.hpp"
 #include "unlocked.hpp"
 
 namespace poolfft::python {
 namespace {
+
+using bindings::AnyPlan;
 
 using Address = std::uintptr_t;
 using OwnedRuntime = Unlocked<Runtime>;
@@ -95,6 +97,9 @@ void bind_runtime(nb::module_& module) {
       .def_rw("simd", &RuntimeOptions::simd)
       .def_rw("ranks_per_node", &RuntimeOptions::ranks_per_node)
       .def_rw("wave_buffers", &RuntimeOptions::wave_buffers)
+      .def_rw("synchronous_sends", &RuntimeOptions::synchronous_sends)
+      .def_rw("waves", &RuntimeOptions::waves)
+      .def_rw("block", &RuntimeOptions::block)
       .def_rw("trace", &RuntimeOptions::trace)
       .def_rw("wisdom", &RuntimeOptions::wisdom)
       .def_rw("effort", &RuntimeOptions::effort)
@@ -137,6 +142,7 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   read("free_output", options.free_output);
   read("padded_shape", options.padded_shape);
   read("effort", options.effort);
+  read("tuning_seconds", options.tuning_seconds);
   read("waves", options.waves);
   read("block", options.block);
   read("modes", options.modes);
@@ -242,30 +248,6 @@ void bind_graph(nb::module_& module) {
       .def(
           "statistics", [](OwnedGraph& self) { return self->statistics().to_json(); }, WithoutGil{})
       .def("submit", submit, WithoutGil{});
-}
-
-/// Owns what a DLPack capsule held.
-struct Tensor {
-  nb::ndarray<nb::ro> array;
-  bool is_writable = false;
-};
-
-void bind_tensor(nb::module_& module) {
-  const auto consume = [](Tensor* self, nb::handle capsule) {
-    nb::ndarray<> writable;
-    const bool is_writable = nb::try_cast(capsule, writable, false);
-    new (self)
-        Tensor{is_writable ? nb::ndarray<nb::ro>{writable} : nb::cast<nb::ndarray<nb::ro>>(capsule, false),
-               is_writable};
-  };
-  const auto layout = [](const Tensor& self) {
-    const nb::ndarray<nb::ro>& array = self.array;
-    return nb::make_tuple(reinterpret_cast<Address>(array.data()),
-                          std::vector<Index>(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-                          std::vector<Index>(array.stride_ptr(), array.stride_ptr() + array.ndim()),
-                          array.dtype().code, array.dtype().bits * array.dtype().lanes, self.is_writable);
-  };
-  nb::class_<Tensor>(module, "Tensor").def("__init__", consume).def("layout", layout);
 }
 
 void bind(nb::module_& module) {

@@ -50,13 +50,7 @@ class Graph:
         overwrite_input: bool = False,
         stream: int = 0,
     ) -> None:
-        self._add(
-            plan,
-            out,
-            lambda: _Operation(
-                plan, plan._check_transform(False, [array], [out], norm, overwrite_input, stream)
-            ),
-        )
+        self._add_transform(False, plan, array, out, norm, overwrite_input, stream)
 
     def backward(
         self,
@@ -68,13 +62,7 @@ class Graph:
         overwrite_input: bool = False,
         stream: int = 0,
     ) -> None:
-        self._add(
-            plan,
-            out,
-            lambda: _Operation(
-                plan, plan._check_transform(True, [array], [out], norm, overwrite_input, stream), True
-            ),
-        )
+        self._add_transform(True, plan, array, out, norm, overwrite_input, stream)
 
     def convolve(
         self,
@@ -99,6 +87,22 @@ class Graph:
     def statistics(self) -> dict[str, Any]:
         """Of the last run. Collective."""
         return dict(json.loads(self._prepared().statistics()))
+
+    def _add_transform(
+        self,
+        backward: bool,
+        plan: Plan,
+        array: object,
+        out: object,
+        norm: Norm | None,
+        overwrite_input: bool,
+        stream: int,
+    ) -> None:
+        def check() -> _Operation:
+            call = plan._check_transform(backward, [array], [out], norm, overwrite_input, stream)
+            return _Operation(plan, call, backward)
+
+        self._add(plan, out, check)
 
     def _add(self, plan: Plan, out: object, check: Callable[[], _Operation]) -> None:
         try:

@@ -37,6 +37,12 @@ def integer(name: str, value: Any, bits: int = 64) -> int:
     return number
 
 
+def number(name: str, value: object) -> float:
+    if not isinstance(value, (int, float, np.integer, np.floating)):
+        raise ArgumentError(f"{name} is {value!r}, and must be a number")
+    return float(value)
+
+
 def integers(name: str, values: Any, count: int = 3, bits: int = 64) -> tuple[int, ...]:
     if not hasattr(values, "__len__") or len(values) != count:
         raise ArgumentError(f"{name} is {values!r}, and must be {count} integers")

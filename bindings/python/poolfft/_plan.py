@@ -93,6 +93,7 @@ class Plan:
         process_grid: Sequence[int] = (0, 0),
         free_output: bool = False,
         effort: str = "estimate",
+        tuning_seconds: float = 10,
         waves: int = 0,
         block: int = 0,
     ) -> None:
@@ -124,6 +125,7 @@ class Plan:
                 "process_grid": _options.integers("process_grid", process_grid, 2, 32),
                 "free_output": bool(free_output),
                 "effort": _options.choose("effort", effort, _options.EFFORTS),
+                "tuning_seconds": _options.number("tuning_seconds", tuning_seconds),
                 "waves": _options.integer("waves", waves, 32),
                 "block": _options.integer("block", block),
             }
