@@ -4,8 +4,10 @@ namespace poolfft::runtime {
 
 Columns::Columns(const tasks::Graph& graph) {
   for (const tasks::Stage& stage : graph.stages) {
-    of_stage.push_back(std::ranges::find(names, stage.name()) - names.begin());
-    if (of_stage.back() == names.size()) names.push_back(stage.name());
+    const bool has_column = names.size() + 1 < most || std::ranges::count(names, stage.name()) > 0;
+    const std::string name = has_column ? stage.name() : "other";
+    of_stage.push_back(std::ranges::find(names, name) - names.begin());
+    if (of_stage.back() == names.size()) names.push_back(name);
   }
 }
 
