@@ -6,7 +6,7 @@ if(NOT POOLFFT_SANITIZE)
 endif()
 
 foreach(folder support tasks scheduler codelets devices runtime fft3d tuning bench experiment simulator cli hdf5
-                bindings/c bindings/fortran python examples install docs formats fuzz)
+                bindings/c bindings/fortran python examples released install docs formats fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
