@@ -121,6 +121,8 @@ def main(program, library, add=None):
         "variable": variables(program),
     }
     present = {f"{kind}: {name}" for kind, names in kinds.items() for name in names}
+    # Only submit() makes a future.
+    present = {line for line in present if "Future.__init__" not in line}
     released = set(LIST.read_text().splitlines())
     if add == "--add":
         LIST.write_text("".join(f"{line}\n" for line in sorted(released | present)))
