@@ -139,16 +139,18 @@ class RandomProgram {
     const Space& space = spaces_[source.space];
     if (is_new) {
       contents_[from] = source;
-      return operations_.push_back([&space, from](Graph& graph, const Slots& at) {
+      operations_.emplace_back([&space, from](Graph& graph, const Slots& at) {
         apply_to_pairs(graph, space, at[from], at[from],
                        [from](auto& value, auto, double point) { value = point * (from + 1); });
       });
+      return;
     }
     if (other.space == source.space && dice_.one_in(2)) {
-      return operations_.push_back([=, &space](Graph& graph, const Slots& at) {
+      operations_.emplace_back([=, &space](Graph& graph, const Slots& at) {
         apply_to_pairs(graph, space, at[to] + other.offset, at[from] + source.offset,
                        [](auto& value, auto added, double point) { value += point * added; });
       });
+      return;
     }
 
     std::vector<const Transform*> fitting;
