@@ -35,7 +35,7 @@ TEST(Accuracy, EveryShortLengthAlongZ) {
 }
 
 TEST(Accuracy, LongerLengths) {
-  for (const Index length : {143, 192, 200, 240, 243, 250, 254, 256, 257, 343, 384, 512, 640, 1024}) {
+  for (const Index length : {143, 160, 192, 200, 240, 243, 250, 254, 256, 257, 343, 384, 512, 640, 1024}) {
     expect_all_kinds({1, 2, length}, {2});
     expect_all_kinds({length, 1, 9}, {0});
   }

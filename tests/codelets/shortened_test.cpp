@@ -37,6 +37,14 @@ TEST(Shortened, FourierLinesToEveryLength) {
   }
 }
 
+TEST(Shortened, SpectraOfRealLinesThatStayInRegisters) {
+  // Round the Nyquist value, the middle, and the ends of vectors.
+  for (const Index held : {1, 8, 9, 63, 64, 65, 66, 121, 122, 125, 128}) {
+    expect_accurate({.steps = {{2, LineKind::real_to_complex, 256, 0, held}}}, {1, 3, 1}, 0.37);
+    expect_accurate({.steps = {{2, LineKind::complex_to_real, 256, held, 0}}}, {1, 3, 1}, 0.37);
+  }
+}
+
 TEST(Shortened, TrigonometricLines) {
   for (const LineKind kind : trigonometric_kinds) {
     expect_accurate_when_shortened({2, kind, 20}, 3, true);

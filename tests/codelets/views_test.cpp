@@ -163,7 +163,7 @@ Block reinterpreted(Block block, Index count, Index element_bytes) {
 
 TEST(Views, RealPlanesInPlaceInPaddedRows) {
   for (const CpuOptions& options : all_back_ends()) {
-    for (const Index length : {1, 2, 6, 7, 40, 45}) {
+    for (const Index length : {1, 2, 6, 7, 40, 45, 256}) {
       const Problem problem =
           Problem::make(Precision::float32, {2, 12, length}, {2, 1}, LineKind::real_to_complex, options);
       const TestArray array{problem.destination_region(), Precision::float32, false, {}};
@@ -179,7 +179,7 @@ TEST(Views, RealPlanesInPlaceInPaddedRows) {
 TEST(Views, SpectrumPackedIntoTheRealArrayWithItsLastColumnApart) {
   for (CpuOptions options : all_back_ends()) {
     options.disposable_source = true;
-    for (const Index length : {2, 6, 7, 40, 45}) {
+    for (const Index length : {2, 6, 7, 40, 45, 128}) {
       const Problem problem =
           Problem::make(Precision::float64, {2, 12, length}, {1, 2}, LineKind::complex_to_real, options);
       const TestArray reals{problem.destination_region(), Precision::float64, true, {}};

@@ -27,7 +27,7 @@ class AlongLines final : public ComplexLines {
         radix_(radices.front()),
         rest_(kernels, {radices.begin() + 1, radices.end()}, step.kind == tasks::LineKind::backward),
         in_registers_(stays_in_registers(kernels, radices)),
-        twiddles_(kernels),
+        twiddles_(turning_twiddles(kernels, radix_, rest_.length(), step.kind == tasks::LineKind::backward)),
         vectors_(divide_up(radix_, kernels.lanes)),
         pitch_(padded_pitch(rest_.length() * vectors_ * kernels.vector_bytes())),
         group_(std::max<Index>(1, options.l1_bytes / 4 / (length() * kernels.element_bytes))),
@@ -39,14 +39,6 @@ class AlongLines final : public ComplexLines {
                                         : rest_.destination_slots(),
                           destination_gap(step), group_) {
     const Index rows = rest_.length();
-    const bool backward = step.kind == tasks::LineKind::backward;
-    for (Index next = 0; next < rows; next += kernels.lanes) {
-      const Index first = std::min(next, rows - kernels.lanes);
-      for (int k = 1; k < radix_; ++k) {
-        twiddles_.append_factors(
-            [&](Index lane) { return unit_root((backward ? -k : k) * (first + lane), rows * radix_); });
-      }
-    }
     work_offsets_.resize(rows);
     for (Index row = 0; row < rows; ++row) {
       work_offsets_[rest_.source_slot(row)] = row * vectors_ * kernels.vector_bytes();

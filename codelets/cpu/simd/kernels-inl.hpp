@@ -24,6 +24,8 @@ namespace {
 
 #include "codelets/cpu/simd/mirror-inl.hpp"
 
+#include "codelets/cpu/simd/short_lines-inl.hpp"
+
 #include "codelets/cpu/simd/row_sums-inl.hpp"
 
 constexpr int registers = HWY_TARGET == HWY_AVX3 ? 32 : 16;
@@ -45,6 +47,12 @@ void add_radix(Kernels& kernels) {
   if constexpr (!first_only && Radix > 2 && Radix >= lanes) entry.turning = run_turning_pass<Radix>;
   if constexpr (lanes >= 4 && Radix >= lanes && Radix <= registers)
     entry.short_lines = run_short_lines<Radix>;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (Radix > 8 && Radix % lanes == 0) {
+    entry.short_real_lines = run_short_real_lines<Radix>;
+    entry.short_spectra = run_short_spectra<Radix>;
+  }
+#endif
 }
 
 template <int... Radices>

@@ -75,6 +75,13 @@ struct MirrorPass {
   const std::byte* twiddles = nullptr;  ///< As in TurningPass.
 };
 
+/// Short lines and their mirror pass in one, so that the complex line never leaves the registers.
+struct ShortRealLines {
+  MirrorPass mirror;  ///< `packed` is the reals, and the twiddles start at value 0.
+  const std::byte* twiddles = nullptr;
+  double scale = 1;
+};
+
 /// Makes each row a sum of a few others, times factors. One side has reals, and the other twice as many
 /// vectors of complex values, none of which overlap.
 struct RowSums {
@@ -112,6 +119,8 @@ struct Kernels {
 
     void (*turning)(const TurningPass&, Lookahead&) = nullptr;
     void (*short_lines)(const ShortLines&, Lookahead&) = nullptr;
+    void (*short_real_lines)(const ShortRealLines&, Lookahead&) = nullptr;
+    void (*short_spectra)(const ShortRealLines&, Lookahead&) = nullptr;
   };
 
   std::string target;

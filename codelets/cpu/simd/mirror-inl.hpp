@@ -1,6 +1,20 @@
 // The pass between the spectrum of a real line and a complex line of half its length. Included once for each
 // target, by kernels-inl.hpp.
 
+struct Mirrored {
+  Vector low;
+  Vector high;  ///< In reverse.
+};
+
+/// With a = from[k] and b = conj(from[half - k]), gives b + w (a - b) for k, and conj(a - w (a - b)) for
+/// half - k.
+HWY_INLINE Mirrored mirror(Vector low, Vector high, const std::byte* twiddle) {
+  const Vector conjugate = alternate(1, -1);
+  const Vector turned =
+      rotate(subtract_product(low, high, conjugate), load(twiddle), load(twiddle + vector_bytes));
+  return {add_product(turned, high, conjugate), subtract_product(low * conjugate, turned, conjugate)};
+}
+
 /// How much of a pair of mirrored vectors a shortened spectrum holds.
 enum class Held { low, some, both };
 
@@ -9,14 +23,11 @@ struct MirrorLine {
   const std::byte* from;
   std::byte* to;
   const std::byte* twiddles;
-  Index mirror;  ///< The sum of the offsets of a low vector and its high one.
+  Index offset_sum;  ///< Of a low vector and its high one.
   Index spectrum_bytes;
 
-  /// With a = from[k] and b = conj(from[half - k]), stores b + w (a - b) at k, and conj(a - w (a - b)) at
-  /// half - k.
   template <Held Part>
   HWY_INLINE void run(Index& low, Index end, Prefetcher& prefetcher) const {
-    const Vector conjugate = alternate(1, -1);
     const auto bytes = [&](bool in_spectrum, Index offset, bool is_high) {
       if (!in_spectrum || Part == Held::both) return vector_bytes;
       if (Part == Held::low) return is_high ? 0 : vector_bytes;
@@ -24,15 +35,12 @@ struct MirrorLine {
     };
     for (; low < end; low += vector_bytes) {
       prefetcher.advance<2 * vector_bytes>();
-      const Index high = mirror - low;
+      const Index high = offset_sum - low;
       const std::byte* twiddle = twiddles + 2 * (low - element_bytes);
-      const Vector a = load_first(from + low, bytes(!Unpack, low, false));
-      const Vector mirrored = reverse(load_first(from + high, bytes(!Unpack, high, true)));
-      const Vector turned =
-          rotate(subtract_product(a, mirrored, conjugate), load(twiddle), load(twiddle + vector_bytes));
-      store_first(add_product(turned, mirrored, conjugate), to + low, bytes(Unpack, low, false));
-      store_first(reverse(subtract_product(a * conjugate, turned, conjugate)), to + high,
-                  bytes(Unpack, high, true));
+      const Mirrored values = mirror(load_first(from + low, bytes(!Unpack, low, false)),
+                                     reverse(load_first(from + high, bytes(!Unpack, high, true))), twiddle);
+      store_first(values.low, to + low, bytes(Unpack, low, false));
+      store_first(reverse(values.high), to + high, bytes(Unpack, high, true));
     }
   }
 };
@@ -42,18 +50,18 @@ void run_mirror_pass(const MirrorPass& pass, Lookahead& lookahead) {
   Prefetcher prefetcher{lookahead};
   const Index spectrum_bytes = pass.spectrum_length * element_bytes;
   const bool has_nyquist = pass.spectrum_length > pass.half_length;
-  const Index mirror = (pass.half_length - lanes + 1) * element_bytes;
+  const Index offset_sum = (pass.half_length - lanes + 1) * element_bytes;
   const Index end = (pass.half_length / 2 + 1) * element_bytes;
   const Index last_whole = spectrum_bytes - vector_bytes;
-  const Index end_of_low = at_most(end, at_most(mirror - spectrum_bytes, last_whole) + 1);
-  const Index end_of_some = end - element_bytes > last_whole ? end : at_most(end, mirror - last_whole);
+  const Index end_of_low = at_most(end, at_most(offset_sum - spectrum_bytes, last_whole) + 1);
+  const Index end_of_some = end - element_bytes > last_whole ? end : at_most(end, offset_sum - last_whole);
 
   std::byte* packed = pass.packed;
   std::byte* spectrum = pass.spectrum;
   for (Index line = 0; line < pass.lines;
        ++line, packed += pass.packed_stride, spectrum += pass.spectrum_stride) {
     const MirrorLine<Unpack> pairs{Unpack ? packed : spectrum, Unpack ? spectrum : packed, pass.twiddles,
-                                   mirror, spectrum_bytes};
+                                   offset_sum, spectrum_bytes};
     Index low = element_bytes;
     if (!has_nyquist) {
       pairs.template run<Held::low>(low, end_of_low, prefetcher);

@@ -194,37 +194,6 @@ void run_turning_pass(const TurningPass& pass, Lookahead& lookahead) {
   }
 }
 
-template <int Radix>
-void run_short_lines(const ShortLines& job, Lookahead& lookahead) {
-  Prefetcher prefetcher{lookahead};
-  const bool scaled = job.scale != 1;
-  const Vector scale = splat(static_cast<Real>(job.scale));
-  const std::byte* const twiddles = job.twiddles;
-  Column<Vector> in{job.from.base, job.from.offsets};
-  Column<Vector> out{job.to.base, job.to.offsets};
-  for (Index left = job.lines; left > 0;
-       --left, in.base += job.from.repeat_stride, out.base += job.to.repeat_stride) {
-    Vector rows[Radix];
-    POOLFFT_UNROLL for (int next = 0; next < Radix; next += lanes) {
-      const int first = at_most(next, Radix - lanes);
-      Vector* square = rows + first;
-      // As much work as in the two passes that this stands for.
-      prefetcher.advance<2 * lanes * vector_bytes>();
-      butterfly<lanes>(Column<Vector>{in.base + first * element_bytes, in.offsets},
-                       Registers<Vector>{square});
-      POOLFFT_UNROLL for (int k = 1; k < lanes; ++k) {
-        const std::byte* twiddle = twiddles + (next / lanes * (lanes - 1) + k - 1) * 2 * vector_bytes;
-        square[k] = rotate(square[k], load(twiddle), load(twiddle + vector_bytes));
-      }
-      transpose(square);
-    }
-    if (scaled) {
-      POOLFFT_UNROLL for (Vector& row : rows) row = row * scale;
-    }
-    butterfly<Radix>(Registers<Vector>{rows}, out);
-  }
-}
-
 template <Index ElementBytes>
 void run_transposition(const Transposition& job, Lookahead& lookahead) {
   Prefetcher prefetcher{lookahead};

@@ -70,9 +70,19 @@ class HalvedRealLines final : public RealLines {
  public:
   HalvedRealLines(const Kernels& kernels, const tasks::Step& step, const CpuOptions& options,
                   const tasks::Step& complex_step, std::unique_ptr<ComplexLines> complex)
-      : RealLines(kernels, step, options, complex_step, std::move(complex)), twiddles_(kernels) {
-    const int sign = step.kind == LineKind::real_to_complex ? 1 : -1;
-    for (Index next = 1; 2 * next <= complex_length_; next += kernels.lanes) {
+      : RealLines(kernels, step, options, complex_step, std::move(complex)),
+        twiddles_(kernels),
+        turning_twiddles_(kernels) {
+    const bool forward = step.kind == LineKind::real_to_complex;
+    const AlongChoice along = radices_along(kernels, complex_length_);
+    if (along.kernels == &kernels && stays_in_registers(kernels, along.radices) &&
+        !complex_step.is_shortened()) {
+      const Kernels::ForRadix& choice = kernels.unrolled[along.radices[1]];
+      in_registers_ = forward ? choice.short_real_lines : choice.short_spectra;
+      turning_twiddles_ = turning_twiddles(kernels, along.radices[0], along.radices[1], !forward);
+    }
+    const int sign = forward ? 1 : -1;
+    for (Index next = in_registers_ != nullptr ? 0 : 1; 2 * next <= complex_length_; next += kernels.lanes) {
       const Index first = std::min(next, complex_length_ - kernels.lanes);
       twiddles_.append_factors([&](Index lane) {
         const Root root = unit_root(first + lane, step.length);
@@ -94,36 +104,41 @@ class HalvedRealLines final : public RealLines {
     const auto spectrum = spectrum_side.dense_segment(body_length, complex_type_.bytes());
     const Segment nyquist = spectrum_side.element(complex_length_);
 
-    const Sheet packed = staged(scratch, 0, complex_type_.bytes());
-    const Sheet staged_reals = staged(scratch, 1, real_type_.bytes());
+    // A kernel that does all needs no packed line, but its two sides apart.
+    const Sheet staged_reals = staged(scratch, in_registers_ != nullptr ? 0 : 1, real_type_.bytes());
     const Sheet staged_spectrum = staged(scratch, 1, complex_type_.bytes());
     for_each_line_range(batch, group_, [&](LineRange lines) {
       const Sheet real_lines = reals ? reals->sheet(lines) : staged_reals;
       const Sheet body = spectrum ? spectrum->sheet(lines) : staged_spectrum;
       const Sheet tail = spectrum ? nyquist.sheet(lines) : staged_spectrum.from_element(complex_length_);
+      const Sheet packed = in_registers_ != nullptr ? real_lines : staged(scratch, 0, complex_type_.bytes());
       const MirrorPass mirror{packed.data, packed.line_stride, body.data,       body.line_stride,
                               tail.data,   tail.line_stride,   complex_length_, spectrum_side.length,
                               lines.count, twiddles_.begin()};
       Lookahead lookahead = stream_.after(batch, lines, reals, spectrum, scratch + 2 * group_ * pitch_);
-      if (forward) {
-        if (!reals) {
-          gather(real_type_, real_side, lines, staged_reals);
-          open_gap(staged_reals, staged_reals, half_value, half_value.end(), lines.count);
-        }
+      if (forward && !reals) {
+        gather(real_type_, real_side, lines, staged_reals);
+        open_gap(staged_reals, staged_reals, half_value, half_value.end(), lines.count);
+      }
+      if (!forward && !spectrum) gather(complex_type_, spectrum_side, lines, staged_spectrum);
+      if (in_registers_ != nullptr) {
+        in_registers_({mirror, turning_twiddles_.begin(), forward ? scale : 2 * scale}, lookahead);
+      } else if (forward) {
         transform(real_lines, packed, lines.count, scale, scratch, lookahead);
         kernels_.unpack_spectrum(mirror, lookahead);
-        if (!spectrum) scatter(complex_type_, staged_spectrum, spectrum_side, lines, 1);
       } else {
-        if (!spectrum) gather(complex_type_, spectrum_side, lines, staged_spectrum);
         kernels_.pack_spectrum(mirror, lookahead);
         transform(packed, real_lines, lines.count, 2 * scale, scratch, lookahead);
-        if (!reals) scatter(real_type_, staged_reals, real_side, lines, 1);
       }
+      if (forward && !spectrum) scatter(complex_type_, staged_spectrum, spectrum_side, lines, 1);
+      if (!forward && !reals) scatter(real_type_, staged_reals, real_side, lines, 1);
     });
   }
 
  private:
   Twiddles twiddles_;
+  void (*in_registers_)(const ShortRealLines&, Lookahead&) = nullptr;
+  Twiddles turning_twiddles_;
 };
 
 template <class Real>

@@ -1,6 +1,7 @@
 // Tables of complex factors, in the forms that the kernels load.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <vector>
@@ -64,5 +65,18 @@ class Twiddles {
   std::vector<CacheLine> storage_;
   Index bytes_ = 0;
 };
+
+/// For the turning pass along a line of `radix * rows` values.
+inline Twiddles turning_twiddles(const Kernels& kernels, int radix, Index rows, bool backward) {
+  Twiddles twiddles{kernels};
+  for (Index next = 0; next < rows; next += kernels.lanes) {
+    const Index first = std::min(next, rows - kernels.lanes);
+    for (int k = 1; k < radix; ++k) {
+      twiddles.append_factors(
+          [&](Index lane) { return unit_root((backward ? -k : k) * (first + lane), rows * radix); });
+    }
+  }
+  return twiddles;
+}
 
 }  // namespace poolfft::codelets::simd
