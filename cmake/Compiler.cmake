@@ -10,11 +10,3 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<NOT:$<COMPILE_LANGUAGE:Fortran>>:
 if(POOLFFT_STRICT)
   add_compile_options(-Werror)
 endif()
-
-if(POOLFFT_SANITIZE)
-  # Instrumented code is slow to optimise, and GCC then warns of uninitialised values that are not.
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1
-                      -UNDEBUG $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  add_compile_definitions(POOLFFT_SANITIZED _GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
-endif()

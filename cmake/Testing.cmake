@@ -3,7 +3,8 @@
 # poolfft_add_gtest(NAME SOURCES file... [LIBRARIES target...] [LABELS label...] [TIMEOUT seconds])
 #
 # Makes the GoogleTest executable NAME, linked to poolfft_test_support, and one CTest test that runs all of it.
-# The label "sanitize" adds the test to CI's run under the sanitizers, and "starpu" to its run on the other StarPU.
+# The label "sanitize" adds the test to CI's run under the address sanitizer, "scheduler" to that under the thread
+# sanitizer, and "starpu" to that on the other StarPU.
 function(poolfft_add_gtest name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "TIMEOUT" "SOURCES;LIBRARIES;LABELS")
   if(NOT test_TIMEOUT)

@@ -3,7 +3,7 @@
 
 root=$(dirname "$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")")
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-dependencies=$root/.deps
+dependencies=$root/.deps build_folder=$(realpath -m "${POOLFFT_BUILD_FOLDER:-$root/build}")
 
 say() { printf 'poolfft: %s\n' "$*" >&2; }
 

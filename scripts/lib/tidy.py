@@ -16,6 +16,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PARSE_ONLY = "--checks=-*,bugprone-no-escape"
+# These shape only the machine code, and so need not keep sources apart.
+CODE_FLAGS = ("-O", "-g", "-fPI", "-fvisibility", "-ffp-contract", "-fopenmp-simd", "-fno-sanitize")
 
 Flags = tuple[str, ...]
 
@@ -25,7 +27,9 @@ def sources_by_flags(build_folder: Path) -> dict[Flags, list[str]]:
     for entry in json.loads((build_folder / "compile_commands.json").read_text()):
         if entry["file"].endswith((".cpp", "_cxx.cxx")):
             words = shlex.split(entry["command"])
-            groups[tuple(words[1 : words.index("-o")])].append(entry["file"])
+            flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith(CODE_FLAGS))
+            if entry["file"] not in groups[flags]:
+                groups[flags].append(entry["file"])
     return groups
 
 
