@@ -33,6 +33,7 @@ is_provided() {
     ocl-icd-opencl-dev) has_library OpenCL ;;
     libvkfft-dev) compgen -G '/usr/include/*vkFFT*' >/dev/null ;;
     pocl-opencl-icd) [[ -e /etc/OpenCL/vendors/pocl.icd ]] ;;
+    libclang-rt-dev) compgen -G "$(clang --print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
     libgtest-dev) has_library gtest ;;
     libgmock-dev) has_library gmock ;;
     libstarpu-dev) has_library starpu-1.4 || has_library starpu-1.3 ;;
@@ -48,41 +49,61 @@ is_provided() {
 
 # shellcheck disable=SC2034  # The scripts that source this file use them.
 {
-  build_packages=(gcc g++ make cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libfftw3-dev libfftw3-mpi-dev
-    libhwloc-dev libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev ocl-icd-opencl-dev
-    libvkfft-dev)
-  test_packages=(libgtest-dev libgmock-dev python3-numpy iproute2 pocl-opencl-icd)
-  optional_build_packages=(libhdf5-dev libsimgrid-dev gfortran)
-  optional_test_packages=(python3-dev python3-venv)
+  build_packages=(gcc g++ make cmake pkg-config libopenmpi-dev openmpi-bin libfftw3-dev libhwloc-dev libhwy-dev
+    libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev)
+  optional_build_packages=(ninja-build libfftw3-mpi-dev ocl-icd-opencl-dev libvkfft-dev libhdf5-dev libsimgrid-dev
+    gfortran)
+  test_packages=(libgtest-dev libgmock-dev python3-numpy)
+  optional_test_packages=(git iproute2 pocl-opencl-icd python3-dev python3-venv)
 }
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-can_install() { has_program apt-get && { ((EUID == 0)) || has_program sudo; }; }
+# can_install [SUDO OPTION]: having sudo is not having the right to use it.
+can_install() { has_program apt-get && { ((EUID == 0)) || sudo "$@" true 2>/dev/null; }; }
+
+missing_packages() {
+  local package
+  for package in "$@"; do is_provided "$package" || echo "$package"; done
+}
+
+apt_get() { quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 "$@"; }
+
+install_packages() {
+  say "installing with apt-get: $*"
+  # A broken third-party repository must not stop the installation.
+  apt_get update || true
+  apt_get install --yes --no-install-recommends "$@"
+}
 
 # Installs those of the Debian packages that are missing. Where it cannot, it lists them and lets CMake
 # judge, which may find them in places that the probes do not know.
 ensure_packages() {
-  local package missing=()
-  for package in "$@"; do is_provided "$package" || missing+=("$package"); done
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
-  if ! can_install; then
+  if can_install --prompt="poolfft: password of %p, to install ${missing[*]}: "; then
+    install_packages "${missing[@]}" || fail "could not install: ${missing[*]}"
+  else
     say "cannot install packages here, and did not find what Debian calls: ${missing[*]}"
     say "docs/building.md tells what each is, and how to build without root"
-    return 0
   fi
-  say "installing with apt-get: ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600)
-  # A broken third-party repository must not stop the installation.
-  quietly as_root "${apt[@]}" update || true
-  quietly as_root "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
-    fail "could not install: ${missing[*]}"
 }
 
-# The same for packages that the build can do without.
-try_packages() { (ensure_packages "$@") || say "going on without the parts that need them"; }
+# The same for packages that the build can do without, and so asks for no password.
+try_packages() {
+  local missing package
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  if can_install --non-interactive && ! install_packages "${missing[@]}"; then
+    # One that this distribution lacks must not keep out the others.
+    for package in "${missing[@]}"; do apt_get install --yes --no-install-recommends "$package" 2>/dev/null || true; done
+  fi
+  mapfile -t missing < <(missing_packages "${missing[@]}")
+  ((${#missing[@]} == 0)) || say "going on without the optional ${missing[*]}"
+}
 
 # Installs MPICH beside the default MPI, which stays the default.
 ensure_mpich() {
