@@ -2,6 +2,12 @@
 # shellcheck disable=SC2154  # $root comes from common.sh.
 # Configuring and building, which print nothing where there is nothing to do.
 
+# ccache fails every compilation where it cannot write, as without a home folder.
+has_usable_ccache() {
+  local cache
+  cache=$(ccache --get-config cache_dir 2>/dev/null) && mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]]
+}
+
 # configure FOLDER NAME=VALUE...: runs CMake unless the folder has these settings already.
 configure() {
   local folder=$1 setting options=()
@@ -14,7 +20,7 @@ configure() {
   [[ ${#options[@]} == 0 && (-f $folder/build.ninja || -f $folder/Makefile) && ! -e $folder/.unconfigured ]] && return
   if [[ ! -f $folder/CMakeCache.txt ]]; then
     if has_program ninja; then options+=(-G Ninja); fi
-    if has_program ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+    if has_usable_ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   fi
   say "configuring $folder"
   # CMake keeps the settings of a run that failed or was interrupted.

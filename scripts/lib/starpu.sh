@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154  # $root and $dependencies come from common.sh.
-# Which StarPU to use. Distributions cap its workers .
+# Which StarPU to use. Distributions cap its workers.
 
 # Prints the value of a macro in the installed StarPU's configuration, or 0.
 installed_starpu_setting() {
