@@ -63,6 +63,10 @@ configure_file(cmake/poolfft.pc.in poolfft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/poolfft.pc DESTINATION ${pkg_config_folder})
 
 if(TARGET poolfft_fortran)
+  if(POOLFFT_BUILD_PROGRAM)
+    # scripts/run builds only the program, and its folder can be installed too.
+    add_dependencies(poolfft_cli poolfft_fortran)
+  endif()
   set(module_folder ${CMAKE_INSTALL_INCLUDEDIR}/poolfft/fortran)
   install(TARGETS poolfft_fortran EXPORT poolfft-fortran-targets INCLUDES DESTINATION ${module_folder})
   install(DIRECTORY $<TARGET_PROPERTY:poolfft_fortran,Fortran_MODULE_DIRECTORY>/ DESTINATION ${module_folder})

@@ -34,5 +34,5 @@ configure() {
 build() {
   # With relative paths, build folders that lie side by side share their objects.
   CCACHE_BASEDIR=$root cmake --build "$1" --target "$2" --parallel "$(job_count)" </dev/null |
-    sed --unbuffered '/^ninja: no work to do/d' >&2
+    sed --unbuffered -e '/^ninja: no work to do/d' -e '/Re-checking globbed directories/d' >&2
 }
