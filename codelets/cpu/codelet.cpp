@@ -151,6 +151,7 @@ class TransformCodelet final : public CpuCodelet {
     CpuOptions column_options = options;
     if (finds_rows_cached || upcoming_limit_bytes_ > 0) column_options.arrays_exceed_cache = false;
     if (kernels != nullptr) large_planes_ = simd::LargePlanes::make(*kernels, operation, options);
+    if (large_planes_) slice_thickness_ = 1;
     // Views that the large planes cannot take must give the same bits.
     transforms_[1 - row_step] =
         large_planes_

@@ -121,6 +121,7 @@ TEST(Views, NarrowSheetsSideBySideGiveTheSameBits) {
 TEST(Views, PlanesThatOutgrowTheCacheGiveTheSameBitsInOneBlockAsInMany) {
   for (CpuOptions options : all_back_ends()) {
     options.l2_bytes = 4096;
+    options.l1_bytes = 1 << 20;  // This would hold several planes.
     // Digit reversal makes pairs of rows at 64, and long cycles at 30 and 105.
     for (const Index rows : {30, 64, 105}) {
       for (const LineKind kind : {LineKind::forward, LineKind::backward}) {
