@@ -179,9 +179,7 @@ void Mailbox::finish(const Item& item) {
   const int error =
       item.parcel != nullptr && !transfer.is_send() ? copy(item.wire, item.behind_parcel) : item.error;
   if (trace_.is_on()) {
-    constexpr std::array names{"fetch", "commit", "serve fetch", "accept commit"};
-    const char* const name =
-        transfer.portion.tag < first_transfer_tag ? "backup" : names[static_cast<std::size_t>(transfer.kind)];
+    const char* const name = transfer.portion.tag < first_transfer_tag ? "backup" : transfer.name();
     trace_.add_transfer(name, item.started_at, now(), item.call->number_, transfer.peer, item.wire.bytes());
   }
   item.call->on_transfer_done(transfer, error);

@@ -9,9 +9,6 @@
 namespace poolfft::runtime {
 namespace {
 
-/// A task that fails this often ends the call.
-constexpr int most_attempts = 64;
-
 std::string text_of(const std::exception_ptr& exception) {
   try {
     std::rethrow_exception(exception);
@@ -86,7 +83,7 @@ bool Run::retries(int worker, const scheduler::Claim& claim, const Executor::Out
     roster.record(worker, outcome.error != 0 && outcome.error != ESRCH);
   }
   if (outcome.loses_worker) roster.retire(worker);
-  if (outcome.error == 0 || outcome.has_committed || claim.attempt + 1 >= most_attempts) return false;
+  if (outcome.error == 0 || outcome.has_committed || claim.is_last_attempt()) return false;
   bound_.dispatcher->retry(worker, claim);
   return true;
 }

@@ -144,7 +144,8 @@ bool Call::launch_waves() {
       const tasks::Stage& kind = pool.graph().stages[stage];
       if (!queue.crosses_nodes || kind.level > level || queue.ready.size() == 0) continue;
       if ((kind.stays_home && home != rank_) || !dispatcher_->gates().is_open(stage)) continue;
-      if (const std::optional<TaskRun> run = pool.claim_wave(queue)) return run;
+      if (const std::optional<TaskRun> run = pool.claim_wave(queue, tasks_to_launch(*dispatcher_, queue)))
+        return run;
     }
     return std::nullopt;
   };

@@ -133,7 +133,9 @@ std::optional<Claim> Dispatcher::claim_from_waves(int worker) {
     const Wave& wave = waves_[oldest];
     // Until this worker holds one of its tasks, the buffer may pass to another wave.
     const int stage = wave.stage.load();
-    if (!may_run(worker, stage) || (roster_.is_device(worker) && should_decline(worker, stage))) continue;
+    if (!may_run(worker, stage) || should_stay_free(worker, stage) ||
+        (roster_.is_device(worker) && should_decline(worker, stage)))
+      continue;
     const std::optional<Index> task = take(worker, stage, wave.ready, wave.size.load(), false);
     if (!task) continue;
     if (wave.run.stage != stage) {
@@ -174,7 +176,8 @@ void Dispatcher::list_candidates(int worker) {
       candidate = candidate_in(pool_.queue(stage, members[neighbour]));
       if (candidate) own.last_neighbour = neighbour;
     }
-    if (candidate && !should_decline(worker, stage)) own.candidates.push_back(*candidate);
+    if (candidate && !should_stay_free(worker, stage) && !should_decline(worker, stage))
+      own.candidates.push_back(*candidate);
     if (own.candidates.size() == most_candidates && policy_.balances()) return;
   }
 }
@@ -266,13 +269,27 @@ double Dispatcher::cost_left_with(int stage) const {
   return cost;
 }
 
+/// Other nodes wait for the calling thread's answers for as long as its task lasts. On a slow rank with other
+/// workers, that costs them more than the task gains.
+bool Dispatcher::should_stay_free(int worker, int stage) const {
+  if (worker != 0 || !pool_.spans_nodes() || circumstances_.is_delegated || speeds_.slowness() < 2)
+    return false;
+  int equals = 0;
+  for (int other = 1; other < roster_.workers(); ++other) {
+    // A slower one might leave the task to this thread.
+    if (is_able(other, stage) && speeds_.recent_pace(other) <= clearly_slower * speeds_.recent_pace(0))
+      ++equals;
+  }
+  return equals >= 2;
+}
+
 /// True where the other workers would finish this task, and all else that the next stage waits for, sooner.
 /// The fastest worker never declines.
 bool Dispatcher::should_decline(int worker, int stage) {
   if (!policy_.balances() || roster_.workers() == 1) return false;
   Worker& own = workers_[worker];
   const double pace = speeds_.recent_pace(worker);
-  const auto is_slow = [&] { return own.best_pace > 0 && pace > 1.5 * own.best_pace; };
+  const auto is_slow = [&] { return own.best_pace > 0 && pace > clearly_slower * own.best_pace; };
   // Reading all workers' paces costs a cache miss each, so a fast worker does it only now and then.
   if (own.claims % 8 == 0 || is_slow()) look_at_others(worker, stage);
   return is_slow() && task_cost_[stage] * pace > std::max(cost_left_with(stage) / own.others_speed,

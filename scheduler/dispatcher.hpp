@@ -84,6 +84,7 @@ class Dispatcher {
 
   void look_at_others(int worker, int stage);
   [[nodiscard]] double cost_left_with(int stage) const;
+  [[nodiscard]] bool should_stay_free(int worker, int stage) const;
   [[nodiscard]] bool should_decline(int worker, int stage);
 
   const Pool& pool_;

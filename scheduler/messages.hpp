@@ -27,13 +27,16 @@ struct CommitNotice : Portion {};
 struct StealRequest {
   /// A wave of a higher level could wait for the asker's own tasks while it holds the buffer that they need.
   int highest_level = 0;
-  int waves_in_hand = 0;  ///< All that the asker has yet to do of that level.
+  double backlog = 0;  ///< The cost of all that the asker has yet to do of that level.
   double pace = 0;
   double seconds_per_byte = 0;
 };
 
-/// With a count of 0 it is a refusal.
-struct StealReply : TaskRun {};
+/// With a wave of no tasks it is a refusal.
+struct StealReply {
+  TaskRun wave{.count = 0};
+  double pace = 0;
+};
 
 struct BallotRound {
   int ballot = 0;
@@ -78,6 +81,9 @@ struct Transfer {
   int slot = 0;      ///< For the first two kinds: the buffer,
   Index offset = 0;  ///< and where in it the portion lies, dense in the graph's memory order.
 
+  [[nodiscard]] const char* name() const {
+    return std::array{"fetch", "commit", "serve fetch", "accept commit"}[static_cast<std::size_t>(kind)];
+  }
   [[nodiscard]] bool is_send() const { return kind == Kind::commit_send || kind == Kind::fetch_send; }
   [[nodiscard]] bool is_fetch() const { return kind == Kind::fetch_receive || kind == Kind::fetch_send; }
   [[nodiscard]] bool uses_buffer() const { return kind == Kind::fetch_receive || kind == Kind::commit_send; }

@@ -116,11 +116,11 @@ void Pool::open() const {
   }
 }
 
-std::optional<TaskRun> Pool::claim_wave(const Queue& queue) const {
+std::optional<TaskRun> Pool::claim_wave(const Queue& queue, Index limit) const {
   const bool all_are_ready = queue.ready.size() >= queue.unclaimed();
   const std::optional<Index> first = queue.ready.lowest(0, queue.tasks.size());
   if (!first) return std::nullopt;
-  const Index whole = queue.tasks.run_from(*first, graph_.stages[queue.stage].wave_tasks);
+  const Index whole = queue.tasks.run_from(*first, limit);
   Index count = 1;
   while (count < whole && queue.ready.contains(*first + count)) ++count;
   if (count < whole && !all_are_ready) return std::nullopt;

@@ -69,8 +69,9 @@ class Pool {
   /// Makes ready those of this rank's tasks that wait for nothing on this node.
   void open() const;
 
-  /// Claims ready tasks from the front of a queue: a whole wave, or what is left when no more will come.
-  [[nodiscard]] std::optional<TaskRun> claim_wave(const Queue& queue) const;
+  /// Claims ready tasks from the front of a queue: a wave of up to `limit`, or what is left when no more will
+  /// come.
+  [[nodiscard]] std::optional<TaskRun> claim_wave(const Queue& queue, Index limit) const;
   /// The last ready tasks of a queue, up to `limit`, without claiming them.
   [[nodiscard]] static std::optional<TaskRun> last_ready(const Queue& queue, Index limit);
   /// Claims all of `run` or nothing.

@@ -15,6 +15,12 @@ struct Claim {
   TaskRun run;
   int slot = no_wave;
   int attempt = 0;  ///< How often it has failed.
+
+  /// If it fails again, that ends the call.
+  [[nodiscard]] bool is_last_attempt() const {
+    constexpr int most_attempts = 64;
+    return attempt + 1 >= most_attempts;
+  }
 };
 
 /// Nearly always empty, and then free to look at.

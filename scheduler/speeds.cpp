@@ -17,6 +17,14 @@ void Speeds::record_transfer(Index bytes, double seconds) {
   transfer_seconds_ += seconds;
 }
 
+void Speeds::record_other_rank(double pace) {
+  if (pace <= 0) return;
+  constexpr int remembered = 8;
+  other_ranks_heard_ = std::min(other_ranks_heard_ + 1, remembered);
+  const double before = other_ranks_speed_.load(relaxed);
+  other_ranks_speed_.store(before + (1 / pace - before) / other_ranks_heard_, relaxed);
+}
+
 void Speeds::age() {
   constexpr double kept = 0.8;
   double best = 0;

@@ -1,4 +1,4 @@
-// What a rank has measured of itself. It lasts as long as a plan.
+// What a rank has measured of itself, and heard of others. It lasts as long as a plan.
 #pragma once
 
 #include <atomic>
@@ -7,6 +7,9 @@
 #include "scheduler/ready_set.hpp"
 
 namespace poolfft::scheduler {
+
+/// Paces that differ by less may do so by chance.
+inline constexpr double clearly_slower = 1.5;
 
 /// A pace is seconds for a unit of `Stage::cost`. Each worker records its own; any thread may read.
 class Speeds {
@@ -19,6 +22,8 @@ class Speeds {
   void record_task(int worker, double cost, double seconds);
   /// Time that the calling thread spent on moving `bytes` to or from other nodes.
   void record_transfer(Index bytes, double seconds);
+  /// The `rank_pace` that a rank on another node has told of.
+  void record_other_rank(double pace);
   /// Between calls: lets old measurements fade.
   void age();
 
@@ -27,6 +32,8 @@ class Speeds {
   /// Of all workers together, pauses included. 0 before the first task.
   [[nodiscard]] double rank_pace() const;
   [[nodiscard]] double seconds_per_byte() const;
+  /// How many times as long as on other nodes work takes here. 0 until both are known.
+  [[nodiscard]] double slowness() const { return rank_pace() * other_ranks_speed_.load(relaxed); }
 
  private:
   static constexpr std::memory_order relaxed = std::memory_order_relaxed;
@@ -40,6 +47,8 @@ class Speeds {
   int cores_;
   double transfer_bytes_ = 0;
   double transfer_seconds_ = 0;
+  std::atomic<double> other_ranks_speed_{0};  // The mean of the last few.
+  int other_ranks_heard_ = 0;
 };
 
 }  // namespace poolfft::scheduler

@@ -4,19 +4,23 @@
 #include <cmath>
 #include <utility>
 
+#include "tasks/grain.hpp"
+
 namespace poolfft::scheduler {
 namespace {
 
 constexpr double shortest_pause = 100e-6;
 constexpr double longest_idle_pause = 2e-3;
-/// Paces that differ by less may do so by chance.
-constexpr double clearly_slower = 1.5;
 
-/// The first stage stands for all.
-double wave_cost(const tasks::Graph& graph) {
-  if (graph.stages.empty()) return 0;
-  const tasks::Stage& stage = graph.stages.front();
-  return stage.cost({{}, stage.tile}) * static_cast<double>(stage.wave_tasks);
+double cost_of(const tasks::Stage& stage, Index tasks) {
+  return stage.cost({{}, stage.tile}) * static_cast<double>(tasks);
+}
+
+/// Many ranks can share what a slow one gives up only if it comes in small parts.
+Index tasks_to_give(const Pool& pool, int stage) {
+  constexpr Index parts = 16;
+  return std::clamp<Index>(pool.queue(stage, pool.rank()).tasks.size() / parts, 1,
+                           pool.graph().stages[stage].wave_tasks);
 }
 
 /// The lowest level of which this rank has tasks to start or waves in hand. With none it is INT_MAX.
@@ -34,21 +38,22 @@ int current_level(const Dispatcher& dispatcher) {
   return level;
 }
 
-/// The waves of a level that this rank has yet to compute.
+/// The cost of the tasks of a level that this rank has yet to compute.
 double backlog(const Dispatcher& dispatcher, int level) {
   const Pool& pool = dispatcher.pool();
   const std::vector<tasks::Stage>& stages = pool.graph().stages;
-  double waves = 0;
+  double cost = 0;
   for (int stage = 0; stage < pool.stages(); ++stage) {
-    if (stages[stage].level != level) continue;
-    waves += static_cast<double>(pool.queue(stage, pool.rank()).unclaimed()) /
-             static_cast<double>(stages[stage].wave_tasks);
+    if (stages[stage].level == level)
+      cost += cost_of(stages[stage], pool.queue(stage, pool.rank()).unclaimed());
   }
   for (int slot = 0; slot < dispatcher.waves().slots(); ++slot) {
     const Wave& wave = dispatcher.waves()[slot];
-    if (wave.is_in_hand() && stages[wave.run.stage].level == level) ++waves;
+    if (!wave.is_in_hand() || stages[wave.run.stage].level != level) continue;
+    cost += cost_of(stages[wave.run.stage],
+                    wave.state == Wave::State::computing ? wave.unfinished.load() : wave.run.count);
   }
-  return waves;
+  return cost;
 }
 
 /// The bytes of a wave's source and destination that cross the network.
@@ -74,7 +79,7 @@ Crossing crossing_of(const Pool& pool, const tasks::Stage& stage, const Box& reg
   return crossing;
 }
 
-policies::Move estimate(const Dispatcher& dispatcher, const TaskRun& run, int asker, int waves_there,
+policies::Move estimate(const Dispatcher& dispatcher, const TaskRun& run, int asker, double backlog_there,
                         const StealRequest& request) {
   const Pool& pool = dispatcher.pool();
   const tasks::Stage& stage = pool.graph().stages[run.stage];
@@ -84,12 +89,10 @@ policies::Move estimate(const Dispatcher& dispatcher, const TaskRun& run, int as
   const double wire = dispatcher.speeds().seconds_per_byte();
   const Crossing bytes = crossing_of(pool, stage, region, asker);
 
-  // This wave may be a small one.
-  const double in_a_whole = static_cast<double>(stage.wave_tasks) / static_cast<double>(run.count);
   const double asker_pace = request.pace > 0 ? request.pace : pace;
   return {cost * pace, (bytes.from_here_if_given - bytes.if_kept) * wire,
-          (waves_there * in_a_whole + 1) * (cost * asker_pace + bytes.at_asker * request.seconds_per_byte),
-          backlog(dispatcher, stage.level) * in_a_whole * (cost * pace + bytes.if_kept * wire)};
+          (backlog_there / cost + 1) * (cost * asker_pace + bytes.at_asker * request.seconds_per_byte),
+          backlog(dispatcher, stage.level) / cost * (cost * pace + bytes.if_kept * wire)};
 }
 
 }  // namespace
@@ -105,33 +108,55 @@ int highest_launchable_level(const Dispatcher& dispatcher) {
   return level;
 }
 
+Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue) {
+  const tasks::Stage& stage = dispatcher.pool().graph().stages[queue.stage];
+  if (!dispatcher.policy().balances()) return stage.wave_tasks;
+  // A slow rank's wave lasts no longer than this part of the stage does elsewhere.
+  const double part = static_cast<double>(queue.tasks.size()) / 8;
+  double slowness = dispatcher.speeds().slowness();
+  // Until it has heard from others, it may be the slow one. Some policies never ask, so it stops waiting.
+  constexpr double feared_slowness = 4;
+  if (slowness == 0 && 2 * queue.unclaimed() > queue.tasks.size()) slowness = feared_slowness;
+  if (slowness < clearly_slower) return stage.wave_tasks;
+  const Index least = tasks::divide_up(tasks::small_task_bytes, tasks::bytes_of(stage, {{}, stage.tile}));
+  return std::min(stage.wave_tasks, std::max<Index>(least, std::lround(part / slowness)));
+}
+
 StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& request) {
   const Pool& pool = dispatcher.pool();
-  for (int index = 0; index < pool.stages(); ++index) {
+  Speeds& speeds = dispatcher.speeds();
+  speeds.record_other_rank(request.pace);
+  const double pace = speeds.rank_pace();
+  // Somebody faster will ask soon.
+  const bool asker_is_slow = request.pace * speeds.slowness() > clearly_slower * pace;
+  for (int index = 0; index < pool.stages() && !asker_is_slow; ++index) {
     const tasks::Stage& stage = pool.graph().stages[index];
     const Pool::Queue& queue = pool.queue(index, pool.rank());
     if (stage.level > request.highest_level || queue.ready.size() == 0) continue;
     if (!stage.fits_wave_buffer || stage.stays_home || !dispatcher.gates().is_open(index)) continue;
     // The asker is done with lower levels, and all else that it has waits for those.
-    const int waves_there = stage.level == request.highest_level ? request.waves_in_hand : 0;
-    const bool asker_has_plenty = waves_there > dispatcher.waves().slots();
-    if (asker_has_plenty && dispatcher.speeds().rank_pace() < clearly_slower * request.pace) continue;
-    const std::optional<TaskRun> run = Pool::last_ready(queue, stage.wave_tasks);
-    if (!run || !dispatcher.policy().accept(estimate(dispatcher, *run, asker, waves_there, request)))
+    const double backlog_there = stage.level == request.highest_level ? request.backlog : 0;
+    const Index count = tasks_to_give(pool, index);
+    const bool asker_has_plenty = backlog_there > cost_of(stage, dispatcher.waves().slots() * count);
+    if (asker_has_plenty && pace < clearly_slower * request.pace) continue;
+    const std::optional<TaskRun> run = Pool::last_ready(queue, count);
+    if (!run || !dispatcher.policy().accept(estimate(dispatcher, *run, asker, backlog_there, request)))
       continue;
-    if (pool.claim(*run)) return {*run};
+    if (pool.claim(*run)) return {*run, pace};
   }
-  return {{.count = 0}};
+  return {.pace = pace};
 }
 
 /// A busy rank asks about as often as a slow one can give. Refusals count only as they cover the other ranks.
 double Thief::pause(const Dispatcher& dispatcher) const {
   if (has_given_ && !is_busy_) return 0;
-  const tasks::Graph& graph = dispatcher.pool().graph();
-  const double wave_seconds = wave_cost(graph) * dispatcher.speeds().rank_pace();
-  const double first = std::max(shortest_pause, wave_seconds / (is_busy_ ? 2 : 8));
+  const Pool& pool = dispatcher.pool();
+  // The first stage stands for all.
+  const double wave_cost = pool.stages() > 0 ? cost_of(pool.graph().stages[0], tasks_to_give(pool, 0)) : 0;
+  const double wave_seconds = wave_cost * dispatcher.speeds().rank_pace();
+  const double first = std::max(shortest_pause, wave_seconds / (is_busy_ ? 4 : 8));
   constexpr int most_doublings = 6;
-  const double pause = first * (1 << std::min(refusals_ / graph.ranks(), most_doublings));
+  const double pause = first * (1 << std::min(refusals_ / pool.graph().ranks(), most_doublings));
   return is_busy_ ? pause : std::min(pause, longest_idle_pause);
 }
 
@@ -144,28 +169,28 @@ bool Thief::ask_if_due(const Dispatcher& dispatcher, Port& port, double now) {
   if (now < next_attempt_) return false;
   const double pace = dispatcher.speeds().rank_pace();
   const int level = std::min(current_level(dispatcher), highest_launchable_level(dispatcher));
-  const auto waves_ahead = static_cast<int>(std::ceil(backlog(dispatcher, level)));
+  const double own_work = backlog(dispatcher, level);
   // Until it has run a task, it cannot say how long its own will take.
-  if (pace == 0 && waves_ahead > 0) return false;
+  if (pace == 0 && own_work > 0) return false;
   slot_ = waves.reserve_spare();
   if (!slot_) return false;
   const Pool& pool = dispatcher.pool();
   const int ranks = pool.graph().ranks();
-  // A busy rank that kept to its victim would end up with far more than the others.
   victim_ = dispatcher.policy().choose_whom_to_ask(
-      {pool.rank(), ranks, pool.nodes().data(), victim_, has_given_ && !is_busy_}, random_);
+      {pool.rank(), ranks, pool.nodes().data(), victim_, has_given_}, random_);
   if (victim_ < 0 || victim_ >= ranks || pool.is_member(victim_)) {
-    on_reply({{.count = 0}}, dispatcher, port, now);
+    on_reply({}, dispatcher, port, now);
     return false;
   }
-  port.send(victim_, StealRequest{level, waves_ahead, pace, dispatcher.speeds().seconds_per_byte()});
+  port.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte()});
   return true;
 }
 
 void Thief::on_reply(const StealReply& reply, const Dispatcher& dispatcher, Port& port, double now) {
   const int slot = *std::exchange(slot_, std::nullopt);
-  has_given_ = reply.count > 0;
-  has_given_ ? dispatcher.waves().launch(slot, reply, dispatcher.pool(), port)
+  dispatcher.speeds().record_other_rank(reply.pace);
+  has_given_ = reply.wave.count > 0;
+  has_given_ ? dispatcher.waves().launch(slot, reply.wave, dispatcher.pool(), port)
              : dispatcher.waves().release(slot);
   refusals_ = has_given_ ? 0 : refusals_ + 1;
   last_reply_ = now;

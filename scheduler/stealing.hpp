@@ -10,6 +10,9 @@ namespace poolfft::scheduler {
 /// a later one could wait for them while it holds the buffer that they need.
 int highest_launchable_level(const Dispatcher& dispatcher);
 
+/// The size of a rank's next wave. Nobody else can have its tasks, so a slow rank takes few.
+Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue);
+
 /// Claims the wave, if any, that it pays to give to `asker`.
 StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& request);
 
@@ -21,7 +24,6 @@ class Thief {
  public:
   explicit Thief(Random random) : random_(random) {}
 
-  [[nodiscard]] bool awaits_reply() const { return slot_.has_value(); }
   /// When it next wants to ask.
   [[nodiscard]] double next_attempt() const { return next_attempt_; }
 

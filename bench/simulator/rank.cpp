@@ -153,11 +153,10 @@ void Rank::deliver(const Arrival& arrival, double time) {
   const auto* transfer = std::get_if<scheduler::Transfer>(&arrival.content);
   if (transfer == nullptr) return call_->on_message(arrival.peer, std::get<0>(arrival.content), time);
   if (trace_.is_on()) {
-    constexpr std::array names{"fetch", "commit", "serve fetch", "accept commit"};
     const auto start =
         transfer_starts_.extract({transfer->peer, transfer->portion.tag, transfer->uses_buffer()});
-    trace_.add_transfer(names[static_cast<std::size_t>(transfer->kind)], start.mapped(), time,
-                        injector_.calls(), transfer->peer, bytes_of(setup_.graph, *transfer));
+    trace_.add_transfer(transfer->name(), start.mapped(), time, injector_.calls(), transfer->peer,
+                        bytes_of(setup_.graph, *transfer));
   }
   call_->on_transfer_done(*transfer);
 }

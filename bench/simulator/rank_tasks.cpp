@@ -4,8 +4,6 @@
 namespace poolfft::simulator {
 namespace {
 
-/// As in the runtime, a task that fails this often ends the call.
-constexpr int most_attempts = 64;
 /// Enough for a report's pixels.
 constexpr std::size_t most_spans_in_lane = 2000;
 
@@ -42,7 +40,7 @@ bool Rank::retries(int worker, const Task& task) {
   roster_.record(worker, task.fate.fails);
   if (task.fate.loses_worker) roster_.retire(worker);
   if (!task.fate.fails) return false;
-  if (task.claim.attempt + 1 >= most_attempts) {
+  if (task.claim.is_last_attempt()) {
     pool_.report_failure("a task kept failing on simulated rank " + std::to_string(number_));
     return false;
   }

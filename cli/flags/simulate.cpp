@@ -26,13 +26,15 @@ class SimulateFlags {
     grid_.add_to(app);
     app.add_flag("--inverse", study.backward, "Simulate the backward transform");
     app.add_flag("--in-place", study.in_place, "Simulate a call in place");
-    add_values(app, "--policies", "NAME", "Policies to compare, such as static z-first",
-               [&study](const std::string& name) { study.policies.push_back(name); });
-    add_values(app, "--slow-nodes", "PERCENT", "Shares of the nodes that are slow, such as 0 1 10",
+    add_values(app, "--policies", "NAME", "Policies to compare, such as static,z-first",
+               [&study](const std::string& name) { study.policies.push_back(name); })
+        ->delimiter(',');
+    add_values(app, "--slow-nodes", "PERCENT", "Shares of the nodes that are slow, such as 0,1,10",
                [this](const std::string& text) {
                  const std::size_t digits = text.size() - (text.ends_with('%') ? 1 : 0);
                  slow_nodes_.push_back(number_within("--slow-nodes", text.substr(0, digits), 0, 100));
-               });
+               })
+        ->delimiter(',');
     add_value(
         app, "--slowdown", "FACTOR", "How much longer tasks take on slow nodes (default: 4)",
         [&study](const std::string& text) { study.slowdown = number_within("--slowdown", text, 1, 1000); });
@@ -74,7 +76,7 @@ class SimulateFlags {
 Command add_simulate_command(CLI::App& app) {
   return add_command<SimulateFlags>(
       app, "simulate", "Run the scheduler on a simulated cluster",
-      "simulate --machine hopper --shape 512x512x512 --ranks 64 --policies static z-first --slow-nodes 0 10");
+      "simulate --machine hopper --shape 512x512x512 --ranks 64 --policies static,z-first --slow-nodes 0,10");
 }
 
 }  // namespace poolfft::cli

@@ -94,6 +94,24 @@ class Simulate(CommandTest):
         self.assertEqual(slow_dynamic["tasks"], static["tasks"])
         self.assertLess(total(slow_dynamic, "control_bytes_sent"), 0.01 * slow_dynamic["bytes_sent"])
 
+    def test_slow_nodes_bind_little_of_a_stage_of_few_waves(self):
+        flags = [self.machine(), cube(256), "--process-grid=4x4", "--ranks=16", "--waves=4"]
+        healthy, slow = self.runs(*flags, "--slow-nodes=0,10")
+        # 14.5 nodes do the work of 16.
+        self.assertLess(slow["seconds"], 1.15 * healthy["seconds"] * 16 / 14.5)
+
+    def test_the_calling_thread_of_a_slow_rank_stays_free_for_messages(self):
+        (run,) = self.runs(self.machine(cores=4), cube(512), "--ranks=8", "--slow-nodes", 10)
+        busy = [[worker["busy_seconds"] for worker in rank["workers"]] for rank in run["ranks"]]
+        self.assertLess(busy[0][0], 0.1 * busy[0][1])
+        self.assertGreater(busy[1][0], 0.3 * busy[1][1])
+
+    def test_the_calling_thread_works_where_it_is_the_only_fast_worker(self):
+        slow = ";".join(f"slow:rank=0,worker={worker},factor=20" for worker in (1, 2, 3))
+        (run,) = self.runs(self.machine(cores=4), cube(256), "--ranks=4", "--inject=" + slow)
+        tasks = [sum(worker["tasks"].values()) for worker in run["ranks"][0]["workers"]]
+        self.assertGreater(tasks[0], sum(tasks[1:]))
+
     def test_injected_faults_strike(self):
         flags = [self.machine(cores=2), cube(128), "--ranks=4"]
         (healthy,) = self.runs(*flags)
