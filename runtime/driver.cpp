@@ -30,6 +30,7 @@ std::unique_lock<std::recursive_mutex> Driver::take_turn() {
 void Driver::make_way_for(const Program& program, const Request& request) {
   if (!has_submitted_) return;
   const std::lock_guard turn{turn_};
+  std::erase_if(in_flight_, std::mem_fn(&Run::is_finished));
   for (const std::shared_ptr<Run>& run : Runs{in_flight_}) {
     if (&run->program() == &program || conflict(run->request(), request) ||
         in_flight_.size() >= most_in_flight)
@@ -103,7 +104,7 @@ void Driver::forget_finished() {
 
 void Driver::keep_moving() {
   // A rank that waits for a graph may need this one's tasks before it can come to the collective.
-  if (!in_flight_.empty() || !loss_) step(in_flight_);
+  if (!loss_) step(in_flight_);
   if (loss_) throw Error{loss_->error};
 }
 
