@@ -92,8 +92,9 @@ StageEstimate time_of(const StageLoad& load, double footprint_bytes, const Rates
     return bytes * (hits / rates.cache + (1 - hits) / memory_rate) * rates.workers / busy_workers;
   };
   StageEstimate time{load.name, load.flops / (rates.flops * busy_workers)};
-  time.memory =
-      seconds_for(load.bytes, footprint_bytes, load.is_strided ? rates.strided_memory : rates.memory);
+  // Strided lines load a cache's sets unevenly, so that it holds only about half as much of them.
+  time.memory = load.is_strided ? seconds_for(load.bytes, 2 * footprint_bytes, rates.strided_memory)
+                                : seconds_for(load.bytes, footprint_bytes, rates.memory);
   if (load.plane_bytes > 0) {
     // A plane shares its worker's cache with scratch and with what is prefetched. What falls out comes back
     // without prefetching, at half the rate.

@@ -96,6 +96,17 @@ TEST(PlanModel, FusionSavesASweepOfThree) {
   EXPECT_NEAR(memory(Fusion::unfused), 3 * 2 * 0x1p30 / 1e9, 0.01);
 }
 
+TEST(PlanModel, StridedLinesNeedTwiceTheCache) {
+  const auto misses = [](double cache_bytes) {
+    const Rates rates{.memory = 1e9, .cache = 1e15, .strided_memory = 1e9, .cache_bytes = cache_bytes};
+    const PlanEstimate plan = estimate(type, {128, 128, 128}, rates, {}, {.in_place = true});
+    return std::pair{plan.stages.at(0).memory > 1e-3, plan.stages.at(1).memory > 1e-3};
+  };
+  EXPECT_EQ(misses(0x1p24), std::pair(true, true));
+  EXPECT_EQ(misses(0x1p25), std::pair(true, false));
+  EXPECT_EQ(misses(0x1p26), std::pair(false, false));
+}
+
 TEST(PlanModel, HasARankForEachGpuUpToALimit) {
   EXPECT_EQ(model_plan(read_machine("keeneland"), cube(1024, true), 1, {}, {}).value_or(PlanModel{}).ranks,
             360);
