@@ -63,8 +63,11 @@ std::shared_ptr<runtime::Program> make_program(runtime::Engine& engine,
   const int workspaces = engine.may_need_messages() ? 3 : 1;
   const auto overlap = [&](int later, int earlier) { return relations.overlap(later, earlier); };
   std::vector graphs{tasks::compose(nodes, overlap, workspaces)};
-  return std::make_shared<runtime::Program>(engine, std::move(graphs),
-                                            runtime::Program::Options{1, relations.on_device()});
+  const bool fftw_only = std::ranges::all_of(
+      records, [](const OperationRecord& record) { return record.plan->choice.fftw_only; });
+  return std::make_shared<runtime::Program>(
+      engine, std::move(graphs),
+      runtime::Program::Options{.on_device = relations.on_device(), .fftw_only = fftw_only});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "fft3d/planner.hpp"
 #include "tasks/builder.hpp"
 
 namespace poolfft::detail {
@@ -160,7 +161,7 @@ tasks::Node OperationRecord::node(std::uint32_t agreed_flags, bool on_device) co
     return {tasks::build_pointwise(work, tuning), awaited_reductions};
   }
   const bool backward = kind == Kind::backward;
-  return {tasks::build_graph(
+  return {plan_graph(
       problem, {backward, agreed_aliasing(problem, plan->sides_coincide, backward, agreed_flags)}, tuning)};
 }
 

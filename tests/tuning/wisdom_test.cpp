@@ -62,6 +62,23 @@ TEST_F(Wisdom, LaterPlansRunWhatItSays) {
   EXPECT_EQ(description.stages[0].tile[2], 8);
 }
 
+TEST_F(Wisdom, GraphsRunWhatItSays) {
+  learn_odd_choice();
+  const Runtime runtime{options()};
+  const Plan<Complex> plan{runtime, shape};
+  auto input = plan.make_input();
+  auto called = plan.make_output();
+  auto submitted = plan.make_output();
+  for (Index point = 0; point < shape.product(); ++point) input.data()[point] = std::sqrt(point);
+  plan.forward(input, called);
+  Graph graph{runtime};
+  graph.forward(plan, input, submitted);
+  runtime.submit(graph).wait();
+  EXPECT_EQ(graph.statistics().tasks(), plan.statistics().tasks());
+  // Another codelet would round otherwise.
+  EXPECT_TRUE(std::equal(called.data(), called.data() + called.size(), submitted.data()));
+}
+
 TEST_F(Wisdom, ItsCodeletIsTheOneThatRuns) {
   learn();
   set("choice", to_string(PlanChoice{.fftw_only = true}));
