@@ -11,13 +11,15 @@ namespace {
 /// The radix-2 passes that take as long as a complex line of this length.
 double passes_for(Index length, bool fftw_only) {
   constexpr double fftw_slowdown = 3;
-  constexpr Index largest_radix = 64;
+  constexpr Index largest_unrolled_prime = 7;
+  constexpr Index largest_radix = 127;
   const double plain = std::log2(static_cast<double>(length));
   double passes = 0;
   for (Index factor = 2; factor <= largest_radix; ++factor) {
-    // A butterfly of a large prime radix is a dense product.
+    // A butterfly of a large prime radix is a dense product, in a loop of its own.
     const auto radix = static_cast<double>(factor);
-    for (; length % factor == 0; length /= factor) passes += std::max(std::log2(radix), radix / 4);
+    const double weight = factor <= largest_unrolled_prime ? std::log2(radix) : 6 + radix / 2;
+    for (; length % factor == 0; length /= factor) passes += weight;
   }
   // Any larger factor takes a convolution: two transforms, of twice the length.
   if (length > 1) return fftw_slowdown * 4 * plain;
@@ -101,6 +103,8 @@ StageEstimate time_of(const StageLoad& load, double footprint_bytes, const Rates
     const double spilled = 2 * load.bytes * (1 - hit_share(load.plane_bytes, rates.worker_cache_bytes / 2));
     time.memory += seconds_for(spilled, load.plane_bytes * busy_workers, rates.memory);
   }
+  // Prefetching hides some of a contiguous sweep. The strided rate is measured with that gain in it.
+  if (!load.is_strided) time.memory -= 0.4 * std::min(time.arithmetic, time.memory);
   // A message is packed by its sender and unpacked by its receiver.
   time.memory += seconds_for(4 * load.remote_bytes, footprint_bytes, rates.memory);
   time.scheduling = load.tasks * rates.task_seconds / busy_workers;
@@ -109,7 +113,7 @@ StageEstimate time_of(const StageLoad& load, double footprint_bytes, const Rates
     time.scheduling += (time.arithmetic + time.memory) * (busy_workers - 1) / (2 * load.tasks);
   time.network = load.remote_bytes / rates.link + load.messages * rates.message_seconds;
 
-  // A core does not compute while it waits for memory, but all waves except one hide behind others.
+  // All waves except one hide behind others.
   const double local = time.arithmetic + time.memory + time.scheduling;
   time.seconds = std::max(local, time.network) + std::min(local, time.network) / load.waves;
   return time;

@@ -96,7 +96,11 @@ class Surveyor {
       bytes = bytes * 3 / 2;
     machine_.cpu.memory_rate = 1 / in_memory;
     machine_.cpu.cache_rate = 1 / in_cache;
-    machine_.cpu.cache_bytes = static_cast<double>(bytes * ranks_per_node_);
+    // A cache that does not evict in order still speeds up sweeps of twice its size, but holds no more.
+    constexpr double fewest_cores_of_a_cache = 4;
+    const double most_bytes = job_.maximum(static_cast<double>(info_.l3_bytes)) *
+                              std::ceil(machine_.cores / fewest_cores_of_a_cache);
+    machine_.cpu.cache_bytes = std::min(static_cast<double>(bytes * ranks_per_node_), most_bytes);
   }
 
   /// One short line a task, which is next to no arithmetic.

@@ -89,7 +89,7 @@ TEST(PlanModel, NamesTheBottleneck) {
 
 TEST(PlanModel, FusionSavesASweepOfThree) {
   const auto memory = [](Fusion fusion) {
-    const Rates rates{.memory = 1e9, .cache = 1e15, .strided_memory = 1e9};
+    const Rates rates{.flops = 1e15, .memory = 1e9, .cache = 1e15, .strided_memory = 1e9};
     return estimate(type, {4096, 128, 128}, rates, {.fusion = fusion}, {.in_place = true}).total.memory;
   };
   EXPECT_NEAR(memory(Fusion::fused), 2 * 2 * 0x1p30 / 1e9, 0.01);
@@ -105,6 +105,20 @@ TEST(PlanModel, StridedLinesNeedTwiceTheCache) {
   EXPECT_EQ(misses(0x1p24), std::pair(true, true));
   EXPECT_EQ(misses(0x1p25), std::pair(true, false));
   EXPECT_EQ(misses(0x1p26), std::pair(false, false));
+}
+
+TEST(PlanModel, PrimesWithoutAnUnrolledButterflyCostMore) {
+  const auto arithmetic = [](Index nx) { return estimate(type, {64, 64, nx}, {}, {}, {}).total.arithmetic; };
+  EXPECT_LT(arithmetic(126), arithmetic(128));
+  EXPECT_GT(arithmetic(130), 1.3 * arithmetic(128));
+}
+
+TEST(PlanModel, PrefetchingHidesSomeOfAContiguousSweep) {
+  const auto memory = [](double flops, std::size_t stage) {
+    return estimate(type, {256, 256, 256}, {.flops = flops}, {}, {}).stages.at(stage).memory;
+  };
+  EXPECT_EQ(memory(1e9, 0), memory(1e15, 0));
+  EXPECT_LT(memory(1e9, 1), 0.7 * memory(1e15, 1));
 }
 
 TEST(PlanModel, HasARankForEachGpuUpToALimit) {
