@@ -1,4 +1,4 @@
-"""tidy.py BUILD_FOLDER JOBS: runs clang-tidy on every source of a build.
+"""tidy.py BUILD_FOLDER JOBS NANOBIND_HEADERS: runs clang-tidy on a build and on the Python extension.
 
 clang-tidy spends nine tenths of its time in library headers. So sources with the same flags are checked as
 one unit, and those whose private names clash there move to a further unit.
@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +26,7 @@ Flags = tuple[str, ...]
 def sources_by_flags(build_folder: Path) -> dict[Flags, list[str]]:
     groups: dict[Flags, list[str]] = defaultdict(list)
     for entry in json.loads((build_folder / "compile_commands.json").read_text()):
-        if entry["file"].endswith((".cpp", "_cxx.cxx")):
+        if entry["file"].endswith((".c", ".cpp", "_cxx.cxx")):
             words = shlex.split(entry["command"])
             flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith(CODE_FLAGS))
             if entry["file"] not in groups[flags]:
@@ -33,8 +34,15 @@ def sources_by_flags(build_folder: Path) -> dict[Flags, list[str]]:
     return groups
 
 
+def python_extension(groups: dict[Flags, list[str]], nanobind_headers: str) -> dict[Flags, list[str]]:
+    """Only pip builds it. It sees the same headers as the C interface, and Python's."""
+    flags = next(flags for flags, sources in groups.items() if "/poolfft_c.dir/" in sources[0])
+    flags += ("-isystem", nanobind_headers, "-isystem", sysconfig.get_path("include"))
+    return {flags: [str(ROOT / "bindings/python/native/module.cpp")]}
+
+
 def run_tidy(sources: list[str], flags: Flags, *options: str) -> subprocess.CompletedProcess[str]:
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+    with tempfile.NamedTemporaryFile("w", suffix=Path(sources[0]).suffix) as unit:
         unit.writelines(f'#include "{source}"  // NOLINT\n' for source in sources)
         unit.flush()
         command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *options, unit.name]
@@ -68,6 +76,7 @@ def check(flags: Flags, sources: list[str]) -> bool:
 
 def main() -> int:
     groups = sources_by_flags(Path(sys.argv[1]))
+    groups |= python_extension(groups, sys.argv[3])
     largest_first = sorted(groups, key=lambda flags: -len(groups[flags]))
     with ThreadPoolExecutor(int(sys.argv[2])) as pool:
         verdicts = list(pool.map(lambda flags: check(flags, groups[flags]), largest_first))
