@@ -50,7 +50,7 @@ install(FILES LICENSE TYPE DOC)
 install(EXPORT poolfft-targets NAMESPACE poolfft:: DESTINATION ${package_folder})
 configure_package_config_file(cmake/poolfft-config.cmake.in poolfft-config.cmake
                               INSTALL_DESTINATION ${package_folder})
-write_basic_package_version_file(poolfft-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(poolfft-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/poolfft-config.cmake ${PROJECT_BINARY_DIR}/poolfft-config-version.cmake
         DESTINATION ${package_folder})
 
