@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include <poolfft/error.hpp>
@@ -60,7 +62,7 @@ std::string notes(const bench::Comparison& comparison, bool on_ranks) {
                         comparison.problem.workload == bench::Workload::transform ? "grid" : "workload");
   for (const bench::Timing& timing : comparison.timings) {
     if (!timing.traffic) continue;
-    text += fmt::format("  {}: {:.0f} tasks", timing.name, timing.traffic->tasks);
+    text += fmt::format("  {}: {}", timing.name, format_count(std::llround(timing.traffic->tasks), "task"));
     if (on_ranks) {
       text += fmt::format(", {:.0f} moved, {} sent", timing.traffic->tasks_moved,
                           format_bytes(timing.traffic->bytes_sent));
