@@ -87,7 +87,7 @@ TEST(Accuracy, TheLongestLineNeedsScratchForOnlyTwoLines) {
 TEST(Accuracy, ComplexToRealIgnoresWhatNumPyIgnores) {
   for (const CpuOptions& options : all_back_ends()) {
     for (const Precision precision : all_precisions) {
-      for (const Index length : {1, 2, 4, 5, 21, 22, 64}) {
+      for (const Index length : {1, 2, 4, 5, 8, 21, 22, 24, 64}) {
         const Problem problem =
             Problem::make(precision, {1, 1, length}, {2}, LineKind::complex_to_real, options);
         oracle::Grid input = problem.input();

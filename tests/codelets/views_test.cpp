@@ -107,9 +107,9 @@ TEST(Views, RandomLayoutsAndCutsGiveTheSameBits) {
 
 TEST(Views, NarrowSheetsSideBySideGiveTheSameBits) {
   for (const CpuOptions& options : all_back_ends()) {
-    for (const Index length : {8, 60}) {
-      const Problem problem =
-          Problem::make(Precision::float64, {11, length, 8}, {1}, LineKind::forward, options);
+    // One line more than fills the vectors goes with those of the other sheets.
+    for (const Index3& shape : {Index3{11, 8, 8}, {11, 60, 8}, {11, 8, 9}, {5, 60, 17}}) {
+      const Problem problem = Problem::make(Precision::float64, shape, {1}, LineKind::forward, options);
       const oracle::Grid input = problem.input();
       const oracle::Grid one_by_one = problem.result(input, {}, {}, {1, 0, 0});
       EXPECT_TRUE(problem.result(input, {}, {.row_gap = 2}) == one_by_one) << problem.name();
@@ -164,7 +164,7 @@ Block reinterpreted(Block block, Index count, Index element_bytes) {
 
 TEST(Views, RealPlanesInPlaceInPaddedRows) {
   for (const CpuOptions& options : all_back_ends()) {
-    for (const Index length : {1, 2, 6, 7, 40, 45, 256}) {
+    for (const Index length : {1, 2, 6, 7, 8, 40, 45, 256}) {
       const Problem problem =
           Problem::make(Precision::float32, {2, 12, length}, {2, 1}, LineKind::real_to_complex, options);
       const TestArray array{problem.destination_region(), Precision::float32, false, {}};

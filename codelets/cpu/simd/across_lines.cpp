@@ -77,7 +77,17 @@ class AcrossLines final : public ComplexLines {
 
   void run(const Batch& batch, double scale, std::byte* scratch) const override {
     Lookahead none;
-    run_tiles(batch, scale, scratch, none);
+    const Index odd_lines = batch.lines % kernels_.lanes;
+    if (prefetches_ || odd_lines != 1 || batch.lines == 1 || batch.sheets < kernels_.lanes / 2 + 1)
+      return run_tiles(batch, scale, scratch, none);
+    // A real line's last value would take a whole vector in each sheet. Those of all sheets go together.
+    Batch body = batch;
+    body.lines -= odd_lines;
+    run_tiles(body, scale, scratch, none);
+    Batch rest = batch;
+    rest.lines = odd_lines;
+    for (BatchSide* side : {&rest.source, &rest.destination}) side->corner[side->roles.line] += body.lines;
+    run_tiles(with_long_sheets(rest), scale, scratch, none);
   }
 
   void run_dense(const Sheet& from, const Sheet& to, Index lines, double scale, std::byte* scratch,

@@ -26,6 +26,8 @@ namespace {
 
 #include "codelets/cpu/simd/short_lines-inl.hpp"
 
+#include "codelets/cpu/simd/tiny_real_lines-inl.hpp"
+
 #include "codelets/cpu/simd/row_sums-inl.hpp"
 
 constexpr int registers = HWY_TARGET == HWY_AVX3 ? 32 : 16;
@@ -51,6 +53,10 @@ void add_radix(Kernels& kernels) {
   if constexpr (Radix > 8 && Radix % lanes == 0) {
     entry.short_real_lines = run_short_real_lines<Radix>;
     entry.short_spectra = run_short_spectra<Radix>;
+  }
+  if constexpr (Radix % 4 == 0 && Radix < registers) {
+    entry.tiny_real_lines = run_tiny_real_lines<Radix>;
+    entry.tiny_spectra = run_tiny_spectra<Radix>;
   }
 #endif
 }

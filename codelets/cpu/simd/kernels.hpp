@@ -121,6 +121,9 @@ struct Kernels {
     void (*short_lines)(const ShortLines&, Lookahead&) = nullptr;
     void (*short_real_lines)(const ShortRealLines&, Lookahead&) = nullptr;
     void (*short_spectra)(const ShortRealLines&, Lookahead&) = nullptr;
+    /// For lines of `2 * radix` reals, one in each lane. All lanes share a value's twiddle.
+    void (*tiny_real_lines)(const ShortRealLines&, Lookahead&) = nullptr;
+    void (*tiny_spectra)(const ShortRealLines&, Lookahead&) = nullptr;
   };
 
   std::string target;

@@ -15,6 +15,12 @@ namespace {
 
 using tasks::LineKind;
 
+/// Whether each line takes one lane of a kernel that does all.
+bool is_tiny(const Kernels& kernels, const tasks::Step& half) {
+  return half.length <= largest_unrolled_radix && kernels.unrolled[half.length].tiny_real_lines != nullptr &&
+         !half.is_shortened();
+}
+
 /// Transforms groups of lines through complex lines in scratch.
 class RealLines : public LineTransform {
  public:
@@ -74,6 +80,18 @@ class HalvedRealLines final : public RealLines {
         twiddles_(kernels),
         turning_twiddles_(kernels) {
     const bool forward = step.kind == LineKind::real_to_complex;
+    const auto mirror_factor = [&](Index value) {
+      const Root root = unit_root(value, step.length);
+      return Root{(1 + root.imaginary) / 2, (forward ? -1 : 1) * root.real / 2};
+    };
+    if (is_tiny(kernels, complex_step)) {
+      const Kernels::ForRadix& choice = kernels.unrolled[complex_length_];
+      in_registers_ = forward ? choice.tiny_real_lines : choice.tiny_spectra;
+      for (Index value = 0; 2 * value < complex_length_; ++value)
+        twiddles_.append_factors([&](Index /*lane*/) { return mirror_factor(value); });
+      return;
+    }
+
     const AlongChoice along = radices_along(kernels, complex_length_);
     if (along.kernels == &kernels && stays_in_registers(kernels, along.radices) &&
         !complex_step.is_shortened()) {
@@ -81,13 +99,9 @@ class HalvedRealLines final : public RealLines {
       in_registers_ = forward ? choice.short_real_lines : choice.short_spectra;
       turning_twiddles_ = turning_twiddles(kernels, along.radices[0], along.radices[1], !forward);
     }
-    const int sign = forward ? 1 : -1;
     for (Index next = in_registers_ != nullptr ? 0 : 1; 2 * next <= complex_length_; next += kernels.lanes) {
       const Index first = std::min(next, complex_length_ - kernels.lanes);
-      twiddles_.append_factors([&](Index lane) {
-        const Root root = unit_root(first + lane, step.length);
-        return Root{(1 + root.imaginary) / 2, -sign * root.real / 2};
-      });
+      twiddles_.append_factors([&](Index lane) { return mirror_factor(first + lane); });
     }
   }
 
@@ -177,18 +191,24 @@ class WidenedRealLines final : public RealLines {
 
 std::unique_ptr<LineTransform> make_real_lines(const Kernels& kernels, const tasks::Step& step,
                                                const CpuOptions& options) {
-  const bool halve = step.length % 2 == 0 && step.length / 2 > kernels.lanes;
   const bool forward = step.kind == LineKind::real_to_complex;
-  tasks::Step complex_step{.axis = options.contiguous_axis,
-                           .kind = forward ? LineKind::forward : LineKind::backward,
-                           .length = halve ? step.length / 2 : step.length};
-  if (halve && forward) complex_step.short_source = divide_up(step.short_source, 2);
-  if (halve && !forward) complex_step.short_destination = divide_up(step.short_destination, 2);
-  auto complex = make_complex_lines(kernels, complex_step, options);
+  const tasks::Step whole{.axis = options.contiguous_axis,
+                          .kind = forward ? LineKind::forward : LineKind::backward,
+                          .length = step.length};
+  tasks::Step half = whole;
+  half.length /= 2;
+  if (forward) half.short_source = divide_up(step.short_source, 2);
+  if (!forward) half.short_destination = divide_up(step.short_destination, 2);
+
+  if (step.length % 2 == 0 && (is_tiny(kernels, half) || half.length > kernels.lanes)) {
+    auto complex = (is_tiny(kernels, half) ? make_across_lines(kernels, half, options)
+                                           : make_complex_lines(kernels, half, options));
+    if (!complex) return nullptr;
+    return std::make_unique<HalvedRealLines>(kernels, step, options, half, std::move(complex));
+  }
+  auto complex = make_complex_lines(kernels, whole, options);
   if (!complex) return nullptr;
-  if (halve)
-    return std::make_unique<HalvedRealLines>(kernels, step, options, complex_step, std::move(complex));
-  return std::make_unique<WidenedRealLines>(kernels, step, options, complex_step, std::move(complex));
+  return std::make_unique<WidenedRealLines>(kernels, step, options, whole, std::move(complex));
 }
 
 }  // namespace poolfft::codelets::simd
