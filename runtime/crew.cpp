@@ -259,6 +259,11 @@ bool Crew::run_one(Shift& shift) {
   // Callers on several threads take turns at being the first worker.
   const std::lock_guard lock{first_worker_};
   caller_ran_task_ = false;
+  // There is nothing to place, and a round through StarPU would add a quarter to a tiny grid's time.
+  if (shift.skips_starpu_) {
+    if (const std::optional<scheduler::Claim> claim = shift.job_.claim(0)) execute(0, shift, *claim);
+    return caller_ran_task_;
+  }
   if (shift.context_) delegate_ready_tasks(0, shift);
   for (std::size_t round = 0; round <= contexts_.size() && !caller_ran_task_; ++round) {
     callers_shift_ = &shift;

@@ -131,12 +131,14 @@ void Driver::record_up_to(const Run& run) {
 void Driver::drive(Runs& runs, const Run& awaited) {
   const bool is_common = &runs == &in_flight_;
   if (is_common) set_away(false);
-  // Left free, the caller could stay on the core of a pinned worker for milliseconds.
+  // Left free, the caller could stay on the core of a pinned worker for milliseconds. Pinning it takes
+  // microseconds, so that waits until it has strayed.
   std::optional<ScopedAffinity> affinity;
+  const cpu_set_t& own_cpus = engine_.workers().binding().allowed[0];
   Backoff backoff{engine_.is_crowded(), spin_seconds};
   communicate(runs);
   while (!awaited.is_finished()) {
-    if (!affinity && awaited.is_shared()) affinity.emplace(engine_.workers().binding().allowed[0]);
+    if (!affinity && awaited.is_shared() && !CPU_ISSET(sched_getcpu(), &own_cpus)) affinity.emplace(own_cpus);
     step(runs) ? backoff.reset() : backoff.wait();
   }
   std::erase_if(runs, std::mem_fn(&Run::is_finished));

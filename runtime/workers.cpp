@@ -69,6 +69,7 @@ Workers::Shift::Shift(const Workers& workers, Job& job, bool alone, bool outlast
     : job_(job),
       binding_(workers.binding_),
       alone_(alone || binding_.workers() == 1),
+      skips_starpu_(alone),
       outlasts_call_(outlasts_call),
       crew_(enter(outlasts_call)) {
   if (!workers.starpu_policy_.empty() && !alone)

@@ -35,8 +35,8 @@ class Workers {
   /// For its lifetime the workers serve a job, and the calling thread is worker 0.
   class Shift {
    public:
-    /// With `alone`, the other workers are left asleep. With `outlasts_call`, the host's code runs while it
-    /// lives.
+    /// With `alone`, the other workers are left asleep, and StarPU sees none of the tasks. With
+    /// `outlasts_call`, the host's code runs while it lives.
     Shift(const Workers& workers, Job& job, bool alone, bool outlasts_call);
     Shift(const Shift&) = delete;
     Shift& operator=(const Shift&) = delete;
@@ -53,6 +53,7 @@ class Workers {
     Job& job_;
     const Binding& binding_;
     bool alone_;
+    bool skips_starpu_;
     bool outlasts_call_;
     Crew& crew_;
     std::optional<unsigned> context_;  // StarPU's, where one of its policies is in charge.

@@ -67,6 +67,24 @@ TEST(Guest, KeepsTheAffinityOfAPinnedCaller) {
   });
 }
 
+TEST(Guest, ACallerOnAnotherWorkersCoreMovesToItsOwnForTheCall) {
+  expect_silent_success([] {
+    const Runtime runtime;
+    const std::vector<int> cpus = runtime.info().worker_cpus;
+    const Plan<double> plan{runtime, {64, 64, 64}};
+    auto field = plan.make_input();
+    auto spectrum = plan.make_output();
+    pin_this_thread(cpus.back());
+    bool has_moved = false;
+    const auto look = [&](double /*share*/) {
+      has_moved = std::ranges::count(allowed_cpus(), cpus.front()) == 1;
+    };
+    // The other worker may take the core, and finish a call before the caller has looked.
+    for (int call = 0; call < 1000 && !has_moved; ++call) plan.forward(field, spectrum, {.progress = look});
+    return has_moved && allowed_cpus() == std::vector{cpus.back()};
+  });
+}
+
 TEST(Guest, KeepsSignalHandlers) {
   expect_silent_success([] {
     std::signal(SIGINT, [](int) {});
