@@ -168,8 +168,11 @@ void Dispatcher::list_candidates(int worker) {
   own.candidates.clear();
   const std::span<const int> members = pool_.members();
   for (const int stage : by_priority_) {
-    if (!may_run(worker, stage) || !gates_.is_open(stage)) continue;
-    std::optional<Candidate> candidate = candidate_in(pool_.queue(stage, pool_.rank()));
+    const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
+    // A closed gate reads counters that other workers keep changing, so it is asked last.
+    if ((members.size() == 1 && queue.ready.size() == 0) || !may_run(worker, stage) || !gates_.is_open(stage))
+      continue;
+    std::optional<Candidate> candidate = candidate_in(queue);
     for (std::size_t i = 0; !candidate && members.size() > 1 && policy_.balances() && i < members.size();
          ++i) {
       const std::size_t neighbour = (own.last_neighbour + i) % members.size();
