@@ -146,9 +146,13 @@ class AcrossLines final : public ComplexLines {
   }
 
   /// Runs ahead of the first pass, and so on into the next tile. A destination apart is fetched meanwhile.
+  /// Rows that collide do not last that long even in the last cache, so each side of theirs is fetched just
+  /// before its pass.
   [[nodiscard]] Lookahead look_ahead(const RowTable& source, const RowTable& destination, LineRange lines,
                                      Index sheet_lines, Lookahead::Stretch* table) const {
-    if (turn_ != Turn::none)
+    const Index relays = Index{rows_collide(source, sequence_.radices().front())} +
+                         Index{rows_collide(destination, sequence_.radices().back())};
+    if (turn_ != Turn::none && relays == 0)
       return look_ahead_in_turn(turn_ == Turn::there ? source : destination, lines, table);
     if (source.base == nullptr) return {};
     const Index start = lines.first * type_.bytes();
@@ -157,22 +161,20 @@ class AcrossLines final : public ComplexLines {
     const Index next_start = left == 0 ? std::max(source.sheet_stride, start + bytes) : start + bytes;
     const Index next_bytes = width_of_next(left == 0 ? sheet_lines : left) * type_.bytes();
     const bool apart = destination.base != nullptr && destination.base != source.base;
-    const Index lead = apart ? length_ : 2 * length_ / passes();
+    constexpr Index short_lead = 48;
+    const Index lead = relays > 0 ? short_lead : apart ? length_ : 2 * length_ / passes();
 
     Lookahead lookahead{table};
-    if (apart) {
+    for (const Index slot : source_slots_.in_use_order) {
+      if (slot >= lead) lookahead.add(source.base, source.offsets[slot] + start, bytes);
+    }
+    if (apart || (relays > 0 && destination.base != nullptr)) {
       for (const Index slot : destination_slots_.in_use_order)
         lookahead.add(destination.base, destination.offsets[slot] + start, bytes);
     }
     for (const Index slot : source_slots_.in_use_order) {
-      if (slot >= lead) lookahead.add(source.base, source.offsets[slot] + start, bytes);
-    }
-    for (const Index slot : source_slots_.in_use_order) {
       if (slot < lead) lookahead.add(source.base, source.offsets[slot] + next_start, next_bytes);
     }
-    const Index relays =
-        Index{rows_collide(source, sequence_.radices().front())} +
-        Index{destination.base != nullptr && rows_collide(destination, sequence_.radices().back())};
     lookahead.start((passes() + relays) * length_ * bytes);
     return lookahead;
   }
@@ -215,7 +217,7 @@ class AcrossLines final : public ComplexLines {
   /// cores tell the lines of a set apart by the address bits below the 28th.
   [[nodiscard]] bool rows_collide(const RowTable& side, int radix) const {
     constexpr Index period = Index{1} << 28;
-    for (int row = 1; row < radix; ++row) {
+    for (int row = 1; row < radix && side.base != nullptr; ++row) {
       const Index distance = side.offsets[row] - side.offsets[0];
       if (distance != 0 && distance % period == 0) return true;
     }
