@@ -37,6 +37,23 @@ std::shared_ptr<const runtime::UserFunction> bind(ErasedFunction function, const
       runtime::UserFunction{bound(std::move(function.on_host)), bound(std::move(function.on_device))});
 }
 
+/// A function runs on a core, on copies, unless its device form finds all arrays on one device.
+void check_copies(const ErasedFunction& function, const std::vector<OperationRecord::Array>& arrays) {
+  const auto is_with_first = [&](const auto& array) {
+    return array.argument.device == arrays[0].argument.device;
+  };
+  if (function.on_device && std::ranges::all_of(arrays, is_with_first)) return;
+  for (const OperationRecord::Array& array : arrays) {
+    const Index bytes = array.footprint.element_bytes;
+    if (!array.argument.device || bytes % 4 == 0) continue;
+    throw Error(
+        ErrorKind::argument,
+        "a function that runs on the CPU can get a device's array only if its elements are a multiple of "
+        "4 bytes, not " +
+            std::to_string(bytes));
+  }
+}
+
 }  // namespace
 
 OperationRecord OperationRecord::transform(std::shared_ptr<Blueprint> plan, Direction direction,
@@ -103,6 +120,7 @@ OperationRecord OperationRecord::of_function(const std::shared_ptr<Blueprint>& p
     }
     record.arrays.push_back(added);
   }
+  check_copies(function, record.arrays);
   record.is_movable = function.is_movable;
   record.is_on_output = is_output;
   record.accesses = arrays;

@@ -70,14 +70,19 @@ class CardDevice final : public Device, public std::enable_shared_from_this<Card
   }
 
   int copy(const Block& from, const Block& to, Index element_bytes) noexcept override {
-    if (element_bytes != 4 && element_bytes != 8 && element_bytes != 16) return EINVAL;
-    // Eight bytes may be a complex value, which is aligned only to four.
-    const Operation operation{
-        .precision = element_bytes == 16 ? tasks::Precision::float64 : tasks::Precision::float32,
-        .on_reals = element_bytes == 4};
-    if (element_bytes == 16 && !abilities().has_doubles) return ENOTSUP;
+    if (element_bytes % 4 != 0) return EINVAL;
+    // Eight bytes go as a complex value, which is aligned only to four. Larger elements may go in parts.
+    const bool in_doubles = element_bytes == 16 && abilities().has_doubles;
+    const Operation operation{.precision = in_doubles ? tasks::Precision::float64 : tasks::Precision::float32,
+                              .on_reals = element_bytes % 8 != 0};
     const tasks::AxisOrder order = order_of(from.box.shape, from.on_device ? to.strides : from.strides);
-    return run(operation, order, from.box, {&from, 1}, {&to, 1}, 1).error;
+    for (Index offset = 0; offset < element_bytes; offset += operation.source_element_bytes()) {
+      const Block source{from.box, from.data + offset, from.strides, from.on_device};
+      const Block destination{to.box, to.data + offset, to.strides, to.on_device};
+      if (const int error = run(operation, order, from.box, {&source, 1}, {&destination, 1}, 1).error)
+        return error;
+    }
+    return 0;
   }
 
   int finish(void* stream) noexcept override {

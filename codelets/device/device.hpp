@@ -77,7 +77,8 @@ class Device {
   /// Locks host memory for faster copies until the result is destroyed. Null where that fails.
   [[nodiscard]] virtual std::shared_ptr<void> pin(std::byte* memory, Index bytes) = 0;
 
-  /// Copies between blocks of one box, of which any may be on the device, and waits. Returns 0 or an errno.
+  /// Copies between blocks of one box, of which any may be on the device, and waits. Elements are a multiple
+  /// of 4 bytes. Returns 0 or an errno.
   virtual int copy(const tasks::Block& from, const tasks::Block& to, Index element_bytes) noexcept = 0;
   /// Waits for what the caller has queued on its stream. Returns 0 or an errno.
   virtual int finish(void* stream) noexcept = 0;

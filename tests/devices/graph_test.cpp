@@ -84,6 +84,54 @@ TEST_P(Graphs, RunOnDeviceArraysAndCallDeviceForms) {
   EXPECT_LT(oracle::relative_error(plans.values, plans.expected), 1e-14);
 }
 
+TEST_P(Graphs, CopyElementsOfAnyNumberOfWordsForAHostFunction) {
+  using Triple = std::array<float, 3>;
+  const Runtime runtime{MPI_COMM_WORLD};
+  const Plan<Complex> plan{runtime, shape};
+  const std::shared_ptr<std::byte> memory = device().allocate(sizeof(Triple) * plan.input_box().size());
+  auto* const triples = reinterpret_cast<Triple*>(memory.get());
+  const auto add_indices = [](const Tile& tile, TileView<Triple> values) {
+    for (const Row row : tile) {
+      for (Index i = 0; i < tile.row_length(); ++i) {
+        const Index3 point{row.z, row.y, tile.first_x() + i};
+        for (int axis = 0; axis < 3; ++axis) values[row][i][axis] += static_cast<float>(point[axis]);
+      }
+    }
+  };
+  Graph graph{runtime};
+  graph.apply(plan.input_domain(), add_indices, writes(triples));
+  graph.apply(plan.input_domain(), add_indices, writes(triples));
+  runtime.submit(graph).wait();
+
+  std::vector<float> actual(3 * plan.input_box().size());
+  const Box words{{}, {1, 1, std::ssize(actual)}};
+  ASSERT_EQ(device().copy({words, memory.get(), {0, 0, 4}, true},
+                          {words, reinterpret_cast<std::byte*>(actual.data()), {0, 0, 4}}, 4),
+            0);
+  std::vector<float> expected;
+  for (const Point point : plan.input_points()) {
+    for (const Index index : point.index) expected.push_back(static_cast<float>(2 * index));
+  }
+  EXPECT_EQ(actual, expected);
+}
+
+TEST_P(Graphs, RefuseToCopySmallerElementsForAHostFunction) {
+  const Runtime runtime{MPI_COMM_WORLD};
+  const Plan<Complex> plan{runtime, shape};
+  const std::shared_ptr<std::byte> mask = device().allocate(plan.input_box().size());
+  Graph graph{runtime};
+  try {
+    graph.apply(
+        plan.input_domain(), [](const Tile&, TileView<const std::byte>) {}, reads(mask.get()));
+    graph.prepare();
+    FAIL() << "no error";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::argument);
+    EXPECT_NE(std::string{error.what()}.find("multiple of 4 bytes, not 1"), std::string::npos)
+        << error.what();
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Graphs, testing::Values("opencl", "cuda"),
                          [](const auto& kind) { return std::string{kind.param}; });
 
