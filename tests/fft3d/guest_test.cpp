@@ -68,6 +68,8 @@ TEST(Guest, KeepsTheAffinityOfAPinnedCaller) {
 }
 
 TEST(Guest, ACallerOnAnotherWorkersCoreMovesToItsOwnForTheCall) {
+  if (std::ssize(allowed_cpus()) > Runtime{}.info().worker_limit)
+    GTEST_SKIP() << "workers are not pinned where cores may be left over";
   expect_silent_success([] {
     const Runtime runtime;
     const std::vector<int> cpus = runtime.info().worker_cpus;
