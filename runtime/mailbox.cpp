@@ -10,8 +10,6 @@ namespace {
 
 constexpr int control_tag = 0;
 constexpr int first_transfer_tag = 4;
-/// For each of the two ranks, within the 32,767 that every MPI offers.
-constexpr int transfer_tags = 16000;
 
 constexpr Index room_for_parcels = Index{24} << 20;
 
@@ -44,12 +42,14 @@ void Mailbox::open(Recipient& call) {
 
 void Mailbox::close(Recipient& call) {
   if (communicator_.size() > 1) std::erase(open_, &call);
+  for (const auto& [peer, tag] : call.unconfirmed_) release_tag(peer, tag);
 }
 
 int Mailbox::new_tag(int peer) {
-  tags_[peer] = (tags_[peer] + 1) % transfer_tags;
-  return first_transfer_tag + 2 * tags_[peer] + (communicator_.rank() < peer ? 0 : 1);
+  return first_transfer_tag + 2 * tags_[peer].take() + (communicator_.rank() < peer ? 0 : 1);
 }
+
+void Mailbox::release_tag(int peer, int tag) { tags_[peer].release((tag - first_transfer_tag) / 2); }
 
 template <class Body>
 Mailbox::Item Mailbox::wrap(int peer, Index call, std::size_t kind, const Body& body) {
@@ -93,6 +93,7 @@ void Mailbox::start(Recipient& call, const scheduler::Transfer& transfer, const 
     item.wire = payload.packed_at(item.parcel->memory.data());
     if (transfer.is_send()) item.error = copy(payload, item.wire);
   }
+  item.is_synchronous = transfer.uses_buffer() && tags_[transfer.peer].is_scarce();
   item.exposes_array = exposure != Exposure::direct && item.parcel == nullptr;
   if (transfer.is_send()) {
     call.sent_.messages += 1;
@@ -120,8 +121,8 @@ void Mailbox::post(const Item& item) {
     return function(item.wire.block.data, layout.count(), layout.type(), transfer.peer, transfer.portion.tag,
                     communicator_.handle(), &request);
   };
-  const int status =
-      transfer.is_send() ? start(synchronous_sends_ ? MPI_Issend : MPI_Isend) : start(MPI_Irecv);
+  const auto send = synchronous_sends_ || item.is_synchronous ? MPI_Issend : MPI_Isend;
+  const int status = transfer.is_send() ? start(send) : start(MPI_Irecv);
   if (status != MPI_SUCCESS) return note_failure(transfer.peer);
   requests_.push_back(request);
   items_.push_back(item);
@@ -176,6 +177,13 @@ void Mailbox::finish(const Item& item) {
   --item.call->in_flight_;
   if (item.envelope != nullptr) return;
   const scheduler::Transfer& transfer = item.transfer;
+  if (transfer.uses_buffer() && transfer.portion.tag >= first_transfer_tag) {
+    if (transfer.is_send() && !item.is_synchronous) {
+      item.call->unconfirmed_.emplace_back(transfer.peer, transfer.portion.tag);
+    } else {
+      release_tag(transfer.peer, transfer.portion.tag);
+    }
+  }
   const int error =
       item.parcel != nullptr && !transfer.is_send() ? copy(item.wire, item.behind_parcel) : item.error;
   if (trace_.is_on()) {

@@ -11,6 +11,7 @@
 #include "runtime/communicator.hpp"
 #include "runtime/injector.hpp"
 #include "runtime/payload.hpp"
+#include "runtime/tag_pool.hpp"
 #include "scheduler/messages.hpp"
 
 namespace poolfft::runtime {
@@ -41,6 +42,8 @@ class Recipient {
   Index number_ = 0;
   Traffic sent_;
   int in_flight_ = 0;
+  /// Peers and tags of finished sends that MPI may only have buffered. The call's end proves their arrival.
+  std::vector<std::pair<int, int>> unconfirmed_;
 };
 
 /// What ranks tell each other once one is lost. It belongs to no call.
@@ -118,6 +121,7 @@ class Mailbox {
     Parcels::Parcel* parcel = nullptr;
     Payload behind_parcel;
     bool exposes_array = false;
+    bool is_synchronous = false;
     int error = 0;
     double started_at = 0;
   };
@@ -127,6 +131,7 @@ class Mailbox {
   void dispatch(const Item& item);
   void post(const Item& item);
   void finish(const Item& item);
+  void release_tag(int peer, int tag);
   bool deliver(int peer, const Envelope& envelope);
   bool receive_messages();
   Progress complete_requests();
@@ -139,7 +144,7 @@ class Mailbox {
 
   Index calls_ = 0;
   std::vector<Recipient*> open_;
-  std::vector<std::uint16_t> tags_;  // How many this rank has chosen for each peer.
+  std::vector<TagPool> tags_;  // For each peer.
   std::shared_ptr<Stores> stores_ = std::make_shared<Stores>();
   std::vector<Envelope*> spare_envelopes_;
   std::vector<std::pair<int, Envelope>> for_later_calls_;

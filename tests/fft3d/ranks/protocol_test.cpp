@@ -5,7 +5,7 @@
 
 #include "../dice.hpp"
 #include "../separable.hpp"
-#include "routes.hpp"
+#include "field.hpp"
 #include "support/scoped_variable.hpp"
 
 namespace {
@@ -47,6 +47,8 @@ extern "C" POOLFFT_API int MPI_Issend(const void* data, int count, MPI_Datatype 
 namespace poolfft {
 namespace {
 
+using namespace std::chrono_literals;
+
 TEST(TwoRanksMessages, TagsStaySmallAtLineGrain) {
   const Job job{MPI_COMM_WORLD, {.transport = "messages"}};
   const Index3 shape{192, 192, 192};
@@ -55,6 +57,75 @@ TEST(TwoRanksMessages, TagsStaySmallAtLineGrain) {
   EXPECT_EQ(plan.statistics().tasks(), 3 * 192 * 192);
   EXPECT_GT(sends.standard, 0);
   EXPECT_LT(sends.highest_tag, 32767);
+}
+
+/// Holds one tile of a function on another thread, until it is released.
+struct Holdup {
+  void enter() {
+    // `test` lends the calling thread to the pool, and that one has to come back.
+    if (is_testing || is_holding.exchange(true)) return std::this_thread::sleep_for(200us);
+    for (int waited = 0; !is_released && waited < 20'000; ++waited) std::this_thread::sleep_for(1ms);
+  }
+
+  std::atomic<bool> is_testing{false};
+  std::atomic<bool> is_holding{false};
+  std::atomic<bool> is_released{false};
+};
+
+// A held tile keeps a fetch pending where it is an input, and a commit where it is an earlier use of the
+// output.
+TEST(TwoRanksMessages, KeepApartHoweverLongOneIsPending) {
+  const Job job{MPI_COMM_WORLD, {.workers = 2, .transport = "messages", .wave_buffers = 64, .waves = 128}};
+  const PlanOptions options{.grain = grain::line};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}, options};
+  for (const bool holds_input : {true, false}) {
+    auto input = Field<Complex>::input_of(plan);
+    auto output = Field<Complex>::output_of(plan);
+    auto other_input = Field<Complex>::input_of(plan);
+    auto other_output = Field<Complex>::output_of(plan);
+    const oracle::Grid grid = input.randomize(1);
+    const oracle::Grid other_grid = other_input.randomize(2);
+    Holdup holdup{.is_holding = world_rank() == 0};
+    Graph graph{job.runtime};
+    graph.apply(
+        plan.input_domain(), [&](const Tile&, auto) { holdup.enter(); },
+        writes(holds_input ? input.data() : output.data()));
+    graph.forward(plan, input.data(), output.data());
+    graph.prepare();
+    sleep_until_all_arrive(MPI_COMM_WORLD);
+    Future future = job.runtime.submit(graph);
+    for (bool is_done = false; !holdup.is_holding && !is_done; std::this_thread::sleep_for(2ms)) {
+      holdup.is_testing = true;
+      is_done = future.test();
+      holdup.is_testing = false;
+    }
+    EXPECT_TRUE(holdup.is_holding);
+
+    // Together they take twice as many tags as there are.
+    for (int call = 0; call < 128; ++call) plan.forward(other_input.data(), other_output.data());
+    holdup.is_released = true;
+    future.wait();
+    EXPECT_TRUE(output.holds(oracle::transform(grid, plan.shape(), oracle::Sign::forward)));
+    EXPECT_TRUE(other_output.holds(oracle::transform(other_grid, plan.shape(), oracle::Sign::forward)));
+  }
+}
+
+TEST(TwoRanksMessages, AreConfirmedWhereOneCallWouldRunOutOfTags) {
+  const Job job{MPI_COMM_WORLD, {.transport = "messages", .waves = 128}};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.grain = grain::line}};
+  auto field = Field<Complex>::input_of(plan);
+  const oracle::Grid grid = field.randomize(1);
+  Graph graph{job.runtime};
+  constexpr int round_trips = 70;
+  for (int trip = 0; trip < round_trips; ++trip) {
+    graph.forward(plan, field.data(), field.data());
+    graph.backward(plan, field.data(), field.data());
+  }
+  const int synchronous_before = sends.synchronous;
+  job.runtime.submit(graph).wait();
+  EXPECT_GT(sends.synchronous, synchronous_before);
+  EXPECT_LT(sends.highest_tag, 32767);
+  EXPECT_TRUE(field.holds(grid, 2 * round_trips));
 }
 
 TEST(AnyRanksMessages, RespectTheThreadLevelAndTheHostsCommunicator) {
