@@ -1,18 +1,18 @@
 poolfft_layer(
   benchmark.cpp
-  busy_threads.cpp
-  device_arrays.cpp
-  job.cpp
-  median.cpp
-  pages.cpp
+  harness/busy_threads.cpp
+  harness/device_arrays.cpp
+  harness/job.cpp
+  harness/median.cpp
+  harness/pages.cpp
   peers/peers.cpp
   peers/sweeps.cpp
   poolfft_contender.cpp
-  process_usage.cpp
-  rounds.cpp
-  sampler.cpp
-  team.cpp
-  witness.cpp
+  harness/process_usage.cpp
+  harness/rounds.cpp
+  harness/sampler.cpp
+  harness/thread_pool.cpp
+  harness/spectrum_checker.cpp
   workloads/batch.cpp
   workloads/convolution.cpp
   workloads/navier_stokes.cpp
@@ -39,6 +39,6 @@ find_package(Heffte QUIET)
 poolfft_optional_peer(fftw-mpi deps::fftw_mpi peers/fftw_planning.cpp peers/fftw_workloads.cpp)
 poolfft_optional_peer(fftw deps::fftw_threads peers/fftw_planning.cpp peers/fftw_workloads.cpp)
 poolfft_optional_peer(heffte Heffte::Heffte)
-poolfft_optional_peer(cufft deps::cuda_at_run_time cuda.cpp)
+poolfft_optional_peer(cufft deps::cuda_at_run_time harness/cuda.cpp)
 add_subdirectory(model)
 add_subdirectory(simulator)

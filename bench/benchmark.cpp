@@ -10,11 +10,11 @@
 
 #include <poolfft/error.hpp>
 
-#include "bench/busy_threads.hpp"
+#include "bench/harness/busy_threads.hpp"
+#include "bench/harness/process_usage.hpp"
+#include "bench/harness/rounds.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/poolfft_contender.hpp"
-#include "bench/process_usage.hpp"
-#include "bench/rounds.hpp"
-#include "bench/stopwatch.hpp"
 #include "bench/workloads/workloads.hpp"
 
 namespace poolfft::bench {
@@ -63,7 +63,7 @@ Benchmark::Benchmark(const Job& job, Settings settings)
       peers_(choose_peers(job, settings_)),
       runtime_(job.make_runtime(settings_.runtime)),
       worker_cpus_(runtime_.info().worker_cpus),
-      team_(worker_cpus_) {
+      thread_pool_(worker_cpus_) {
   job_.agree([this] { check_loads(); });
 }
 
@@ -73,9 +73,9 @@ void Benchmark::check_loads() const {
       throw Error{ErrorKind::argument,
                   fmt::format("--load: there is no rank {}; the last is {}", load.rank, job_.ranks() - 1)};
     }
-    if (load.rank == job_.rank() && load.worker >= team_.size()) {
+    if (load.rank == job_.rank() && load.worker >= thread_pool_.size()) {
       throw Error{ErrorKind::argument, fmt::format("--load: there is no worker {}; the last is {}",
-                                                   load.worker, team_.size() - 1)};
+                                                   load.worker, thread_pool_.size() - 1)};
     }
   }
 }
@@ -94,7 +94,7 @@ Footprint Benchmark::measure_footprint(const Problem& problem) {
   reset_peak_resident_bytes();
   job_.barrier();
   const auto poolfft = make_poolfft(job_, runtime_, problem, "poolfft");
-  Sampler{job_, team_, problem}.take(*poolfft);
+  Sampler{job_, thread_pool_, problem}.take(*poolfft);
   poolfft->forward();
   const double idle_cores = cores_used_while_sleeping();
 
@@ -117,8 +117,8 @@ Comparison Benchmark::compare(const Problem& problem, const Footprint& footprint
   Comparison comparison{.problem = problem, .footprint = footprint};
   auto poolfft = make_poolfft(job_, runtime_, problem, "poolfft");
   const Arena arena{
-      job_, team_, problem, settings_, poolfft->traits().input.box, poolfft->traits().output.box};
-  Sampler sampler{job_, team_, problem};
+      job_, thread_pool_, problem, settings_, poolfft->traits().input.box, poolfft->traits().output.box};
+  Sampler sampler{job_, thread_pool_, problem};
   // Touching the arrays as they come shows the next allocation how much memory is really left.
   sampler.take(*poolfft);
 

@@ -3,11 +3,11 @@
 #include <memory>
 #include <vector>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
+#include "bench/harness/report.hpp"
+#include "bench/harness/sampler.hpp"
+#include "bench/harness/thread_pool.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/report.hpp"
-#include "bench/sampler.hpp"
-#include "bench/team.hpp"
 
 namespace poolfft::bench {
 
@@ -30,7 +30,7 @@ class Benchmark {
   std::vector<Peer> peers_;
   Runtime runtime_;
   std::vector<int> worker_cpus_;
-  Team team_;
+  ThreadPool thread_pool_;
 };
 
 }  // namespace poolfft::bench

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "bench/element_type.hpp"
-#include "bench/pages.hpp"
-#include "bench/stopwatch.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/pages.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/workloads/workloads.hpp"
 
 namespace poolfft::bench {
@@ -20,7 +20,7 @@ class PoolfftOf final : public PoolfftContender {
       : plan_(runtime, problem.shape, problem.plan) {
     traits_.planning_seconds = planning.seconds();
     traits_.name = name;
-    traits_.runs_on_team = false;
+    traits_.runs_on_thread_pool = false;
     traits_.configuration = fmt::format("{}, {}{}", version(), runtime.info().policy,
                                         problem.plan.input ? ", suggested boxes" : "");
     traits_.input = {nullptr, plan_.input_box(), plan_.input_strides()};

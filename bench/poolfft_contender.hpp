@@ -5,7 +5,7 @@
 
 #include <poolfft/plan.hpp>
 
-#include "bench/contender.hpp"
+#include "bench/harness/contender.hpp"
 
 namespace poolfft::bench {
 

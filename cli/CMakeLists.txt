@@ -35,7 +35,7 @@ add_library(
   json.cpp
   launcher.cpp
   progress.cpp
-  rank_watch.cpp
+  liveness_monitor.cpp
   text.cpp
   values.cpp)
 poolfft_expose_folder(poolfft_commands)

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 
 namespace poolfft::cli {
 

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 
 namespace poolfft::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/report.hpp"
+#include "bench/harness/report.hpp"
 #include "cli/requests.hpp"
 
 namespace poolfft::cli {

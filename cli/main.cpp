@@ -47,7 +47,7 @@ struct CommandLine {
     }
   }
 
-  /// `transform` has a RankWatch. The other commands time things, and so run as a plain host would.
+  /// `transform` has a LivenessMonitor. The other commands time things, and so run as a plain host would.
   void start_mpi(int& argc, char**& argv) const {
     int provided = 0;
     std::holds_alternative<TransformRequest>(request)

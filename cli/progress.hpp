@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/stopwatch.hpp"
+#include "bench/harness/stopwatch.hpp"
 
 namespace poolfft::cli {
 

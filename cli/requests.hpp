@@ -10,7 +10,7 @@
 #include <poolfft/options.hpp>
 
 #include "bench/experiment/trial.hpp"
-#include "bench/settings.hpp"
+#include "bench/harness/settings.hpp"
 #include "bench/simulator/study.hpp"
 #include "cli/commands/model.hpp"
 #include "cli/commands/tune.hpp"

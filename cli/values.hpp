@@ -7,7 +7,7 @@
 
 #include <poolfft/box.hpp>
 
-#include "bench/settings.hpp"
+#include "bench/harness/settings.hpp"
 
 namespace poolfft::cli {
 

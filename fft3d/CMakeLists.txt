@@ -1,8 +1,8 @@
-add_library(poolfft_fft3d OBJECT blueprint.cpp description.cpp graph.cpp graph_state.cpp operands.cpp
-            operation_record.cpp plan.cpp plan_state.cpp planner.cpp recovery.cpp runtime.cpp settings.cpp
-            specification.cpp)
+add_library(poolfft_fft3d OBJECT planning/blueprint.cpp description.cpp graph.cpp graph/graph_state.cpp planning/operands.cpp
+            graph/operation_record.cpp plan.cpp plan/plan_state.cpp planning/planner.cpp recovery/recovery.cpp runtime.cpp settings/settings.cpp
+            planning/specification.cpp)
 # These decide and keep records, and take no time beside the transforms that they run.
-set(tuner_sources choice.cpp racetrack.cpp tuner.cpp tuning.cpp wisdom.cpp wisdom_file.cpp wisdom_key.cpp)
+set(tuner_sources planning/choice.cpp tuning/trial_runner.cpp tuning/tuner.cpp tuning/tuning.cpp tuning/wisdom.cpp tuning/wisdom_file.cpp tuning/wisdom_key.cpp)
 target_sources(poolfft_fft3d PRIVATE ${tuner_sources})
 set_source_files_properties(${tuner_sources} PROPERTIES COMPILE_OPTIONS -O0)
 poolfft_expose_folder(poolfft_fft3d)

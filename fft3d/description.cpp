@@ -1,9 +1,9 @@
 #include <poolfft/description.hpp>
 
-#include "fft3d/planner.hpp"
-#include "fft3d/specification.hpp"
-#include "fft3d/wisdom.hpp"
-#include "runtime/starpu_start.hpp"
+#include "fft3d/planning/planner.hpp"
+#include "fft3d/planning/specification.hpp"
+#include "fft3d/tuning/wisdom.hpp"
+#include "runtime/workers/starpu_start.hpp"
 #include "tasks/dot.hpp"
 #include "tasks/load.hpp"
 #include "tasks/traffic.hpp"
@@ -43,21 +43,21 @@ struct Rehearsal {
                             detail::Specification{type, detail::purpose_of(type, options), shape, options});
     checked = detail::check_and_decompose(ranks);
 
-    const runtime::EngineSettings& engine = settings.engine;
-    const int node_size = engine.transport == runtime::Transport::messages
+    const runtime::ContextSettings& context = settings.context;
+    const int node_size = context.transport == runtime::TransportMode::messages
                               ? 1
-                              : std::clamp(engine.ranks_per_node, 1, scenario.ranks);
+                              : std::clamp(context.ranks_per_node, 1, scenario.ranks);
     for (int rank = 0; rank < scenario.ranks; ++rank) nodes.push_back(rank / node_size);
     has_neighbours = node_size > 1;
     const runtime::Topology& machine = runtime::topology();
     hardware = {
-        runtime::bind_workers(machine.cores, {0, node_size}, engine.workers, runtime::starpu_worker_limit())
+        runtime::bind_workers(machine.cores, {0, node_size}, context.workers, runtime::starpu_worker_limit())
             .workers(),
         machine.caches};
     if (workers > 0) hardware.workers = workers;
     if (!settings.wisdom->path().empty()) {
       const detail::Site site{nodes, hardware.workers,
-                              detail::machine_text(engine.simd_target, device_names(engine.devices))};
+                              detail::machine_text(context.simd_target, device_names(context.devices))};
       choice = settings.wisdom->recall(detail::wisdom_key(ranks, settings, site), scenario.ranks).choice;
       if (choice) checked = detail::check_and_decompose(ranks, *choice);
     }
@@ -90,11 +90,11 @@ PlanDescription describe(ElementType type, const Index3& shape, const PlanOption
   const Rehearsal rehearsal{type, shape, options, scenario};
   const tasks::Problem& problem = rehearsal.checked.problem;
   const tasks::Graph& graph = rehearsal.graph;
-  const runtime::EngineSettings& engine = rehearsal.settings.engine;
+  const runtime::ContextSettings& context = rehearsal.settings.context;
   const int rank = scenario.rank;
   runtime::CodeletSet codelet_set{rehearsal.hardware,
-                                  engine.fftw_only || (rehearsal.choice && rehearsal.choice->fftw_only),
-                                  engine.simd_target};
+                                  context.fftw_only || (rehearsal.choice && rehearsal.choice->fftw_only),
+                                  context.simd_target};
   const std::vector<runtime::StageCodelets> codelets = codelet_set.plan(graph);
 
   PlanDescription description{shape,
@@ -117,7 +117,7 @@ PlanDescription describe(ElementType type, const Index3& shape, const PlanOption
   description.output_bytes = problem.output.extent(rank) * problem.output.element_bytes;
   description.buffer_bytes = detail::buffer_elements(problem, rank) * problem.input.element_bytes;
   description.workspace_bytes = runtime::Workspace::of(graph, codelets, rank, rehearsal.has_neighbours)
-                                    .total(rehearsal.hardware.workers, engine.wave_buffers);
+                                    .total(rehearsal.hardware.workers, context.wave_buffers);
   description.crossings = scenario.ranks > 1 ? graph.crossings : 0;
   const tasks::Traffic traffic = tasks::traffic_from(graph, rehearsal.nodes, rank);
   description.messages = traffic.messages;
@@ -131,7 +131,7 @@ PlanEstimate estimate(ElementType type, const Index3& shape, const Rates& rates,
   tasks::check_rates(rates);
   const Rehearsal rehearsal{type, shape, options, scenario, rates.workers};
   const bool fftw_only =
-      rehearsal.settings.engine.fftw_only || (rehearsal.choice && rehearsal.choice->fftw_only);
+      rehearsal.settings.context.fftw_only || (rehearsal.choice && rehearsal.choice->fftw_only);
   return tasks::time_of(
       tasks::load_of(rehearsal.graph, rehearsal.nodes, scenario.rank, scenario.in_place, fftw_only), rates);
 }

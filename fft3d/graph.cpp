@@ -1,27 +1,27 @@
 #include <poolfft/graph.hpp>
 
-#include "fft3d/graph_state.hpp"
-#include "runtime/driver.hpp"
+#include "fft3d/graph/graph_state.hpp"
+#include "runtime/progress_loop.hpp"
 
 namespace poolfft {
 
 struct detail::FutureState {
-  FutureState(std::shared_ptr<RuntimeState> owner, std::shared_ptr<runtime::Run> started)
+  FutureState(std::shared_ptr<RuntimeState> owner, std::shared_ptr<runtime::Execution> started)
       : runtime(std::move(owner)), run(std::move(started)) {}
   FutureState(const FutureState&) = delete;
   FutureState& operator=(const FutureState&) = delete;
   ~FutureState() {
     try {
-      runtime->engine.ranks() == 1 ? driver().wait(*run) : driver().forget_finished();
+      runtime->context.ranks() == 1 ? loop().wait(*run) : loop().forget_finished();
     } catch (const Error&) {
       // Nobody has asked.
     }
   }
 
-  [[nodiscard]] runtime::Driver& driver() const { return runtime->engine.driver(); }
+  [[nodiscard]] runtime::ProgressLoop& loop() const { return runtime->context.loop(); }
 
   std::shared_ptr<RuntimeState> runtime;
-  std::shared_ptr<runtime::Run> run;
+  std::shared_ptr<runtime::Execution> run;
 };
 
 double Reduction::value(int index) const {
@@ -70,7 +70,7 @@ Future Runtime::submit(Graph& graph) const {
   if (graph.state().runtime() != own)
     throw Error(ErrorKind::argument, "the graph was made for another runtime");
   Future future;
-  if (std::shared_ptr<runtime::Run> run = graph.state().submit())
+  if (std::shared_ptr<runtime::Execution> run = graph.state().submit())
     future.state_ = std::make_unique<detail::FutureState>(own, std::move(run));
   return future;
 }
@@ -81,9 +81,9 @@ Future& Future::operator=(Future&& other) noexcept = default;
 Future::~Future() = default;
 
 void Future::wait() {
-  if (state_) state_->driver().wait(*state_->run);
+  if (state_) state_->loop().wait(*state_->run);
 }
 
-bool Future::test() { return !state_ || state_->driver().test(*state_->run); }
+bool Future::test() { return !state_ || state_->loop().test(*state_->run); }
 
 }  // namespace poolfft

@@ -1,7 +1,7 @@
 #include <poolfft/plan.hpp>
 
-#include "fft3d/plan_state.hpp"
-#include "fft3d/tuning.hpp"
+#include "fft3d/plan/plan_state.hpp"
+#include "fft3d/tuning/tuning.hpp"
 #include "tasks/decomposition.hpp"
 
 namespace poolfft::detail {
@@ -77,13 +77,13 @@ void UntypedPlan::execute(const Operand& from, const Operand& to, ErasedFunction
 std::optional<UntypedRecovery> UntypedPlan::take_recovery() { return state().take_recovery(); }
 
 Statistics UntypedPlan::statistics() const {
-  const auto turn = state().engine().take_turn();
-  return state().program().statistics();
+  const auto lock = state().context().lock_collectives();
+  return state().compiled().statistics();
 }
 
 std::vector<double> UntypedPlan::rank_speeds() const {
-  const auto turn = state().engine().take_turn();
-  std::vector<double> speeds = state().engine().communicator().all_gather(state().program().pace());
+  const auto lock = state().context().lock_collectives();
+  std::vector<double> speeds = state().context().communicator().all_gather(state().compiled().pace());
   for (double& speed : speeds) speed = speed > 0 ? 1 / speed : 0;
   const double fastest = std::ranges::max(speeds);
   // Nothing speaks against a rank that has not run a task yet.

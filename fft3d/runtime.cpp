@@ -1,7 +1,7 @@
 #include <poolfft/runtime.hpp>
 
-#include "fft3d/runtime_state.hpp"
-#include "runtime/starpu_start.hpp"
+#include "fft3d/settings/runtime_state.hpp"
+#include "runtime/workers/starpu_start.hpp"
 
 namespace poolfft {
 namespace {
@@ -34,30 +34,30 @@ Runtime::Runtime(std::shared_ptr<detail::RuntimeState> state) : state_(std::move
 
 MPI_Comm Runtime::communicator() const { return detail::RuntimeAccess::state_of(*this)->communicator; }
 
-int Runtime::rank() const { return detail::RuntimeAccess::state_of(*this)->engine.rank(); }
+int Runtime::rank() const { return detail::RuntimeAccess::state_of(*this)->context.rank(); }
 
-int Runtime::ranks() const { return detail::RuntimeAccess::state_of(*this)->engine.ranks(); }
+int Runtime::ranks() const { return detail::RuntimeAccess::state_of(*this)->context.ranks(); }
 
 int Runtime::workers() const {
-  return detail::RuntimeAccess::state_of(*this)->engine.workers().binding().cores();
+  return detail::RuntimeAccess::state_of(*this)->context.workers().binding().cores();
 }
 
 RuntimeInfo Runtime::info() const {
-  runtime::Engine& engine = detail::RuntimeAccess::state_of(*this)->engine;
+  runtime::Context& context = detail::RuntimeAccess::state_of(*this)->context;
   const runtime::Topology& machine = runtime::topology();
   RuntimeInfo info;
-  info.nodes = engine.node().nodes();
-  info.policy = engine.settings().policy;
-  info.transport = detail::name_of(engine.settings().transport);
-  info.worker_cpus = engine.workers().binding().cpus;
+  info.nodes = context.node().nodes();
+  info.policy = context.settings().policy;
+  info.transport = detail::name_of(context.settings().transport);
+  info.worker_cpus = context.workers().binding().cpus;
   info.worker_limit = runtime::starpu_worker_limit();
   info.numa_nodes = machine.numa_nodes;
   info.l1_bytes = machine.caches.l1_bytes;
   info.l2_bytes = machine.caches.l2_bytes;
   info.l3_bytes = machine.caches.l3_bytes;
   info.processor = machine.processor;
-  info.timeout = engine.settings().patience.silence;
-  info.simd_target = engine.settings().simd_target;
+  info.timeout = context.settings().timeouts.silence;
+  info.simd_target = context.settings().simd_target;
   info.simd_targets = codelets::simd_targets();
   info.versions = {{"poolfft", version()},
                    {"StarPU", runtime::starpu_version()},
@@ -65,8 +65,8 @@ RuntimeInfo Runtime::info() const {
                    {"Highway", codelets::highway_version()},
                    {"hwloc", runtime::hwloc_version()},
                    {"MPI", runtime::mpi_version()}};
-  for (const std::shared_ptr<codelets::Device>& device : engine.devices()) {
-    info.devices.push_back({runtime::Tally::name_of(runtime::kind_of(*device)), device->description().name,
+  for (const std::shared_ptr<codelets::Device>& device : context.devices()) {
+    info.devices.push_back({runtime::Counters::name_of(runtime::kind_of(*device)), device->description().name,
                             device->description().memory_bytes});
   }
   return info;

@@ -31,21 +31,21 @@ class Builder {
     graph_.values = place_values(problem, route_, call);
   }
 
-  /// A convolution goes down its backward route in reverse, through the same places, and turns in the first
-  /// leg.
+  /// A convolution goes down its backward route in reverse, through the same places, and reverses in the
+  /// first leg.
   Builder(const Problem& problem, const Route& backward, const Tuning& tuning)
       : problem_(problem),
         tuning_(tuning),
         route_(backward),
         source_shape_(problem.input.shape),
-        turn_(legs() - 1) {
+        middle_(legs() - 1) {
     const std::vector<Value> places = place_values(problem, backward, {true, Aliasing::separate});
     graph_.values = {callers_value(problem.input, Storage::source)};
     graph_.values.insert(graph_.values.end(), places.rbegin() + 1, places.rend() - 1);
     graph_.values.insert(graph_.values.end(), places.begin() + 1, places.end());
     for (const Route::Leg& leg : std::span{backward.legs}.subspan(1))
       route_.legs.insert(route_.legs.begin(), {leg.step.inverse(), leg.layout});
-    route_.legs[turn_].step = route_.legs[turn_].step.inverse();
+    route_.legs[middle_].step = route_.legs[middle_].step.inverse();
     route_.source_layout = route_.destination_layout;
     route_.crossings *= 2;
   }
@@ -66,10 +66,10 @@ class Builder {
     } else if (is_tiny()) {
       add(stage_of(0, legs()), INT64_MAX);
     } else {
-      add_legs(0, turn_ < 0 ? legs() : turn_);
-      if (turn_ >= 0) {
-        add_lines(turn_);
-        add_legs(turn_ + 1, legs());
+      add_legs(0, middle_ < 0 ? legs() : middle_);
+      if (middle_ >= 0) {
+        add_lines(middle_);
+        add_legs(middle_ + 1, legs());
       }
     }
     if (needs_detour) {
@@ -88,7 +88,7 @@ class Builder {
 
   [[nodiscard]] bool is_tiny() const {
     return problem_.ranks() == 1 && grain_is_automatic() && tuning_.fusion != FusionMode::never &&
-           turn_ < 0 && call_.aliasing != Aliasing::unlike &&
+           middle_ < 0 && call_.aliasing != Aliasing::unlike &&
            (tuning_.one_task || home_bytes(stage_of(0, legs())) <= small_task_bytes);
   }
 
@@ -132,8 +132,8 @@ class Builder {
 
   /// Of the grid that a leg reads.
   [[nodiscard]] Index3 shape_before(int leg) const {
-    // The turn leaves the shape as it was, and so does each pair of legs around it.
-    return route_.shape_after(turn_ >= 0 && leg > turn_ ? legs() - leg : leg, source_shape_);
+    // The middle leaves the shape as it was, and so does each pair of legs around it.
+    return route_.shape_after(middle_ >= 0 && leg > middle_ ? legs() - leg : leg, source_shape_);
   }
 
   [[nodiscard]] Stage stage_of(int first_leg, int count) const {
@@ -142,7 +142,7 @@ class Builder {
     for (const Route::Leg& leg : std::span{route_.legs}.subspan(first_leg, count))
       stage.operation.steps.push_back(leg.step);
     stage.scales = stage.destination() == legs();
-    if (first_leg == turn_) {
+    if (first_leg == middle_) {
       stage.return_trip = stage.operation;
       stage.return_trip->steps[0] = stage.operation.steps[0].inverse();
     }
@@ -251,7 +251,7 @@ class Builder {
   Tuning tuning_;
   Route route_;
   Index3 source_shape_;
-  int turn_ = -1;  // The leg of a convolution that goes to the spectrum and back.
+  int middle_ = -1;  // The leg of a convolution that goes to the spectrum and back.
   AxisOrder memory_order_ = problem_.memory_order();
   Graph graph_;
 };

@@ -15,7 +15,7 @@
 #include <optional>
 
 #include "bench/experiment/text_file.hpp"
-#include "bench/stopwatch.hpp"
+#include "bench/harness/stopwatch.hpp"
 
 namespace poolfft::experiment {
 namespace {

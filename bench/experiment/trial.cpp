@@ -4,29 +4,29 @@
 
 #include <poolfft/poolfft.hpp>
 
-#include "bench/element_type.hpp"
 #include "bench/experiment/balance.hpp"
-#include "bench/stopwatch.hpp"
-#include "bench/witness.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/spectrum_checker.hpp"
+#include "bench/harness/stopwatch.hpp"
 
 namespace poolfft::experiment {
 namespace {
 
 using bench::Field;
 using bench::Job;
-using bench::Witness;
+using bench::SpectrumChecker;
 
 template <class T>
 Field field_of(const ArrayView<T>& array) {
   return {array.data(), array.box(), array.strides()};
 }
 
-void judge(Sample& sample, const Witness& witness, const Field& output) {
-  sample.error = witness.error_of(output);
-  if (*sample.error <= witness.tolerance()) return;
+void judge(Sample& sample, const SpectrumChecker& checker, const Field& output) {
+  sample.error = checker.error_of(output);
+  if (*sample.error <= checker.tolerance()) return;
   sample.outcome = Outcome::wrong;
   sample.message = fmt::format("call {} has a relative error of {:.1e}, where {:.1e} is allowed", sample.call,
-                               *sample.error, witness.tolerance());
+                               *sample.error, checker.tolerance());
 }
 
 TrialEnd end_by(const Error& error, const Trial& trial) {
@@ -47,8 +47,8 @@ class Calls {
         trial_(trial),
         runtime_(job.make_runtime(trial.runtime)),
         plan_(runtime_, trial.shape),
-        team_(runtime_.info().worker_cpus),
-        witness_(job, team_, trial.shape, trial.type) {
+        thread_pool_(runtime_.info().worker_cpus),
+        checker_(job, thread_pool_, trial.shape, trial.type) {
     if (trial.in_place) {
       buffer_ = plan_.make_buffer();
     } else {
@@ -76,7 +76,7 @@ class Calls {
   TrialEnd call(int number) {
     const ArrayView<T> input = trial_.in_place ? buffer_.input() : ArrayView<T>{own_input_};
     const ArrayView<Output> output = trial_.in_place ? buffer_.output() : ArrayView<Output>{own_output_};
-    witness_.fill(field_of(input));
+    checker_.fill(field_of(input));
     job_.barrier();
     const bench::Stopwatch stopwatch;
     try {
@@ -91,19 +91,19 @@ class Calls {
     if (const auto recovery = plan_.recovery()) return judge_recovery(*recovery, number, seconds);
     Sample sample{Outcome::right, {}, job_.maximum(seconds), number};
     sample.balance = balance_of(plan_.statistics());
-    judge(sample, witness_, field_of(output));
+    judge(sample, checker_, field_of(output));
     return {sample};
   }
 
-  /// The lost rank took its part of the witness along, so the survivors make the same input again.
+  /// The lost rank took its part of the checker along, so the survivors make the same input again.
   TrialEnd judge_recovery(const Recovery<Plan<T>>& recovery, int number, double seconds) {
     const Job survivors{recovery.runtime.communicator()};
-    Witness witness{survivors, team_, trial_.shape, trial_.type};
-    for (int earlier = 1; earlier < number; ++earlier) witness.fill({});
-    witness.fill(field_of(recovery.input));
+    SpectrumChecker checker{survivors, thread_pool_, trial_.shape, trial_.type};
+    for (int earlier = 1; earlier < number; ++earlier) checker.fill({});
+    checker.fill(field_of(recovery.input));
     Sample sample{Outcome::recovered, fmt::format("lost rank {}", fmt::join(recovery.lost, ", ")),
                   survivors.maximum(seconds), number};
-    judge(sample, witness, field_of(recovery.output));
+    judge(sample, checker, field_of(recovery.output));
     return {sample, recovery.lost};
   }
 
@@ -111,8 +111,8 @@ class Calls {
   const Trial& trial_;
   Runtime runtime_;
   Plan<T> plan_;
-  bench::Team team_;
-  Witness witness_;
+  bench::ThreadPool thread_pool_;
+  SpectrumChecker checker_;
   Buffer<T, Output> buffer_;
   Array<T> own_input_;
   Array<Output> own_output_;

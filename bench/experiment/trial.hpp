@@ -7,7 +7,7 @@
 #include <poolfft/options.hpp>
 
 #include "bench/experiment/results.hpp"
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 
 namespace poolfft::experiment {
 

@@ -6,7 +6,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 
 namespace poolfft::model {
 

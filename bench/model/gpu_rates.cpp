@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/cuda.hpp"
+#include "bench/harness/cuda.hpp"
 #include "bench/model/timed_plan.hpp"
 
 namespace poolfft::model {

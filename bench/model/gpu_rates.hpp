@@ -2,7 +2,7 @@
 
 #include <poolfft/runtime.hpp>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 #include "bench/model/machine.hpp"
 
 namespace poolfft::model {

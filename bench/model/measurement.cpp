@@ -4,10 +4,10 @@
 #include <chrono>
 #include <cmath>
 
+#include "bench/harness/pages.hpp"
+#include "bench/harness/thread_pool.hpp"
 #include "bench/model/rate_loops.hpp"
 #include "bench/model/timed_plan.hpp"
-#include "bench/pages.hpp"
-#include "bench/team.hpp"
 
 namespace poolfft::model {
 namespace {
@@ -43,10 +43,11 @@ class Surveyor {
     machine_.cores = workers_ * ranks_per_node_;
     machine_.cpu.core_cache_bytes = job_.maximum(static_cast<double>(info_.l2_bytes));
     {
-      bench::Team team{{info_.worker_cpus.begin(), info_.worker_cpus.begin() + runtime_.workers()}};
-      const bench::Team::Engagement engagement{team};
-      measure_peak(team);
-      measure_memory_and_cache(team);
+      bench::ThreadPool thread_pool{
+          {info_.worker_cpus.begin(), info_.worker_cpus.begin() + runtime_.workers()}};
+      const bench::ThreadPool::Engagement engagement{thread_pool};
+      measure_peak(thread_pool);
+      measure_memory_and_cache(thread_pool);
     }
     measure_tasks();
     measure_codelets();
@@ -67,22 +68,22 @@ class Surveyor {
     return job_.make_runtime(options);
   }
 
-  void measure_peak(bench::Team& team) {
+  void measure_peak(bench::ThreadPool& thread_pool) {
     constexpr Index rounds = 200'000;
     const double flops = job_.maximum(multiply_and_add(rounds));
     machine_.cpu.peak = machine_.cores * flops / median_seconds(job_, 0.05, [&] {
-                          team.run(team.size(), [](int) { multiply_and_add(rounds); });
+                          thread_pool.run(thread_pool.size(), [](int) { multiply_and_add(rounds); });
                         });
   }
 
   /// The size of the cache is where sweeps slow down, since a job seldom has all that the processor has.
-  void measure_memory_and_cache(bench::Team& team) {
+  void measure_memory_and_cache(bench::ThreadPool& thread_pool) {
     std::shared_ptr<void> memory;
     job_.agree([&] { memory = bench::allocate_pages({}, large_bytes_); });
     const auto seconds_a_byte = [&](Index bytes, double duration) {
       const Index repeats = std::max<Index>(1, 32 * mebibyte / bytes);
       const double seconds = median_seconds(job_, duration, [&] {
-        team.share_out(bytes / 8, [&](int, Index begin, Index end) {
+        thread_pool.share_out(bytes / 8, [&](int, Index begin, Index end) {
           for (Index repeat = 0; repeat < repeats; ++repeat)
             sweep(static_cast<std::uint64_t*>(memory.get()) + begin, end - begin);
         });

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 
 namespace poolfft::model {
 

@@ -1,8 +1,8 @@
 #include "bench/model/timed_plan.hpp"
 
-#include "bench/element_type.hpp"
-#include "bench/median.hpp"
-#include "bench/stopwatch.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/median.hpp"
+#include "bench/harness/stopwatch.hpp"
 
 namespace poolfft::model {
 namespace {

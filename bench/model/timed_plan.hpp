@@ -5,7 +5,7 @@
 
 #include <poolfft/plan.hpp>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 
 namespace poolfft::model {
 

@@ -1,9 +1,9 @@
 // Plain cuFFT on one GPU. For host data, each call copies in from pinned memory and out again.
-#include "bench/cuda.hpp"
-#include "bench/device_arrays.hpp"
-#include "bench/element_type.hpp"
+#include "bench/harness/cuda.hpp"
+#include "bench/harness/device_arrays.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/stopwatch.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -29,7 +29,7 @@ class Cufft final : public Contender {
     traits_.name = "cufft";
     traits_.configuration =
         cuda::Fft::version() + (copies_ ? ", with copies from pinned memory" : ", device data");
-    traits_.runs_on_team = false;
+    traits_.runs_on_thread_pool = false;
     traits_.input = {
         arrays_.input().on_host.get(), {.shape = problem.shape}, dense_strides(stored_input_shape(problem))};
     traits_.output = {arrays_.output().on_host.get(), {.shape = spectrum}, dense_strides(spectrum)};

@@ -3,13 +3,13 @@
 
 #include <array>
 
-#include "bench/element_type.hpp"
-#include "bench/pages.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/pages.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/peers/fftw_api.hpp"
 #include "bench/peers/fftw_planning.hpp"
 #include "bench/peers/fftw_workloads.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/stopwatch.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -18,14 +18,14 @@ namespace {
 template <class Real>
 void plan_with_wisdom(const Arena& arena, Contender::Traits& traits,
                       const std::function<void()>& make_plans) {
-  const FftwPlanner<Real> planner{arena.team};
+  const FftwPlanner<Real> planner{arena.thread_pool};
   const FftwWisdomFile<Real> wisdom{arena.settings.fftw_wisdom};
   const Stopwatch planning;
   make_plans();
   traits.planning_seconds = planning.seconds();
   wisdom.save();
 
-  traits.runs_on_team = planner.uses_team();
+  traits.runs_on_thread_pool = planner.uses_thread_pool();
   traits.name = "fftw";
   traits.configuration =
       fmt::format("{}, MEASURE, threads: {}", POOLFFT_FFTW(Real, version), planner.threads());

@@ -5,13 +5,13 @@
 #include <array>
 #include <optional>
 
-#include "bench/element_type.hpp"
-#include "bench/pages.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/pages.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/peers/fftw_api.hpp"
 #include "bench/peers/fftw_planning.hpp"
 #include "bench/peers/fftw_workloads.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/stopwatch.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -48,7 +48,7 @@ template <class Real, class MakePlans>
 std::array<std::shared_ptr<void>, 2> plan_with_wisdom(const Arena& arena, Contender::Traits& traits,
                                                       const MakePlans& make_plans) {
   const Job& job = arena.job;
-  const FftwPlanner<Real> planner{arena.team};
+  const FftwPlanner<Real> planner{arena.thread_pool};
   POOLFFT_FFTW(Real, mpi_init)();
   const Slabs slabs = slabs_of<Real>(job, arena.problem);
   std::shared_ptr<void> input;
@@ -66,7 +66,7 @@ std::array<std::shared_ptr<void>, 2> plan_with_wisdom(const Arena& arena, Conten
   POOLFFT_FFTW(Real, mpi_gather_wisdom)(job.communicator());
   job.agree([&] { wisdom->save(); });
 
-  traits.runs_on_team = planner.uses_team();
+  traits.runs_on_thread_pool = planner.uses_thread_pool();
   traits.name = "fftw-mpi";
   traits.configuration =
       fmt::format("{}, MEASURE, slabs{}, threads: {}", POOLFFT_FFTW(Real, version),

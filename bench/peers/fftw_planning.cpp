@@ -20,9 +20,9 @@ namespace poolfft::bench {
 namespace {
 
 /// FFTW's own threads are unpinned and sleep between loops, which would cost it time that poolfft saves.
-[[maybe_unused]] void run_on_team(void* (*work)(char*), char* parts, std::size_t part_bytes, int count,
-                                  void* team) {
-  static_cast<Team*>(team)->run(count, [&](int part) { work(parts + part * part_bytes); });
+[[maybe_unused]] void run_on_thread_pool(void* (*work)(char*), char* parts, std::size_t part_bytes, int count,
+                                         void* thread_pool) {
+  static_cast<ThreadPool*>(thread_pool)->run(count, [&](int part) { work(parts + part * part_bytes); });
 }
 
 std::vector<std::string> read_sections(const std::string& path) {
@@ -39,14 +39,14 @@ std::vector<std::string> read_sections(const std::string& path) {
 }  // namespace
 
 template <class Real>
-FftwPlanner<Real>::FftwPlanner([[maybe_unused]] Team& team) {
+FftwPlanner<Real>::FftwPlanner([[maybe_unused]] ThreadPool& thread_pool) {
 #ifdef POOLFFT_BENCH_FFTW
   POOLFFT_FFTW(Real, init_threads)();
   if (const auto set_callback = POOLFFT_FFTW(Real, threads_set_callback)) {
-    set_callback(run_on_team, &team);
-    engagement_.emplace(team);
+    set_callback(run_on_thread_pool, &thread_pool);
+    engagement_.emplace(thread_pool);
   }
-  threads_ = team.size();
+  threads_ = thread_pool.size();
   POOLFFT_FFTW(Real, plan_with_nthreads)(threads_);
 #endif
 }

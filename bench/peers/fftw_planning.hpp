@@ -5,27 +5,27 @@
 #include <string>
 #include <vector>
 
-#include "bench/team.hpp"
+#include "bench/harness/thread_pool.hpp"
 
 namespace poolfft::bench {
 
-/// While one lives, FFTW's new plans use as many threads as `team` has. It leaves the planner with one thread
-/// and no wisdom, so that a peer's planning helps nobody else. The team must outlive the plans.
+/// While one lives, FFTW's new plans use as many threads as `thread_pool` has. It leaves the planner with one
+/// thread and no wisdom, so that a peer's planning helps nobody else. The pool must outlive the plans.
 template <class Real>
 class FftwPlanner {
  public:
-  explicit FftwPlanner(Team& team);
+  explicit FftwPlanner(ThreadPool& thread_pool);
   FftwPlanner(const FftwPlanner&) = delete;
   FftwPlanner& operator=(const FftwPlanner&) = delete;
   ~FftwPlanner();
 
   [[nodiscard]] int threads() const { return threads_; }
   /// An FFTW before 3.3.9 starts its own threads, which must not inherit the affinity of a pinned caller.
-  [[nodiscard]] bool uses_team() const { return engagement_.has_value(); }
+  [[nodiscard]] bool uses_thread_pool() const { return engagement_.has_value(); }
 
  private:
   int threads_ = 1;
-  std::optional<Team::Engagement> engagement_;
+  std::optional<ThreadPool::Engagement> engagement_;
 };
 
 /// A file of FFTW's wisdom. FFTW keeps separate wisdom for each precision, with and without MPI, so the file

@@ -5,7 +5,7 @@
 
 #include <poolfft/points.hpp>
 
-#include "bench/pages.hpp"
+#include "bench/harness/pages.hpp"
 #include "bench/workloads/shift.hpp"
 #include "bench/workloads/vortex_check.hpp"
 
@@ -32,10 +32,10 @@ std::vector<RowPlace> rows_of(const Field& field) {
 
 /// Members take runs of rows in turn, since rows beyond the 2/3 rule cost less than others.
 template <class Visit>
-void visit_in_parallel(Team& team, Index rows, const Visit& visit) {
-  const Index run = std::max<Index>(1, rows / (16 * team.size()));
-  team.run(team.size(), [&](int member) {
-    for (Index first = member * run; first < rows; first += team.size() * run) {
+void visit_in_parallel(ThreadPool& thread_pool, Index rows, const Visit& visit) {
+  const Index run = std::max<Index>(1, rows / (16 * thread_pool.size()));
+  thread_pool.run(thread_pool.size(), [&](int member) {
+    for (Index first = member * run; first < rows; first += thread_pool.size() * run) {
       for (Index row = first; row < std::min(rows, first + run); ++row) visit(row);
     }
   });
@@ -50,7 +50,7 @@ std::shared_ptr<void> allocate(const Arena& arena, Index bytes) {
 class Convolution final : public Contender {
  public:
   Convolution(const Arena& arena, Traits traits, FftwRoundTrip transforms)
-      : team_(arena.team),
+      : thread_pool_(arena.thread_pool),
         transforms_(std::move(transforms)),
         rows_(rows_of(transforms_.spectrum)),
         factors_(arena.problem.shape),
@@ -65,7 +65,7 @@ class Convolution final : public Contender {
 
   void forward() override {
     transforms_.forward(input_.get(), output_.get());
-    visit_in_parallel(team_, std::ssize(rows_), [&](Index row) {
+    visit_in_parallel(thread_pool_, std::ssize(rows_), [&](Index row) {
       factors_.multiply(static_cast<Complex*>(output_.get()) + rows_[row].offset, rows_[row].first,
                         transforms_.spectrum.box.shape[2]);
     });
@@ -73,7 +73,7 @@ class Convolution final : public Contender {
   }
 
  private:
-  Team& team_;
+  ThreadPool& thread_pool_;
   FftwRoundTrip transforms_;
   std::vector<RowPlace> rows_;
   ShiftFactors factors_;
@@ -86,7 +86,7 @@ class Convolution final : public Contender {
 class TaylorGreen final : public Contender {
  public:
   TaylorGreen(const Arena& arena, Traits traits, FftwRoundTrip transforms)
-      : team_(arena.team),
+      : thread_pool_(arena.thread_pool),
         shape_(arena.problem.shape),
         transforms_(std::move(transforms)),
         physical_rows_(rows_of(transforms_.physical)),
@@ -100,12 +100,12 @@ class TaylorGreen final : public Contender {
   void forward() override {
     for (int stage = 0; stage < stages; ++stage) {
       for (const std::shared_ptr<void>& array : arrays_) transforms_.backward(array.get());
-      visit_in_parallel(team_, std::ssize(physical_rows_), [&](Index row) {
+      visit_in_parallel(thread_pool_, std::ssize(physical_rows_), [&](Index row) {
         const auto at = [&](int array) { return data<double>(array) + physical_rows_[row].offset; };
         cross({at(0), at(1), at(2)}, {at(3), at(4), at(5)}, shape_[2]);
       });
       for (int array = 3; array < 6; ++array) transforms_.forward(data<void>(array), data<void>(array));
-      visit_in_parallel(team_, std::ssize(modes_), [&](Index row) {
+      visit_in_parallel(thread_pool_, std::ssize(modes_), [&](Index row) {
         advance(modes_[row], stage, shape_.product());
         for (int array = 0; array < 6; ++array) {
           Complex* const first = data<Complex>(array) + spectral_rows_[row].offset;
@@ -142,7 +142,7 @@ class TaylorGreen final : public Contender {
     }
   }
 
-  Team& team_;
+  ThreadPool& thread_pool_;
   Index3 shape_;
   FftwRoundTrip transforms_;
   std::vector<RowPlace> physical_rows_;

@@ -9,10 +9,10 @@
 
 #include <poolfft/error.hpp>
 
-#include "bench/element_type.hpp"
-#include "bench/pages.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/pages.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/stopwatch.hpp"
 
 namespace poolfft::bench {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "bench/cuda.hpp"
+#include "bench/harness/cuda.hpp"
 
 namespace poolfft::bench {
 namespace {

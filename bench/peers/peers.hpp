@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/contender.hpp"
+#include "bench/harness/contender.hpp"
 
 namespace poolfft::bench {
 

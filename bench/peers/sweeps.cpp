@@ -2,10 +2,10 @@
 #include <array>
 #include <cstdint>
 
-#include "bench/element_type.hpp"
-#include "bench/pages.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/pages.hpp"
+#include "bench/harness/widest_vectors.hpp"
 #include "bench/peers/peers.hpp"
-#include "bench/widest_vectors.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -37,7 +37,7 @@ POOLFFT_WIDEST_VECTORS void sweep(const CacheLine* from, CacheLine* to, Index li
 
 class Sweeps final : public Contender {
  public:
-  explicit Sweeps(const Arena& arena) : team_(arena.team) {
+  explicit Sweeps(const Arena& arena) : thread_pool_(arena.thread_pool) {
     constexpr Index line_bytes = sizeof(CacheLine);
     const Index bytes = arena.output_box.size() * element_bytes(spectrum_type(arena.problem.type));
     lines_ = (bytes + line_bytes - 1) / line_bytes;
@@ -46,25 +46,25 @@ class Sweeps final : public Contender {
       input_ = arena.problem.in_place ? output_ : allocate_pages(arena.problem, lines_ * line_bytes);
     });
     // Pages that were never written all read from one page of zeros, which stays in cache.
-    sweep_on_team(input_.get(), input_.get());
+    sweep_on_thread_pool(input_.get(), input_.get());
     traits_.name = "sweeps";
     traits_.configuration = "two read-write passes: the memory floor";
     traits_.transforms = false;
   }
 
   void forward() override {
-    sweep_on_team(input_.get(), output_.get());
-    sweep_on_team(output_.get(), output_.get());
+    sweep_on_thread_pool(input_.get(), output_.get());
+    sweep_on_thread_pool(output_.get(), output_.get());
   }
 
  private:
-  void sweep_on_team(const void* from, void* to) {
-    team_.share_out(lines_, [&](int, Index begin, Index end) {
+  void sweep_on_thread_pool(const void* from, void* to) {
+    thread_pool_.share_out(lines_, [&](int, Index begin, Index end) {
       sweep(static_cast<const CacheLine*>(from) + begin, static_cast<CacheLine*>(to) + begin, end - begin);
     });
   }
 
-  Team& team_;
+  ThreadPool& thread_pool_;
   Index lines_ = 0;
   std::shared_ptr<void> input_;
   std::shared_ptr<void> output_;

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/clock.hpp"
+#include "runtime/platform/clock.hpp"
 
 namespace poolfft::simulator {
 

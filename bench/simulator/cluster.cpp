@@ -12,14 +12,14 @@ constexpr double seconds_per_message = 0.25e-6;
 
 }  // namespace
 
-Cluster::Cluster(model::Machine machine, int ranks, const runtime::EngineSettings& settings)
+Cluster::Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings)
     : machine_(std::move(machine)) {
   const auto require = [this](bool holds, const std::string& lack) {
     if (!holds) throw Error{ErrorKind::argument, "the machine '" + machine_.name + "' " + lack};
   };
   const int per_node = std::clamp(settings.ranks_per_node, 1, ranks);
   for (int rank = 0; rank < ranks; ++rank) nodes_.push_back(rank / per_node);
-  pools_ = settings.transport == runtime::Transport::messages ? tasks::separate_nodes(ranks) : nodes_;
+  pools_ = settings.transport == runtime::TransportMode::messages ? tasks::separate_nodes(ranks) : nodes_;
   require(node_count() == 1 || machine_.link_rate > 0, "has no network, so all ranks must be on one node");
 
   const runtime::DeviceRequest& devices = settings.devices;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/model/machine.hpp"
-#include "runtime/engine.hpp"
+#include "runtime/context.hpp"
 #include "tasks/traffic.hpp"
 
 namespace poolfft::simulator {
@@ -14,7 +14,7 @@ namespace poolfft::simulator {
 class Cluster {
  public:
   /// Throws Error for what the machine lacks.
-  Cluster(model::Machine machine, int ranks, const runtime::EngineSettings& settings);
+  Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings);
 
   [[nodiscard]] const model::Machine& machine() const { return machine_; }
   [[nodiscard]] int ranks() const { return static_cast<int>(nodes_.size()); }

@@ -44,14 +44,14 @@ Rank::Rank(const Setup& setup, World& world, SimulatedClock& clock, int number,
       number_(number),
       trace_(setup.trace_file, number, clock, setup.cluster.worker_kinds()),
       injector_(faults_of(setup, number), site_of(setup.cluster, number), trace_),
-      roster_(setup.cluster.cores(), setup.cluster.gpus()),
-      speeds_(roster_.workers(), setup.cluster.gpus()),
+      worker_set_(setup.cluster.cores(), setup.cluster.gpus()),
+      speeds_(worker_set_.workers(), setup.cluster.gpus()),
       waves_(setup.wave_buffers, most_wave_tasks(setup.graph)),
       pool_(setup.graph, setup.cluster.pools(), number, parts),
-      dispatcher_(pool_, waves_, speeds_, roster_, setup.policy),
-      tasks_(roster_.workers()) {
-  if (!setup.cluster.cores_compute()) roster_.retire(0);
-  for (int worker = roster_.cores(); worker < roster_.workers(); ++worker) {
+      dispatcher_(pool_, waves_, speeds_, worker_set_, setup.policy),
+      tasks_(worker_set_.workers()) {
+  if (!setup.cluster.cores_compute()) worker_set_.retire(0);
+  for (int worker = worker_set_.cores(); worker < worker_set_.workers(); ++worker) {
     for (int stage = 0; stage < pool_.stages(); ++stage)
       dispatcher_.set_form(worker, stage, setup.graph.stages[stage].action == tasks::Action::transform);
   }
@@ -70,8 +70,8 @@ void Rank::join(double time, bool keeps_timeline) {
   started_at_ = left_at_ = std::nullopt;
   faults_before_ = injector_.fired();
   injector_.begin_call();
-  scheduler::Port& port = *this;
-  call_.emplace(number_, setup_.cluster.ranks(), scheduler::Vote{}, port, scheduler::Patience{}, time);
+  scheduler::Transport& transport = *this;
+  call_.emplace(number_, setup_.cluster.ranks(), scheduler::Vote{}, transport, scheduler::Timeouts{}, time);
   set_alarm(time);
 }
 
@@ -84,10 +84,10 @@ double Rank::leave(Finding& finding) {
   if (const std::optional<Error> failure = call_->failure()) throw Error{*failure};
   statistics_.seconds = *left_at_ - *started_at_;
   statistics_.faults_fired = injector_.fired() - faults_before_;
-  for (int number = 0; number < roster_.workers(); ++number) {
+  for (int number = 0; number < worker_set_.workers(); ++number) {
     WorkerStatistics& worker = statistics_.workers[number];
     worker.idle_seconds = std::max(0.0, statistics_.seconds - worker.busy_seconds);
-    worker.is_retired = !roster_.is_active(number) && (number > 0 || setup_.cluster.cores_compute());
+    worker.is_retired = !worker_set_.is_active(number) && (number > 0 || setup_.cluster.cores_compute());
   }
   finding.statistics.ranks.push_back(statistics_);
   std::ranges::move(lanes_, std::back_inserter(finding.timeline.lanes));
@@ -118,7 +118,7 @@ void Rank::receive(const Arrival& arrival) {
 
 void Rank::stir(double time) {
   if (!started_at_ || left_at_) return;
-  for (int worker = 1; worker < roster_.workers(); ++worker) {
+  for (int worker = 1; worker < worker_set_.workers(); ++worker) {
     if (!tasks_[worker]) start_task(worker, time);
   }
   set_alarm(time);

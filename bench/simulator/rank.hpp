@@ -6,8 +6,8 @@
 #include "bench/simulator/agenda.hpp"
 #include "bench/simulator/setup.hpp"
 #include "bench/simulator/study.hpp"
-#include "runtime/injector.hpp"
-#include "scheduler/call.hpp"
+#include "runtime/injection/injector.hpp"
+#include "scheduler/protocol/call.hpp"
 
 namespace poolfft::simulator {
 
@@ -27,7 +27,7 @@ class World {
 };
 
 /// As in the runtime, worker 0 is the calling thread: it alone handles messages, and only between its tasks.
-class Rank final : scheduler::Port {
+class Rank final : scheduler::Transport {
  public:
   /// A message, or the end of a transfer.
   struct Arrival {
@@ -81,7 +81,7 @@ class Rank final : scheduler::Port {
   int number_;
   runtime::Trace trace_;
   runtime::Injector injector_;
-  scheduler::Roster roster_;
+  scheduler::WorkerSet worker_set_;
   scheduler::Speeds speeds_;
   scheduler::Waves waves_;
   scheduler::Pool pool_;

@@ -37,8 +37,8 @@ void Rank::end_task(int worker, double time) {
 }
 
 bool Rank::retries(int worker, const Task& task) {
-  roster_.record(worker, task.fate.fails);
-  if (task.fate.loses_worker) roster_.retire(worker);
+  worker_set_.record(worker, task.fate.fails);
+  if (task.fate.loses_worker) worker_set_.retire(worker);
   if (!task.fate.fails) return false;
   if (task.claim.is_last_attempt()) {
     pool_.report_failure("a task kept failing on simulated rank " + std::to_string(number_));
@@ -60,7 +60,7 @@ void Rank::count_task(int worker, const Task& task, double end) {
   statistics_.workers[worker].tasks[column] += run.count;
   statistics_.workers[worker].seconds[column] += end - task.start;
   if (run.home != number_) statistics_.tasks_moved[column] += run.count;
-  if (roster_.is_device(worker)) {
+  if (worker_set_.is_device(worker)) {
     statistics_.bytes_copied += region.size() * stage.operation.source_element_bytes() +
                                 stage.written(region).size() * stage.operation.destination_element_bytes();
   }

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "bench/simulator/cluster.hpp"
-#include "runtime/faults.hpp"
-#include "runtime/json_list.hpp"
-#include "runtime/tally.hpp"
-#include "scheduler/messages.hpp"
-#include "scheduler/policy.hpp"
+#include "runtime/injection/faults.hpp"
+#include "runtime/observation/counters.hpp"
+#include "runtime/observation/json_list.hpp"
+#include "scheduler/policies/policy.hpp"
+#include "scheduler/protocol/messages.hpp"
 
 namespace poolfft::simulator {
 

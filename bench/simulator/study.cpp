@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench/simulator/job.hpp"
 #include "bench/simulator/platform.hpp"
-#include "fft3d/planner.hpp"
-#include "fft3d/specification.hpp"
-#include "runtime/policy_library.hpp"
+#include "bench/simulator/simulation.hpp"
+#include "fft3d/planning/planner.hpp"
+#include "fft3d/planning/specification.hpp"
+#include "runtime/execution/policy_library.hpp"
 
 namespace poolfft::simulator {
 namespace {
@@ -17,10 +17,10 @@ namespace {
 
 void check_settings(const detail::Settings& settings, std::size_t cases) {
   if (settings.resilient) refuse("resilient plans cannot be simulated");
-  for (const runtime::Fault& fault : settings.engine.faults) {
+  for (const runtime::Fault& fault : settings.context.faults) {
     if (fault.kind == runtime::Fault::Kind::kill) refuse("'" + fault.text + "' cannot be simulated");
   }
-  if (cases > 1 && !settings.engine.trace_path.empty())
+  if (cases > 1 && !settings.context.trace_path.empty())
     refuse("a trace holds one case: give one policy and one share of slow nodes");
 }
 
@@ -49,13 +49,14 @@ std::vector<runtime::Fault> slow_faults(int nodes, double percent, double factor
 
 void run_study(const Study& study, const Listener& listener) {
   const detail::Settings settings = detail::resolve_settings(study.runtime, study.ranks);
-  const runtime::EngineSettings& engine = settings.engine;
-  const std::vector<std::string> names = study.policies.empty() ? std::vector{engine.policy} : study.policies;
+  const runtime::ContextSettings& context = settings.context;
+  const std::vector<std::string> names =
+      study.policies.empty() ? std::vector{context.policy} : study.policies;
   check_settings(settings, names.size() * study.slow_nodes.size());
   std::vector<std::unique_ptr<scheduler::Policy>> policies;
   std::ranges::transform(names, std::back_inserter(policies), policy_named);
 
-  const Cluster cluster{study.machine, study.ranks, engine};
+  const Cluster cluster{study.machine, study.ranks, context};
   const auto [problem, decomposition] = detail::check_and_decompose(
       std::vector<detail::Specification>(study.ranks, {study.type, {}, study.shape, study.plan}));
   const tasks::Graph graph = detail::plan_graph(
@@ -63,19 +64,19 @@ void run_study(const Study& study, const Listener& listener) {
       detail::tuning_for(study.plan, settings, cluster.cores() + cluster.gpus(), cluster.pools().back() > 0));
 
   std::optional<runtime::JsonList> statistics_file;
-  if (!engine.statistics_path.empty()) {
-    statistics_file.emplace(engine.statistics_path, runtime::statistics_format, true);
+  if (!context.statistics_path.empty()) {
+    statistics_file.emplace(context.statistics_path, runtime::statistics_format, true);
   }
   const std::vector<simgrid::s4u::Host*> hosts = build_platform(study.machine.network, cluster.node_count());
   for (const double percent : study.slow_nodes) {
     for (std::size_t policy = 0; policy < policies.size(); ++policy) {
-      Setup setup{cluster, graph, *policies[policy], engine.wave_buffers,
+      Setup setup{cluster, graph, *policies[policy], context.wave_buffers,
                   slow_faults(cluster.node_count(), percent, study.slowdown)};
       Finding finding{
           decomposition, cluster.node_count(), static_cast<int>(setup.faults.size()), {names[policy]}};
-      std::ranges::copy(engine.faults, std::back_inserter(setup.faults));
-      if (!engine.trace_path.empty()) setup.trace_file = runtime::Trace::open_file(engine.trace_path, true);
-      Job job{setup, hosts};
+      std::ranges::copy(context.faults, std::back_inserter(setup.faults));
+      if (!context.trace_path.empty()) setup.trace_file = runtime::Trace::open_file(context.trace_path, true);
+      Simulation job{setup, hosts};
       for (int call = 0; call < study.calls; ++call) {
         job.run_call(finding);
         if (statistics_file)

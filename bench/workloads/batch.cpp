@@ -1,5 +1,5 @@
-#include "bench/element_type.hpp"
-#include "bench/witness.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/spectrum_checker.hpp"
 #include "bench/workloads/workloads.hpp"
 
 namespace poolfft::bench {
@@ -10,18 +10,18 @@ class BatchCheck final : public Check {
   BatchCheck(const Job& job, Problem problem, std::vector<std::pair<Field, Field>> fields)
       : job_(job), problem_(problem), fields_(std::move(fields)) {}
 
-  void prepare(Team& team) override {
-    while (witnesses_.size() < fields_.size())
-      witnesses_.emplace_back(job_, team, problem_.shape, problem_.type);
+  void prepare(ThreadPool& thread_pool) override {
+    while (checkers_.size() < fields_.size())
+      checkers_.emplace_back(job_, thread_pool, problem_.shape, problem_.type);
     // Each field has its own scale, so that none can pass for another.
     for (int field = 0; field < std::ssize(fields_); ++field)
-      witnesses_[field].fill(fields_[field].first, field);
+      checkers_[field].fill(fields_[field].first, field);
   }
 
-  [[nodiscard]] double error_after(Team& /*team*/, int /*calls*/) override {
+  [[nodiscard]] double error_after(ThreadPool& /*thread_pool*/, int /*calls*/) override {
     double sum = 0;
     for (std::size_t field = 0; field < fields_.size(); ++field)
-      sum += witnesses_[field].error_of(fields_[field].second);
+      sum += checkers_[field].error_of(fields_[field].second);
     return sum / static_cast<double>(fields_.size());
   }
 
@@ -30,7 +30,7 @@ class BatchCheck final : public Check {
   Problem problem_;
   /// Each input with its output.
   std::vector<std::pair<Field, Field>> fields_;
-  std::vector<Witness> witnesses_;
+  std::vector<SpectrumChecker> checkers_;
 };
 
 template <class T>

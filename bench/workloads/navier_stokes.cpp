@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "bench/widest_vectors.hpp"
+#include "bench/harness/widest_vectors.hpp"
 
 namespace poolfft::bench::navier_stokes {
 namespace {

@@ -4,8 +4,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "bench/random_values.hpp"
-#include "bench/widest_vectors.hpp"
+#include "bench/harness/random_values.hpp"
+#include "bench/harness/widest_vectors.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -25,11 +25,11 @@ POOLFFT_WIDEST_VECTORS void multiply_row(double* __restrict modes, const double*
 
 /// Calls `visit(member, row, z, y)`.
 template <class Visit>
-void for_each_row(Team& team, const Field& field, const Visit& visit) {
+void for_each_row(ThreadPool& thread_pool, const Field& field, const Visit& visit) {
   const Box& box = field.box;
   if (box.empty()) return;
-  const Team::Engagement engagement{team};
-  team.share_out(box.shape[0] * box.shape[1], [&](int member, Index begin, Index end) {
+  const ThreadPool::Engagement engagement{thread_pool};
+  thread_pool.share_out(box.shape[0] * box.shape[1], [&](int member, Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       const Index plane = row / box.shape[1];
       const Index line = row % box.shape[1];
@@ -61,20 +61,20 @@ double ShiftCheck::value_at(Index z, Index y, Index x) const {
   return random_value<double>(seed_ + (z * shape_[1] + y) * shape_[2] + x, 0x1p-31);
 }
 
-void ShiftCheck::prepare(Team& team) {
+void ShiftCheck::prepare(ThreadPool& thread_pool) {
   seed_ = random_bits(seed_);
-  for_each_row(team, input_, [&](int /*member*/, double* row, Index z, Index y) {
+  for_each_row(thread_pool, input_, [&](int /*member*/, double* row, Index z, Index y) {
     for (Index i = 0; i < input_.box.shape[2]; ++i) row[i] = value_at(z, y, input_.box.start[2] + i);
   });
 }
 
-double ShiftCheck::error_after(Team& team, int calls) {
+double ShiftCheck::error_after(ThreadPool& thread_pool, int calls) {
   const int shifts = in_place_ ? calls : 1;
   const auto origin = [&](int axis, Index index) {
     return (index + shape_[axis] - shifts * shift[axis] % shape_[axis]) % shape_[axis];
   };
-  std::vector<double> squares(team.size());
-  for_each_row(team, output_, [&](int member, const double* row, Index z, Index y) {
+  std::vector<double> squares(thread_pool.size());
+  for_each_row(thread_pool, output_, [&](int member, const double* row, Index z, Index y) {
     const Index3 from{origin(0, z), origin(1, y), origin(2, output_.box.start[2])};
     double sum = 0;
     for (Index i = 0, x = from[2]; i < output_.box.shape[2]; ++i, x = x + 1 == shape_[2] ? 0 : x + 1)

@@ -6,7 +6,7 @@
 #include <complex>
 #include <vector>
 
-#include "bench/contender.hpp"
+#include "bench/harness/contender.hpp"
 
 namespace poolfft::bench {
 
@@ -28,8 +28,8 @@ class ShiftCheck final : public Check {
   ShiftCheck(const Job& job, const Problem& problem, const Field& input, const Field& output)
       : job_(job), shape_(problem.shape), in_place_(problem.in_place), input_(input), output_(output) {}
 
-  void prepare(Team& team) override;
-  [[nodiscard]] double error_after(Team& team, int calls) override;
+  void prepare(ThreadPool& thread_pool) override;
+  [[nodiscard]] double error_after(ThreadPool& thread_pool, int calls) override;
 
  private:
   /// Of the input.

@@ -97,9 +97,9 @@ Index3 wavenumber_of(const ModeRow& row, Index mode) {
 VortexCheck::VortexCheck(const Job& job, const Index3& shape, std::vector<ModeRow> rows)
     : job_(job), rows_(std::move(rows)), initial_(vortex()), expected_(after_a_step(initial_, shape)) {}
 
-void VortexCheck::prepare(Team& team) {
-  const Team::Engagement engagement{team};
-  team.share_out(std::ssize(rows_), [&](int /*member*/, Index begin, Index end) {
+void VortexCheck::prepare(ThreadPool& thread_pool) {
+  const ThreadPool::Engagement engagement{thread_pool};
+  thread_pool.share_out(std::ssize(rows_), [&](int /*member*/, Index begin, Index end) {
     for (const ModeRow& row : std::span{rows_}.subspan(begin, end - begin)) {
       for (Index mode = 0; mode < row.length; ++mode) {
         const Vector<Complex> velocity = mode_at(initial_, wavenumber_of(row, mode));
@@ -110,7 +110,7 @@ void VortexCheck::prepare(Team& team) {
   });
 }
 
-double VortexCheck::error_after(Team& /*team*/, int /*calls*/) {
+double VortexCheck::error_after(ThreadPool& /*thread_pool*/, int /*calls*/) {
   std::array<double, 2> squares{};
   for (const ModeRow& row : rows_) {
     for (Index mode = 0; mode < row.length; ++mode) {

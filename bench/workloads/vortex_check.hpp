@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/contender.hpp"
+#include "bench/harness/contender.hpp"
 #include "bench/workloads/navier_stokes.hpp"
 
 namespace poolfft::bench {
@@ -14,9 +14,9 @@ class VortexCheck final : public Check {
   /// `rows` are this rank's modes.
   VortexCheck(const Job& job, const Index3& shape, std::vector<navier_stokes::ModeRow> rows);
 
-  void prepare(Team& team) override;
+  void prepare(ThreadPool& thread_pool) override;
   /// `calls` must be 1.
-  [[nodiscard]] double error_after(Team& team, int calls) override;
+  [[nodiscard]] double error_after(ThreadPool& thread_pool, int calls) override;
 
  private:
   const Job& job_;

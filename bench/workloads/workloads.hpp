@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "bench/harness/stopwatch.hpp"
 #include "bench/poolfft_contender.hpp"
-#include "bench/stopwatch.hpp"
 
 namespace poolfft::bench {
 
@@ -36,7 +36,7 @@ class PlannedWorkload : public PoolfftContender {
       : plan_(runtime, shape, options) {
     traits_.planning_seconds = planning.seconds();
     traits_.name = name;
-    traits_.runs_on_team = false;
+    traits_.runs_on_thread_pool = false;
     traits_.configuration = fmt::format("{}, {}, {}", version(), runtime.info().policy, method);
   }
 

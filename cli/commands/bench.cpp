@@ -5,7 +5,7 @@
 #include <poolfft/error.hpp>
 
 #include "bench/benchmark.hpp"
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/progress.hpp"

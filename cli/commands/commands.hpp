@@ -1,7 +1,7 @@
 // One file here runs each request. All are collective, and all ranks throw the same `Error`.
 #pragma once
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 #include "cli/requests.hpp"
 #include "cli/text.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <poolfft/poolfft.hpp>
 
-#include "bench/stopwatch.hpp"
+#include "bench/harness/stopwatch.hpp"
 #include "cli/commands/commands.hpp"
 
 namespace poolfft::cli {

@@ -6,7 +6,7 @@
 
 #include <poolfft/description.hpp>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 
 namespace poolfft::cli {
 

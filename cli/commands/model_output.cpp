@@ -6,7 +6,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 #include "bench/model/quantity.hpp"
 #include "cli/text.hpp"
 

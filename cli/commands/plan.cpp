@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/files/output_file.hpp"
 #include "cli/json.hpp"

@@ -6,13 +6,13 @@
 
 #include <poolfft/poolfft.hpp>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/files/array_reader.hpp"
 #include "cli/files/array_writer.hpp"
 #include "cli/job_ending.hpp"
+#include "cli/liveness_monitor.hpp"
 #include "cli/progress.hpp"
-#include "cli/rank_watch.hpp"
 
 namespace poolfft::cli {
 namespace {
@@ -43,7 +43,7 @@ void warn_of_non_finite_values(const Job& job, const ArrayReader& reader, Index 
 /// Adds what the library does not know: which file its grid came from, and which rank it has waited for in
 /// vain.
 template <class Step>
-auto explaining(const ArrayReader& reader, const RankWatch& watch, const Step& step) {
+auto explaining(const ArrayReader& reader, const LivenessMonitor& watch, const Step& step) {
   try {
     return step();
   } catch (const Error& error) {
@@ -96,7 +96,7 @@ template <class To>
 
 template <class T>
 void transform(const Job& job, const TransformRequest& request, ArrayReader& reader, const Index3& grid,
-               RankWatch& watch) {
+               LivenessMonitor& watch) {
   const Runtime runtime = job.make_runtime(with_join_timeout(request.runtime));
   watch.set_timeout(runtime.info().timeout);
   auto plan = explaining(reader, watch, [&] { return Plan<T>{runtime, grid, request.plan}; });
@@ -140,7 +140,7 @@ void transform(const Job& job, const TransformRequest& request, ArrayReader& rea
 }  // namespace
 
 void run(const Job& job, const TransformRequest& request) {
-  RankWatch watch{job};
+  LivenessMonitor watch{job};
   ArrayReader reader{job, request.input, request.raw_format};
   const Index3 grid = grid_for(request, reader);
   const ElementType type = bench::element_type(request.real, reader.format().dtype.gives_single_precision());

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "bench/element_type.hpp"
-#include "bench/median.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/median.hpp"
 #include "cli/progress.hpp"
 #include "cli/text.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <poolfft/tuning.hpp>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 
 namespace poolfft::cli {
 

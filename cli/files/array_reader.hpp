@@ -7,7 +7,7 @@
 
 #include <poolfft/array.hpp>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 #include "cli/files/array_format.hpp"
 #include "cli/files/file.hpp"
 #include "cli/files/hdf5/dataset.hpp"

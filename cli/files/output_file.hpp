@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/job.hpp"
+#include "bench/harness/job.hpp"
 #include "cli/files/file.hpp"
 #include "cli/files/temporary_name.hpp"
 

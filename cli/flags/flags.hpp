@@ -10,7 +10,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "bench/element_type.hpp"
+#include "bench/harness/element_type.hpp"
 #include "cli/requests.hpp"
 #include "cli/values.hpp"
 

@@ -10,8 +10,9 @@
 
 namespace poolfft::codelets {
 
-/// The halves of a convolution's turn: from an array to a spectrum in the cache, and back to the same place.
-enum class Turn { none, there, back };
+/// The halves of a convolution's middle: from an array to a spectrum in the cache, and back to the same
+/// place.
+enum class MiddleHalf { none, there, back };
 
 struct CpuOptions {
   /// Use FFTW for every length, also where the SIMD kernels could serve.
@@ -35,7 +36,7 @@ struct CpuOptions {
   /// The arrays do not fit the last-level cache, so that prefetching pays along every axis.
   bool arrays_exceed_cache = false;
   /// Changes what is prefetched, and lets the way back overwrite its spectrum. The bits stay the same.
-  Turn turn = Turn::none;
+  MiddleHalf middle = MiddleHalf::none;
 };
 
 /// An operation, planned. Immutable: any number of threads may run it at once, each with its own scratch.

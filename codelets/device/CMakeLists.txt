@@ -2,8 +2,8 @@ target_sources(
   poolfft_codelets
   PRIVATE ../cuda/driver.cpp
           allocations.cpp
-          card.cpp
-          card_device.cpp
+          device_context.cpp
+          context_device.cpp
           host_pieces.cpp
           line_passes.cpp
           modules.cpp

@@ -95,7 +95,7 @@ void HostPieces::assign(Workspace& workspace, int slot, Index offset, tasks::Vie
     bytes_ += piece_bytes;
 
     const std::span<std::byte> memory = span_of(piece, element_bytes);
-    if (workspace.card().backend().is_pinned(memory.data(), std::ssize(memory)) &&
+    if (workspace.context().backend().is_pinned(memory.data(), std::ssize(memory)) &&
         add_direct_transfers(piece, twin, order, element_bytes, transfers_)) {
       continue;
     }

@@ -48,14 +48,14 @@ Workspace::Sizes LinePasses::scratch_sizes(const Backend& backend, const tasks::
   return sizes;
 }
 
-LinePasses::LinePasses(Workspace& workspace, const Job& job, const Index3& shape)
+LinePasses::LinePasses(Workspace& workspace, const CodeletCall& call, const Index3& shape)
     : workspace_(workspace),
-      job_(job),
-      move_{workspace.card().backend(), job.queue, job.operation.precision} {
-  for_each_batch(move_.backend, job.operation, shape, [&](std::size_t index, Index batch) {
-    const Index length = job.operation.steps[index].length;
+      call_(call),
+      move_{workspace.context().backend(), call.queue, call.operation.precision} {
+  for_each_batch(move_.backend, call.operation, shape, [&](std::size_t index, Index batch) {
+    const Index length = call.operation.steps[index].length;
     if (length > 1)
-      ffts_[index] = workspace.card().fft({move_.precision, LineKind::forward, {length}, batch});
+      ffts_[index] = workspace.context().fft({move_.precision, LineKind::forward, {length}, batch});
   });
 }
 
@@ -68,7 +68,7 @@ Index LinePasses::fft_work_bytes() const {
 }
 
 void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destination) const {
-  const tasks::Operation& operation = job_.operation;
+  const tasks::Operation& operation = call_.operation;
   Box box = chunk;
   Block transformed;
   bool holds_reals = operation.reads_reals();
@@ -76,8 +76,9 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
   for (std::size_t index = 0; index < operation.steps.size(); ++index) {
     const Step& step = operation.steps[index];
     box.shape[step.axis] = step.length;
-    const Block lines = dense_block(box, workspace_.buffer(Workspace::first_scratch + index % 2),
-                                    with_fastest(job_.memory_order, step.axis), 2 * operation.scalar_bytes());
+    const Block lines =
+        dense_block(box, workspace_.buffer(Workspace::first_scratch + index % 2),
+                    with_fastest(call_.memory_order, step.axis), 2 * operation.scalar_bytes());
     const bool conjugates = holds_conjugates != works_on_conjugates(step);
     for (const Block& from : source) {
       if (step.kind == LineKind::complex_to_real) {
@@ -87,7 +88,7 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
       }
     }
     if (ffts_[index] != nullptr) {
-      ffts_[index]->run(job_.queue, lines.data, lines.data, workspace_.buffer(Workspace::fft_work));
+      ffts_[index]->run(call_.queue, lines.data, lines.data, workspace_.buffer(Workspace::fft_work));
     }
     box.shape[step.axis] = step.destination_length();
     transformed = lines.within(box);
@@ -99,7 +100,7 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
   const Conversion conversion{.from_reals = operation.writes_reals(),
                               .to_reals = operation.writes_reals(),
                               .conjugates = holds_conjugates,
-                              .scale = job_.scale};
+                              .scale = call_.scale};
   for (const Block& from : source) {
     for (const Block& to : destination) move_(box, from, to, conversion);
   }

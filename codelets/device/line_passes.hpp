@@ -8,7 +8,7 @@
 #include <array>
 #include <memory>
 
-#include "codelets/device/job.hpp"
+#include "codelets/device/codelet_call.hpp"
 #include "codelets/device/mover.hpp"
 #include "codelets/device/workspace.hpp"
 
@@ -21,7 +21,7 @@ class LinePasses {
                                         const Index3& shape);
 
   /// Plans for source chunks of up to `shape`. Smaller ones use the same plans.
-  LinePasses(Workspace& workspace, const Job& job, const Index3& shape);
+  LinePasses(Workspace& workspace, const CodeletCall& call, const Index3& shape);
 
   [[nodiscard]] Index fft_work_bytes() const;
 
@@ -31,7 +31,7 @@ class LinePasses {
 
  private:
   Workspace& workspace_;
-  const Job& job_;
+  const CodeletCall& call_;
   Mover move_;
   std::array<std::shared_ptr<Fft>, 3> ffts_;  // For each step. Null for a length of 1.
 };

@@ -21,12 +21,12 @@ Index3 smallest_chunk(const Operation& operation) {
 
 /// Of up to `count` smallest chunks. It grows along the fastest axes first, which keeps the rows of a copy
 /// long.
-Index3 grown_chunk(const Job& job, Index count) {
-  Index3 shape = smallest_chunk(job.operation);
+Index3 grown_chunk(const CodeletCall& call, Index count) {
+  Index3 shape = smallest_chunk(call.operation);
   for (int place = 2; place >= 0; --place) {
-    const int axis = job.memory_order[place];
-    if (job.operation.transforms(axis)) continue;
-    const Index extent = job.region.shape[axis];
+    const int axis = call.memory_order[place];
+    if (call.operation.transforms(axis)) continue;
+    const Index extent = call.region.shape[axis];
     // Even parts, since the last one costs as much arithmetic as any.
     shape[axis] = tasks::divide_up(extent, tasks::divide_up(extent, std::max<Index>(count, 1)));
     count /= extent;
@@ -36,9 +36,9 @@ Index3 grown_chunk(const Job& job, Index count) {
 
 /// Nothing overlaps the first copy in and the last copy out, so a region with host memory is cut into many
 /// chunks. Each must still be worth its dozen calls.
-Index wished_chunk_bytes(const Job& job) {
-  if (!has_host_memory(job.source) && !has_host_memory(job.destination)) return 256 * mebibyte;
-  const Index share = job.region.size() * job.operation.source_element_bytes() / 16;
+Index wished_chunk_bytes(const CodeletCall& call) {
+  if (!has_host_memory(call.source) && !has_host_memory(call.destination)) return 256 * mebibyte;
+  const Index share = call.region.size() * call.operation.source_element_bytes() / 16;
   return std::bit_floor<std::uint64_t>(std::clamp(share, 2 * mebibyte, 32 * mebibyte));
 }
 
@@ -61,14 +61,14 @@ struct SlotLayout {
 class Pipeline {
  public:
   /// Fails with ENOMEM where chunks of this shape do not fit.
-  Pipeline(Workspace& workspace, const Job& job, const Index3& shape)
+  Pipeline(Workspace& workspace, const CodeletCall& call, const Index3& shape)
       : workspace_(workspace),
-        backend_(workspace.card().backend()),
-        job_(job),
-        chunks_(job.region, shape, job.memory_order),
-        layout_(job.operation, shape, has_host_memory(job.source), has_host_memory(job.destination)),
+        backend_(workspace.context().backend()),
+        call_(call),
+        chunks_(call.region, shape, call.memory_order),
+        layout_(call.operation, shape, has_host_memory(call.source), has_host_memory(call.destination)),
         sizes_(sizes_that_fit(shape)),
-        passes_(workspace, job, shape) {
+        passes_(workspace, call, shape) {
     sizes_[Workspace::fft_work] = passes_.fft_work_bytes();
     workspace.reserve(sizes_);
   }
@@ -85,7 +85,7 @@ class Pipeline {
  private:
   /// Checked before the plans are made, which takes long.
   [[nodiscard]] Workspace::Sizes sizes_that_fit(const Index3& shape) const {
-    Workspace::Sizes sizes = LinePasses::scratch_sizes(backend_, job_.operation, shape);
+    Workspace::Sizes sizes = LinePasses::scratch_sizes(backend_, call_.operation, shape);
     std::fill_n(&sizes[Workspace::first_slot], std::min<Index>(chunks_.size(), Workspace::slots),
                 layout_.bytes);
     workspace_.require_room(sizes);
@@ -93,27 +93,27 @@ class Pipeline {
   }
 
   void launch(int slot, const Box& chunk) {
-    const Operation& operation = job_.operation;
+    const Operation& operation = call_.operation;
     const Workspace::Events& events = workspace_.events(slot);
     HostPieces& output = outputs_[slot];
-    input_.assign(workspace_, slot, 0, job_.source, chunk, operation.source_element_bytes());
-    output.assign(workspace_, slot, layout_.result_offset, job_.destination,
+    input_.assign(workspace_, slot, 0, call_.source, chunk, operation.source_element_bytes());
+    output.assign(workspace_, slot, layout_.result_offset, call_.destination,
                   operation.destination_region(chunk), operation.destination_element_bytes());
-    job_.outcome.bytes_copied += input_.bytes() + output.bytes();
+    call_.outcome.bytes_copied += input_.bytes() + output.bytes();
 
     if (input_.bytes() > 0) {
       input_.pack();
       input_.upload(backend_, backend_.queue(Lane::upload));
       events.uploaded->record(backend_.queue(Lane::upload));
-      events.uploaded->hold(job_.queue);
+      events.uploaded->hold(call_.queue);
     }
-    if (std::ranges::any_of(job_.destination, &tasks::Block::on_device)) job_.outcome.has_committed = true;
+    if (std::ranges::any_of(call_.destination, &tasks::Block::on_device)) call_.outcome.has_committed = true;
     passes_.run(chunk, input_.on_device(), output.on_device());
     if (layout_.bytes == 0) return;
 
-    events.computed->record(job_.queue);
+    events.computed->record(call_.queue);
     events.computed->hold(backend_.queue(Lane::download));
-    job_.outcome.has_committed = true;
+    call_.outcome.has_committed = true;
     output.download(backend_, backend_.queue(Lane::download));
     events.downloaded->record(backend_.queue(Lane::download));
   }
@@ -127,7 +127,7 @@ class Pipeline {
 
   Workspace& workspace_;
   Backend& backend_;
-  const Job& job_;
+  const CodeletCall& call_;
   tasks::Tiling chunks_;
   SlotLayout layout_;
   Workspace::Sizes sizes_;
@@ -136,13 +136,13 @@ class Pipeline {
   std::array<HostPieces, Workspace::slots> outputs_;
 };
 
-Pipeline largest_pipeline(Workspace& workspace, const Job& job) {
-  const Index smallest = smallest_chunk(job.operation).product();
-  Index count = wished_chunk_bytes(job) / (smallest * job.operation.source_element_bytes());
+Pipeline largest_pipeline(Workspace& workspace, const CodeletCall& call) {
+  const Index smallest = smallest_chunk(call.operation).product();
+  Index count = wished_chunk_bytes(call) / (smallest * call.operation.source_element_bytes());
   while (true) {
-    const Index3 shape = grown_chunk(job, count);
+    const Index3 shape = grown_chunk(call, count);
     try {
-      return {workspace, job, shape};
+      return {workspace, call, shape};
     } catch (const std::system_error& error) {
       count = shape.product() / smallest / 2;
       if (error.code() != std::errc::not_enough_memory || count == 0) throw;
@@ -160,6 +160,6 @@ Workspace::Sizes least_sizes(const Backend& backend, const Operation& operation)
   return sizes;
 }
 
-void run_in_chunks(Workspace& workspace, const Job& job) { largest_pipeline(workspace, job).run(); }
+void run_in_chunks(Workspace& workspace, const CodeletCall& call) { largest_pipeline(workspace, call).run(); }
 
 }  // namespace poolfft::codelets::device

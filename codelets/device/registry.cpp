@@ -6,7 +6,7 @@
 
 #include "codelets/cuda/driver.hpp"
 #include "codelets/device/allocations.hpp"
-#include "codelets/device/card_device.hpp"
+#include "codelets/device/context_device.hpp"
 #include "codelets/device/modules.hpp"
 #include "codelets/device/signal_guard.hpp"
 
@@ -19,8 +19,8 @@ struct Listing {
   std::string why_none;
 };
 
-struct OpenCard {
-  std::unique_ptr<device::Card> card;
+struct OpenContext {
+  std::unique_ptr<device::DeviceContext> context;
   /// Serves pointers that the host allocated, so that they come under the latest memory limit.
   std::weak_ptr<Device> last_opened;
   /// Serves them where no other is open.
@@ -54,8 +54,8 @@ class Registry {
     const Listing& known = listing(kind);
     const std::lock_guard lock{mutex_};
     return described(kind, number, [&] {
-      OpenCard& open = card(known, kind, number);
-      std::shared_ptr<Device> opened = make_device(*open.card, memory_limit);
+      OpenContext& open = context(known, kind, number);
+      std::shared_ptr<Device> opened = make_device(*open.context, memory_limit);
       open.last_opened = opened;
       return opened;
     });
@@ -65,22 +65,23 @@ class Registry {
     const Listing& known = listing(kind);
     const std::lock_guard lock{mutex_};
     return described(kind, number, [&] {
-      OpenCard& open = card(known, kind, number);
+      OpenContext& open = context(known, kind, number);
       if (std::shared_ptr<Device> opened = open.last_opened.lock()) return opened;
-      if (open.fallback == nullptr) open.fallback = make_device(*open.card, 0);
+      if (open.fallback == nullptr) open.fallback = make_device(*open.context, 0);
       return open.fallback;
     });
   }
 
  private:
-  OpenCard& card(const Listing& known, DeviceKind kind, int number) {
+  OpenContext& context(const Listing& known, DeviceKind kind, int number) {
     if (number < 0 || number >= std::ssize(known.devices)) {
       throw std::runtime_error(known.devices.empty() ? known.why_none : "there is no such device");
     }
-    OpenCard& open = cards_[{kind, number}];
-    if (open.card == nullptr) {
+    OpenContext& open = contexts_[{kind, number}];
+    if (open.context == nullptr) {
       const device::SignalGuard signals;
-      open.card = std::make_unique<device::Card>(known.devices[number], known.platform->open(number));
+      open.context =
+          std::make_unique<device::DeviceContext>(known.devices[number], known.platform->open(number));
     }
     return open;
   }
@@ -98,7 +99,7 @@ class Registry {
 
   std::mutex mutex_;
   std::map<DeviceKind, Listing> listings_;
-  std::map<std::pair<DeviceKind, int>, OpenCard> cards_;
+  std::map<std::pair<DeviceKind, int>, OpenContext> contexts_;
 };
 
 }  // namespace

@@ -57,13 +57,13 @@ void make_hermitian(const Mover& move, const Block& planes, const Block& scratch
 
 class WholeTransform {
  public:
-  explicit WholeTransform(const Job& job)
-      : job_(job),
-        operation_(job.operation),
-        source_(job.source.front().within(job.region)),
-        destination_(job.destination.front().within(operation_.destination_region(job.region))),
-        order_(is_real(operation_) ? with_fastest(job.memory_order, leading_step(operation_).axis)
-                                   : job.memory_order),
+  explicit WholeTransform(const CodeletCall& call)
+      : call_(call),
+        operation_(call.operation),
+        source_(call.source.front().within(call.region)),
+        destination_(call.destination.front().within(operation_.destination_region(call.region))),
+        order_(is_real(operation_) ? with_fastest(call.memory_order, leading_step(operation_).axis)
+                                   : call.memory_order),
         input_(dense_block(source_.box, source_.data, order_, operation_.source_element_bytes())),
         output_(dense_block(destination_.box, destination_.data, order_,
                             operation_.destination_element_bytes())) {
@@ -82,7 +82,7 @@ class WholeTransform {
                                      operation_.source_element_bytes();
     }
     workspace.require_room(sizes);
-    fft_ = workspace.card().fft(fft_shape());
+    fft_ = workspace.context().fft(fft_shape());
     sizes[Workspace::fft_work] = fft_->work_bytes();
     workspace.reserve(sizes);
     if (copies_in_) input_.data = workspace.buffer(Workspace::first_scratch);
@@ -91,10 +91,10 @@ class WholeTransform {
   }
 
   void run(Workspace& workspace) const {
-    const Mover move{workspace.card().backend(), job_.queue, operation_.precision};
+    const Mover move{workspace.context().backend(), call_.queue, operation_.precision};
     const bool reads_reals = operation_.reads_reals();
     const bool writes_reals = operation_.writes_reals();
-    job_.outcome.has_committed = true;
+    call_.outcome.has_committed = true;
     if (copies_in_) move(source_.box, source_, input_, {.from_reals = reads_reals, .to_reals = reads_reals});
     if (writes_reals) {
       const Block planes = self_conjugate_planes(input_, leading_step(operation_));
@@ -103,10 +103,10 @@ class WholeTransform {
                                  operation_.source_element_bytes()),
                      order_);
     }
-    fft_->run(job_.queue, input_.data, output_.data, workspace.buffer(Workspace::fft_work));
-    if (copies_out_ || job_.scale != 1) {
+    fft_->run(call_.queue, input_.data, output_.data, workspace.buffer(Workspace::fft_work));
+    if (copies_out_ || call_.scale != 1) {
       move(destination_.box, output_, destination_,
-           {.from_reals = writes_reals, .to_reals = writes_reals, .scale = job_.scale});
+           {.from_reals = writes_reals, .to_reals = writes_reals, .scale = call_.scale});
     }
   }
 
@@ -153,7 +153,7 @@ class WholeTransform {
     return shape;
   }
 
-  const Job& job_;
+  const CodeletCall& call_;
   const Operation& operation_;
   Block source_;
   Block destination_;
@@ -178,12 +178,12 @@ bool is_whole_transform(const Backend& backend, const Operation& operation) {
          (!is_real(operation) || is_long(leading_step(operation)));
 }
 
-bool try_whole_transform(Workspace& workspace, const Job& job) {
-  if (!is_whole_transform(workspace.card().backend(), job.operation) || job.source.size() != 1 ||
-      job.destination.size() != 1 || has_host_memory(job.source) || has_host_memory(job.destination)) {
+bool try_whole_transform(Workspace& workspace, const CodeletCall& call) {
+  if (!is_whole_transform(workspace.context().backend(), call.operation) || call.source.size() != 1 ||
+      call.destination.size() != 1 || has_host_memory(call.source) || has_host_memory(call.destination)) {
     return false;
   }
-  WholeTransform transform{job};
+  WholeTransform transform{call};
   try {
     transform.prepare(workspace);
   } catch (const std::system_error&) {

@@ -11,14 +11,15 @@ Index total(const Workspace::Sizes& sizes) { return std::accumulate(sizes.begin(
 
 }  // namespace
 
-Workspace::Workspace(Card& card, Index limit)
-    : card_(card), limit_(limit > 0 ? limit : card.description().memory_bytes) {
-  Backend& backend = card.backend();
+Workspace::Workspace(DeviceContext& context, Index limit)
+    : context_(context), limit_(limit > 0 ? limit : context.description().memory_bytes) {
+  Backend& backend = context.backend();
   for (Events& events : events_) events = {backend.make_event(), backend.make_event(), backend.make_event()};
 }
 
 bool Workspace::could_hold(const Sizes& sizes) const {
-  return total(sizes) <= limit_ && std::ranges::max(sizes) <= card_.backend().abilities().largest_allocation;
+  return total(sizes) <= limit_ &&
+         std::ranges::max(sizes) <= context_.backend().abilities().largest_allocation;
 }
 
 bool Workspace::holds(const Sizes& sizes) const {
@@ -28,7 +29,7 @@ bool Workspace::holds(const Sizes& sizes) const {
 bool Workspace::has_room(const Sizes& sizes) const {
   if (!could_hold(sizes)) return false;
   // The rest is for plans, and for other users of the device.
-  const Index free = card_.backend().free_bytes();
+  const Index free = context_.backend().free_bytes();
   return total(sizes) <= total(sizes_) + free - free / 8;
 }
 
@@ -38,14 +39,14 @@ void Workspace::require_room(const Sizes& sizes) const {
 
 void Workspace::reserve(const Sizes& sizes) {
   if (holds(sizes)) return;
-  const ScopedTimer timer = card_.preparing();
+  const ScopedTimer timer = context_.preparing();
   require_room(sizes);
   // Stages that take turns should not trade buffers back and forth.
   Sizes wanted{};
   std::ranges::transform(sizes, sizes_, wanted.begin(), std::ranges::max);
   if (!has_room(wanted)) wanted = sizes;
 
-  card_.settle();
+  context_.settle();
   for (std::size_t place = 0; place < wanted.size(); ++place) {
     if (wanted[place] == sizes_[place]) continue;
     buffers_[place].reset();
@@ -55,7 +56,7 @@ void Workspace::reserve(const Sizes& sizes) {
   try {
     for (std::size_t place = 0; place < wanted.size(); ++place) {
       if (wanted[place] == sizes_[place]) continue;
-      buffers_[place] = card_.backend().allocate(wanted[place]);
+      buffers_[place] = context_.backend().allocate(wanted[place]);
       sizes_[place] = wanted[place];
     }
   } catch (const std::system_error&) {
@@ -65,7 +66,7 @@ void Workspace::reserve(const Sizes& sizes) {
 }
 
 void Workspace::release() noexcept {
-  card_.settle();
+  context_.settle();
   sizes_ = {};
   buffers_ = {};
   staging_ = {};
@@ -73,10 +74,10 @@ void Workspace::release() noexcept {
 
 std::byte* Workspace::staging(int slot) {
   if (staging_[slot] == nullptr) {
-    const ScopedTimer timer = card_.preparing();
+    const ScopedTimer timer = context_.preparing();
     const Index bytes = sizes_[first_slot + slot];
     try {
-      staging_[slot] = card_.backend().allocate_pinned(bytes);
+      staging_[slot] = context_.backend().allocate_pinned(bytes);
     } catch (const std::system_error&) {
       // Copies then overlap less, but still work.
       staging_[slot] = {new std::byte[bytes], std::default_delete<std::byte[]>{}};

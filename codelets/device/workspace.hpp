@@ -4,7 +4,7 @@
 #include <array>
 #include <memory>
 
-#include "codelets/device/card.hpp"
+#include "codelets/device/device_context.hpp"
 
 namespace poolfft::codelets::device {
 
@@ -21,11 +21,11 @@ class Workspace {
   using Sizes = std::array<Index, slots + 3>;
 
   /// With a limit of 0 it may take what is free.
-  Workspace(Card& card, Index limit);
+  Workspace(DeviceContext& context, Index limit);
 
-  [[nodiscard]] Card& card() const { return card_; }
+  [[nodiscard]] DeviceContext& context() const { return context_; }
 
-  /// By the limits that never change. Needs no turn.
+  /// By the limits that never change. Needs no lock.
   [[nodiscard]] bool could_hold(const Sizes& sizes) const;
   /// Fails with ENOMEM unless they are within the limit and there is that much free.
   void require_room(const Sizes& sizes) const;
@@ -48,7 +48,7 @@ class Workspace {
   [[nodiscard]] bool holds(const Sizes& sizes) const;
   [[nodiscard]] bool has_room(const Sizes& sizes) const;
 
-  Card& card_;
+  DeviceContext& context_;
   Index limit_;
   Sizes sizes_{};
   std::array<std::shared_ptr<std::byte>, std::tuple_size_v<Sizes>> buffers_;

@@ -1,6 +1,6 @@
 poolfft_add_gtest(
   bench_test
-  SOURCES median_test.cpp sampler_test.cpp team_test.cpp workloads_test.cpp
+  SOURCES median_test.cpp sampler_test.cpp thread_pool_test.cpp workloads_test.cpp
   LIBRARIES poolfft_bench
   LABELS sanitize)
 

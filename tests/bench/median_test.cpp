@@ -1,4 +1,4 @@
-#include "bench/median.hpp"
+#include "bench/harness/median.hpp"
 
 #include <gtest/gtest.h>
 

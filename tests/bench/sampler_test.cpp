@@ -1,5 +1,5 @@
 // The benchmark's check must pass right transforms, and catch each way of being wrong.
-#include "bench/sampler.hpp"
+#include "bench/harness/sampler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,8 +9,8 @@
 
 #include <poolfft/points.hpp>
 
-#include "bench/element_type.hpp"
-#include "bench/rounds.hpp"
+#include "bench/harness/element_type.hpp"
+#include "bench/harness/rounds.hpp"
 
 namespace poolfft::bench {
 namespace {
@@ -73,7 +73,7 @@ struct Case {
 class Checking : public testing::TestWithParam<Case> {
  protected:
   bool passes(const Spoil& spoil) {
-    Sampler sampler{job_, team_, GetParam().problem};
+    Sampler sampler{job_, thread_pool_, GetParam().problem};
     DirectSum contender{GetParam().problem, spoil};
     // A result that does not depend on the new data must fail the second time.
     sampler.take(contender, GetParam().calls);
@@ -82,7 +82,7 @@ class Checking : public testing::TestWithParam<Case> {
 
  private:
   Job job_;
-  Team team_{{-1, -1}};
+  ThreadPool thread_pool_{{-1, -1}};
 };
 
 INSTANTIATE_TEST_SUITE_P(, Checking,
@@ -118,8 +118,8 @@ TEST_P(Checking, CatchesAStaleResult) {
 
 TEST(Sampler, CallsInPlaceCannotOverflow) {
   const Job job;
-  Team team{{-1}};
-  const Sampler sampler{job, team, {{32, 32, 32}, ElementType::complex64, true}};
+  ThreadPool thread_pool{{-1}};
+  const Sampler sampler{job, thread_pool, {{32, 32, 32}, ElementType::complex64, true}};
   EXPECT_EQ(sampler.calls_for(1), 1);
   // Each call gains 7.5 bits, and values go from 2^-80 to 2^80.
   EXPECT_EQ(sampler.calls_for(1e-9), 21);
@@ -127,9 +127,9 @@ TEST(Sampler, CallsInPlaceCannotOverflow) {
 
 TEST(Rounds, OneWrongCallAmongManyIsRemembered) {
   const Job job;
-  Team team{{-1}};
+  ThreadPool thread_pool{{-1}};
   const Problem problem{{2, 3, 4}, ElementType::complex128, true};
-  Sampler sampler{job, team, problem};
+  Sampler sampler{job, thread_pool, problem};
   std::vector<std::unique_ptr<Contender>> contenders;
   contenders.push_back(std::make_unique<DirectSum>(problem, spoil_nothing));
   contenders.push_back(std::make_unique<DirectSum>(problem, [calls = 0](Spectrum& spectrum) mutable {

@@ -38,19 +38,19 @@ TEST_P(Workloads, AllContendersAreRight) {
 
 TEST_P(Workloads, AStaleResultIsCaught) {
   const Job job;
-  Team team{{-1}};
+  ThreadPool thread_pool{{-1}};
   const auto contender = make_poolfft(job, Runtime{}, GetParam(), "poolfft");
   Check& check = *contender->traits().check;
-  check.prepare(team);
+  check.prepare(thread_pool);
   contender->forward();
-  EXPECT_LT(check.error_after(team, 1), tolerance);
-  check.prepare(team);
-  EXPECT_GT(check.error_after(team, 1), 1e-4);
+  EXPECT_LT(check.error_after(thread_pool, 1), tolerance);
+  check.prepare(thread_pool);
+  EXPECT_GT(check.error_after(thread_pool, 1), 1e-4);
 }
 
 TEST(ShiftCheck, CatchesASmallErrorAtAnyPoint) {
   const Job job;
-  Team team{{-1, -1}};
+  ThreadPool thread_pool{{-1, -1}};
   const Index3 shape{2, 3, 5};
   std::vector<double> input(shape.product());
   std::vector<double> output(shape.product());
@@ -58,17 +58,17 @@ TEST(ShiftCheck, CatchesASmallErrorAtAnyPoint) {
     return Field{values.data(), {{}, shape}, dense_strides(shape)};
   };
   ShiftCheck check{job, problem_of(Workload::convolution, shape), field(input), field(output)};
-  check.prepare(team);
+  check.prepare(thread_pool);
   for (const Point point : Points{{{}, shape}, dense_strides(shape), shape}) {
     const auto [z, y, x] = point.index;
     output[((z + 1) % 2 * 3 + (y + 2) % 3) * 5 + (x + 3) % 5] = input[point.offset];
   }
-  EXPECT_EQ(check.error_after(team, 1), 0);
+  EXPECT_EQ(check.error_after(thread_pool, 1), 0);
   for (double& value : output) {
     const double right = value;
     for (const double wrong : {right + 1e-11, double{NAN}}) {
       value = wrong;
-      EXPECT_FALSE(check.error_after(team, 1) < tolerance);
+      EXPECT_FALSE(check.error_after(thread_pool, 1) < tolerance);
     }
     value = right;
   }

@@ -140,15 +140,15 @@ TEST(Views, PlanesThatOutgrowTheCacheGiveTheSameBitsInOneBlockAsInMany) {
   }
 }
 
-TEST(Views, HalvesOfATurnGiveTheSameBits) {
+TEST(Views, HalvesOfAMiddleGiveTheSameBits) {
   for (const CpuOptions& options : all_back_ends()) {
     for (const Index3& shape : {Index3{8, 3, 16}, {60, 2, 24}, {60, 1, 21}, {300, 1, 8}}) {
       Problem problem = Problem::make(Precision::float32, shape, {0}, LineKind::backward, options);
       const oracle::Grid input = problem.input();
       const oracle::Grid plain = problem.result(input);
-      problem.options.turn = Turn::there;
+      problem.options.middle = MiddleHalf::there;
       EXPECT_TRUE(problem.result(input) == plain) << problem.name();
-      problem.options.turn = Turn::back;
+      problem.options.middle = MiddleHalf::back;
       problem.options.disposable_source = true;
       EXPECT_TRUE(problem.result(input) == plain) << problem.name();
     }

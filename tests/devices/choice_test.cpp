@@ -5,7 +5,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "runtime/device_choice.hpp"
+#include "runtime/platform/device_choice.hpp"
 
 namespace poolfft::runtime {
 namespace {

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "rig.hpp"
-#include "runtime/device_choice.hpp"
+#include "runtime/platform/device_choice.hpp"
 #include "support/scoped_variable.hpp"
 
 namespace poolfft::codelets {

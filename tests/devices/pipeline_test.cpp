@@ -14,7 +14,7 @@ class Pipelines : public testing::Test {
  protected:
   void set_up(const Index3& shape, const std::vector<int>& axes, Home home, Index memory_limit = 0) {
     problem = problem_of(Precision::float64, shape, axes, LineKind::forward);
-    device = card.open(memory_limit);
+    device = context.open(memory_limit);
     array = std::make_unique<TestArray>(problem.region, Precision::float64, false, Layout{});
     problem.write(problem.input(), array->view());
     placed = std::make_unique<PlacedView>(*device, array->view(), 16, home);
@@ -36,8 +36,8 @@ class Pipelines : public testing::Test {
 
   SimulatedBackend::Stream first_stream;
   SimulatedBackend::Stream second_stream;
-  SimulatedCard card;
-  SimulatedBackend& backend = card.backend();
+  SimulatedDevice context;
+  SimulatedBackend& backend = context.backend();
   Problem problem;
   std::shared_ptr<Device> device;
   std::unique_ptr<TestArray> array;

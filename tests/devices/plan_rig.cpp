@@ -74,7 +74,7 @@ struct Portion {
 };
 
 template <class Input>
-void expect_right_as(const Job& job, codelets::Device& device, const Trial& trial, Places places) {
+void expect_right_as(const TestJob& job, codelets::Device& device, const Trial& trial, Places places) {
   using Output = typename Plan<Input>::output_type;
   const Plan<Input> plan{job.runtime, trial.shape, trial.options};
   const Portion field{trial.shape, plan.input_box(), plan.input_strides()};
@@ -137,7 +137,7 @@ Index tasks_on(const Statistics& statistics, const std::string& kind) {
   return tasks;
 }
 
-bool both_kinds_run_tasks(const std::function<Job()>& make_job, const std::string& kind) {
+bool both_kinds_run_tasks(const std::function<TestJob()>& make_job, const std::string& kind) {
   for (int attempt = 0; attempt < 20; ++attempt) {
     const Statistics statistics =
         run(make_job(), {.shape = {48, 48, 48}, .options = {.grain = 48}}).statistics;
@@ -146,7 +146,7 @@ bool both_kinds_run_tasks(const std::function<Job()>& make_job, const std::strin
   return false;
 }
 
-void expect_right_on_device(const Job& job, codelets::Device& device, const Trial& trial, Places places) {
+void expect_right_on_device(const TestJob& job, codelets::Device& device, const Trial& trial, Places places) {
   SCOPED_TRACE(to_string(trial.shape) + " of type " + std::to_string(static_cast<int>(trial.type)) +
                (trial.in_place ? ", in place" : "") + (places.input ? "" : ", host input") +
                (places.output ? "" : ", host output"));

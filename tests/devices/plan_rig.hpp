@@ -32,7 +32,7 @@ Index tasks_on(const Statistics& statistics, const std::string& kind);
 
 /// Whether cores and devices both run tasks of one transform. Speeds decide that, and a busy machine distorts
 /// them, so it tries several runtimes.
-bool both_kinds_run_tasks(const std::function<Job()>& make_job, const std::string& kind);
+bool both_kinds_run_tasks(const std::function<TestJob()>& make_job, const std::string& kind);
 
 /// Which of this rank's arrays are on the device.
 struct Places {
@@ -42,6 +42,7 @@ struct Places {
 
 /// Runs forward and back, on this rank's boxes of one random grid. Of the trial it takes the shape, the type,
 /// `in_place` and the options.
-void expect_right_on_device(const Job& job, codelets::Device& device, const Trial& trial, Places places = {});
+void expect_right_on_device(const TestJob& job, codelets::Device& device, const Trial& trial,
+                            Places places = {});
 
 }  // namespace poolfft

@@ -8,7 +8,7 @@ using Plans = OnEachKind;
 
 constexpr Index3 odd_grid{5, 12, 17};
 
-void expect_whole_matrix_right(const Job& job) {
+void expect_whole_matrix_right(const TestJob& job) {
   for (const ElementType type : element_types) {
     for (const Arrays arrays : {Arrays::host, Arrays::library}) {
       for (const Fusion fusion : {Fusion::automatic, Fusion::fused, Fusion::unfused}) {
@@ -38,7 +38,7 @@ void expect_whole_matrix_right(const Job& job) {
 }
 
 TEST_P(Plans, TheDeviceAloneIsRight) {
-  const Job job{device_alone()};
+  const TestJob job{device_alone()};
   expect_whole_matrix_right(job);
   for (const Index lines : {grain::automatic, grain::line}) {
     const Statistics statistics = run(job, {.shape = odd_grid, .options = {.grain = lines}}).statistics;
@@ -48,19 +48,21 @@ TEST_P(Plans, TheDeviceAloneIsRight) {
   }
 }
 
-TEST_P(Plans, ACoreAndTheDeviceTogetherAreRight) { expect_whole_matrix_right(Job{device_and_slow_core()}); }
+TEST_P(Plans, ACoreAndTheDeviceTogetherAreRight) {
+  expect_whole_matrix_right(TestJob{device_and_slow_core()});
+}
 
 TEST_P(Plans, BothKindsRunTasksOfOneTransform) {
   // A device that has never run is sure of one task, and a slow one leaves the core some.
   const RuntimeOptions slow_device{
       .workers = 1, .devices = "cpu," + kind(), .inject = "slow:device=" + kind() + ",factor=10"};
-  EXPECT_TRUE(both_kinds_run_tasks([&] { return Job{slow_device}; }, kind()));
+  EXPECT_TRUE(both_kinds_run_tasks([&] { return TestJob{slow_device}; }, kind()));
   EXPECT_TRUE(
-      is_right_every_way(Job{device_and_slow_core()}, {.shape = {48, 48, 48}, .options = {.grain = 48}}));
+      is_right_every_way(TestJob{device_and_slow_core()}, {.shape = {48, 48, 48}, .options = {.grain = 48}}));
 }
 
 TEST_P(Plans, EqualSharesOnBothKindsAreRight) {
-  const Job job{{.workers = 1, .devices = "cpu," + kind(), .policy = "owner"}};
+  const TestJob job{{.workers = 1, .devices = "cpu," + kind(), .policy = "owner"}};
   expect_whole_matrix_right(job);
   const Statistics statistics = run(job, {.shape = odd_grid, .options = {.grain = 7}}).statistics;
   EXPECT_GT(tasks_on(statistics, "cpu"), statistics.tasks() / 4);
@@ -71,7 +73,8 @@ TEST_P(Plans, EveryPolicyIsRight) {
   for (const char* policy : {"z-first", "mixed", "owner", "static"}) {
     for (RuntimeOptions options : {device_alone(), device_and_slow_core()}) {
       options.policy = policy;
-      EXPECT_TRUE(is_right_every_way(Job{options}, {.shape = odd_grid, .options = {.grain = 7}})) << policy;
+      EXPECT_TRUE(is_right_every_way(TestJob{options}, {.shape = odd_grid, .options = {.grain = 7}}))
+          << policy;
     }
   }
 }
@@ -79,7 +82,7 @@ TEST_P(Plans, EveryPolicyIsRight) {
 TEST_P(Plans, AGridLargerThanTheDevicesMemoryIsRight) {
   RuntimeOptions options = device_alone();
   options.device_memory = 400000;
-  const Job job{options};
+  const TestJob job{options};
   for (const ElementType type : {ElementType::complex128, ElementType::float64}) {
     const Trial trial{.shape = {48, 48, 48}, .type = type};
     EXPECT_TRUE(is_right_every_way(job, trial));
@@ -91,7 +94,7 @@ TEST_P(Plans, AGridLargerThanTheDevicesMemoryIsRight) {
 TEST_P(Plans, TheCoresTakeWhatDoesNotFitTheDevice) {
   RuntimeOptions options = device_and_slow_core();
   options.device_memory = 100;
-  const Job job{options};
+  const TestJob job{options};
   const Trial trial{.shape = odd_grid, .options = {.grain = 7}};
   EXPECT_TRUE(is_right_every_way(job, trial));
   EXPECT_EQ(tasks_on(run(job, trial).statistics, kind()), 0);
@@ -100,7 +103,7 @@ TEST_P(Plans, TheCoresTakeWhatDoesNotFitTheDevice) {
 TEST_P(Plans, DeviceDataIsRightUnderAnyDevices) {
   for (const RuntimeOptions& options : {RuntimeOptions{}, device_alone(), device_and_slow_core()}) {
     SCOPED_TRACE(options.devices);
-    const Job job{options};
+    const TestJob job{options};
     for (const ElementType type : element_types) {
       for (const bool in_place : {false, true}) {
         for (const Index3& shape : {odd_grid, Index3{12, 5, 12}, Index3{1, 1, 1}}) {
@@ -115,7 +118,7 @@ TEST_P(Plans, DeviceDataIsRightUnderAnyDevices) {
 }
 
 TEST_P(Plans, OneSideMayBeOnTheHost) {
-  const Job job;
+  const TestJob job;
   for (const ElementType type : {ElementType::complex128, ElementType::float64}) {
     expect_right_on_device(job, device(), {.shape = odd_grid, .type = type}, {.input = false});
     expect_right_on_device(job, device(), {.shape = odd_grid, .type = type}, {.output = false});

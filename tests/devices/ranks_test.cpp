@@ -19,7 +19,7 @@ TEST_P(TwoRanks, OnlyOneHasTheDevice) {
       RuntimeOptions options = with_device;
       options.transport = transport;
       if (is_first()) options.devices = "cpu";
-      const Job job{MPI_COMM_WORLD, options};
+      const TestJob job{MPI_COMM_WORLD, options};
       for (const ElementType type : element_types) {
         for (const Arrays arrays : {Arrays::host, Arrays::library}) {
           EXPECT_TRUE(is_right_every_way(
@@ -30,7 +30,7 @@ TEST_P(TwoRanks, OnlyOneHasTheDevice) {
       const Statistics statistics = run(job, {.shape = uneven_grid}).statistics;
       for (const WorkerStatistics& worker : statistics.ranks[0].workers) EXPECT_EQ(worker.device, "cpu");
       options.inject = "";
-      EXPECT_TRUE(both_kinds_run_tasks([&] { return Job{MPI_COMM_WORLD, options}; }, kind()));
+      EXPECT_TRUE(both_kinds_run_tasks([&] { return TestJob{MPI_COMM_WORLD, options}; }, kind()));
     }
   }
 }
@@ -39,7 +39,7 @@ TEST_P(TwoRanks, BothShareOneDevice) {
   for (const char* transport : transports) {
     RuntimeOptions options = device_alone();
     options.transport = transport;
-    const Job job{MPI_COMM_WORLD, options};
+    const TestJob job{MPI_COMM_WORLD, options};
     for (const ElementType type : {ElementType::complex128, ElementType::float32}) {
       EXPECT_TRUE(is_right_every_way(job, {.shape = uneven_grid, .type = type})) << transport;
       EXPECT_TRUE(
@@ -51,7 +51,7 @@ TEST_P(TwoRanks, BothShareOneDevice) {
 TEST_P(TwoRanks, DeviceDataIsRight) {
   for (const char* transport : transports) {
     SCOPED_TRACE(transport);
-    const Job job{MPI_COMM_WORLD, {.transport = transport}};
+    const TestJob job{MPI_COMM_WORLD, {.transport = transport}};
     for (const ElementType type : element_types) {
       for (const bool in_place : {false, true}) {
         const Trial trial{.shape = uneven_grid, .type = type, .in_place = in_place};

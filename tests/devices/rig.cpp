@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "codelets/device/blocks.hpp"
-#include "codelets/device/card_device.hpp"
+#include "codelets/device/context_device.hpp"
 
 namespace poolfft::codelets {
 
@@ -91,10 +91,12 @@ void expect_right_in_place(Device& device, const Problem& problem, const Side& s
   EXPECT_TRUE(array.guards_intact());
 }
 
-SimulatedCard::SimulatedCard()
-    : card_({.name = "simulated", .memory_bytes = Index{1} << 30}, std::make_unique<SimulatedBackend>()) {}
+SimulatedDevice::SimulatedDevice()
+    : context_({.name = "simulated", .memory_bytes = Index{1} << 30}, std::make_unique<SimulatedBackend>()) {}
 
-std::shared_ptr<Device> SimulatedCard::open(Index memory_limit) { return make_device(card_, memory_limit); }
+std::shared_ptr<Device> SimulatedDevice::open(Index memory_limit) {
+  return make_device(context_, memory_limit);
+}
 
 void OnEachBackEnd::SetUp() {
   const std::string_view name = GetParam();

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "../codelets/harness.hpp"
-#include "codelets/device/card.hpp"
+#include "codelets/device/device_context.hpp"
 #include "simulated_backend.hpp"
 
 namespace poolfft::codelets {
@@ -52,15 +52,17 @@ DeviceCodelet::Outcome expect_right(Device& device, const Problem& problem, cons
 /// For complex operations.
 void expect_right_in_place(Device& device, const Problem& problem, const Side& side);
 
-class SimulatedCard {
+class SimulatedDevice {
  public:
-  SimulatedCard();
+  SimulatedDevice();
 
-  [[nodiscard]] SimulatedBackend& backend() const { return static_cast<SimulatedBackend&>(card_.backend()); }
+  [[nodiscard]] SimulatedBackend& backend() const {
+    return static_cast<SimulatedBackend&>(context_.backend());
+  }
   [[nodiscard]] std::shared_ptr<Device> open(Index memory_limit = 0);
 
  private:
-  device::Card card_;
+  device::DeviceContext context_;
 };
 
 /// For tests that hold on "simulated", "opencl" and "cuda". They skip where there is no such device.
@@ -70,7 +72,7 @@ class OnEachBackEnd : public testing::TestWithParam<const char*> {
   [[nodiscard]] std::shared_ptr<Device> open(Index memory_limit = 0);
 
  private:
-  SimulatedCard simulated_;
+  SimulatedDevice simulated_;
   std::vector<DeviceDescription> real_;
 };
 

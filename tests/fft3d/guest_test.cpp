@@ -50,7 +50,7 @@ template <class Observe>
 bool stays_unchanged(Observe observe) {
   const auto before = observe();
   {
-    const Job job;
+    const TestJob job;
     if (observe() != before || !is_right(job, busy_trial) || observe() != before) return false;
   }
   return observe() == before;
@@ -118,14 +118,14 @@ TEST(Guest, NeedsNoWritableHome) {
     expect_silent_success([&] {
       for (const char* name : {"HOME", "XDG_CACHE_HOME", "STARPU_HOME"}) unsetenv(name);
       if (*home != 0) setenv("HOME", home, 1);
-      return static_cast<bool>(is_right(Job{}, busy_trial));
+      return static_cast<bool>(is_right(TestJob{}, busy_trial));
     });
   }
 }
 
 TEST(Guest, MayStillLiveAtExit) {
   expect_silent_success([] {
-    static const Job job;
+    static const TestJob job;
     return static_cast<bool>(is_right(job, busy_trial));
   });
 }
@@ -133,7 +133,7 @@ TEST(Guest, MayStillLiveAtExit) {
 TEST(Guest, KeepsItsPolicyDespiteStarPusVariable) {
   const ScopedVariable variable{"STARPU_SCHED", "eager"};
   const Statistics statistics =
-      run(Job{{.workers = 2, .policy = "owner"}},
+      run(TestJob{{.workers = 2, .policy = "owner"}},
           {.shape = {8, 8, 8}, .options = {.grain = grain::line, .fusion = Fusion::unfused}})
           .statistics;
   EXPECT_EQ(statistics.ranks.at(0).workers.at(1).tasks, std::vector<Index>(3, 32));
@@ -171,7 +171,7 @@ TEST(Lifetime, RuntimesWithTheirOwnPoliciesEndInAnyOrder) {
   const std::array<std::string, 3> policies{"z-first", "static", "mixed"};
   std::array order{0, 1, 2};
   do {
-    std::array<std::optional<Job>, 3> jobs;
+    std::array<std::optional<TestJob>, 3> jobs;
     for (int i = 0; i < 3; ++i) jobs[i].emplace(RuntimeOptions{.policy = policies[i]});
     for (const int ending : order) {
       EXPECT_EQ(run(*jobs[ending], busy_trial).statistics.policy, policies[ending]);
@@ -182,11 +182,11 @@ TEST(Lifetime, RuntimesWithTheirOwnPoliciesEndInAnyOrder) {
 }
 
 TEST(Lifetime, ASecondRuntimeGetsItsWorkersOrAnError) {
-  const Job first{{.workers = 2}};
+  const TestJob first{{.workers = 2}};
   for (const RuntimeOptions& options :
        std::vector<RuntimeOptions>{{.workers = 1}, {.workers = 3}, {.workers = 2, .policy = "lws"}}) {
     const auto error = error_of([&] {
-      const Job second{options};
+      const TestJob second{options};
       EXPECT_EQ(second.runtime.workers(), options.workers);
       EXPECT_TRUE(is_right(second, busy_trial));
     });
@@ -201,19 +201,19 @@ void on_three_threads(const std::function<void()>& action) {
 
 TEST(Lifetime, ThreadsMakeAndEndRuntimesAtOnce) {
   on_three_threads([] {
-    for (int round = 0; round < 5; ++round) EXPECT_TRUE(is_right(Job{}, busy_trial));
+    for (int round = 0; round < 5; ++round) EXPECT_TRUE(is_right(TestJob{}, busy_trial));
   });
 }
 
 TEST(Lifetime, ThreadsRunTheirOwnPlansOnOneRuntime) {
-  const Job job;
+  const TestJob job;
   on_three_threads([&] {
     for (int round = 0; round < 10; ++round) EXPECT_TRUE(is_right(job, busy_trial));
   });
 }
 
 TEST(Lifetime, APlanIsMadeUsedAndEndedOnDifferentThreads) {
-  std::optional<Job> job;
+  std::optional<TestJob> job;
   std::optional<Plan<Complex>> plan;
   std::thread{[&] { plan.emplace(job.emplace().runtime, busy_trial.shape, busy_trial.options); }}.join();
   std::thread{[&] {

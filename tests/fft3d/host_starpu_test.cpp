@@ -28,7 +28,7 @@ TEST(Guest, RefusesAStarPuThatTheHostStarted) {
     starpu_shutdown();
   }
   std::filesystem::remove_all(home);
-  EXPECT_TRUE(is_right(Job{}, {.shape = {8, 8, 8}, .options = {.grain = 4}}));
+  EXPECT_TRUE(is_right(TestJob{}, {.shape = {8, 8, 8}, .options = {.grain = 4}}));
 }
 
 }  // namespace

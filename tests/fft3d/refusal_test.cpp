@@ -34,7 +34,7 @@ class Arguments : public testing::Test {
 
   static constexpr Index3 shape{4, 5, 6};
   static constexpr Index points = shape.product();
-  Job job;
+  TestJob job;
   Plan<Complex> plan{job.runtime, shape};
   std::vector<Complex> data = oracle::random_values<Complex>(2 * points, 1);
 };
@@ -157,7 +157,7 @@ TEST(Settings, AFlagBeatsAVariableWhichBeatsCode) {
 TEST(Settings, GrainAndFusionReachPlansThatLeaveThemOpen) {
   const ScopedVariable grain{"POOLFFT_GRAIN", "line"};
   const ScopedVariable fusion{"POOLFFT_FUSION", "unfused"};
-  EXPECT_EQ(run(Job{}, {.shape = {4, 4, 4}}).statistics.tasks(), 48);
+  EXPECT_EQ(run(TestJob{}, {.shape = {4, 4, 4}}).statistics.tasks(), 48);
 }
 
 TEST(Settings, BadValuesAreErrorsThatQuoteThem) {
@@ -198,7 +198,7 @@ TEST(Settings, BadOptionsInCodeAreErrors) {
                                                                    {.flags = {{"colour", "red"}}}}) {
     EXPECT_TRUE(refuses(ErrorKind::setting, [&] { const Runtime runtime{options}; }));
   }
-  EXPECT_TRUE(is_right(Job{}, {.shape = {4, 4, 4}}));
+  EXPECT_TRUE(is_right(TestJob{}, {.shape = {4, 4, 4}}));
 }
 
 TEST(Settings, MoreWorkersThanStarPuCanDriveAreAnError) {

@@ -16,7 +16,7 @@ namespace {
 const PlanOptions single_lines{.grain = grain::line, .fusion = Fusion::unfused};
 
 TEST(Statistics, FourCubedAtLineGrainIs48Tasks) {
-  const Statistics statistics = run(Job{}, {.shape = {4, 4, 4}, .options = single_lines}).statistics;
+  const Statistics statistics = run(TestJob{}, {.shape = {4, 4, 4}, .options = single_lines}).statistics;
   EXPECT_EQ(statistics.tasks(), 48);
   for (const char* stage : {"Z", "Y", "X"}) EXPECT_EQ(statistics.tasks(stage), 16) << stage;
   EXPECT_EQ(describe(ElementType::complex128, {4, 4, 4}, single_lines).tasks, 48);
@@ -24,14 +24,14 @@ TEST(Statistics, FourCubedAtLineGrainIs48Tasks) {
 
 TEST(Statistics, FusedPlanesAreOneTaskEach) {
   const PlanOptions options{.grain = grain::line, .fusion = Fusion::fused};
-  const Statistics statistics = run(Job{}, {.shape = {4, 4, 4}, .options = options}).statistics;
+  const Statistics statistics = run(TestJob{}, {.shape = {4, 4, 4}, .options = options}).statistics;
   EXPECT_EQ(statistics.tasks("Z"), 16);
   EXPECT_EQ(statistics.tasks("YX"), 4);
   EXPECT_EQ(statistics.tasks(), 20);
 }
 
 TEST(Statistics, ATinyGridIsOneTaskOnTheCallingThread) {
-  const Statistics statistics = run(Job{{.workers = 2}}, {.shape = {4, 4, 4}}).statistics;
+  const Statistics statistics = run(TestJob{{.workers = 2}}, {.shape = {4, 4, 4}}).statistics;
   EXPECT_EQ(statistics.tasks(), 1);
   for (const Index tasks : statistics.ranks.at(0).workers.at(1).tasks) EXPECT_EQ(tasks, 0);
 }
@@ -39,7 +39,8 @@ TEST(Statistics, ATinyGridIsOneTaskOnTheCallingThread) {
 TEST(Statistics, FixedSharesReachEveryWorker) {
   for (const char* policy : {"owner", "static"}) {
     const Statistics statistics =
-        run(Job{{.workers = 4, .policy = policy}}, {.shape = {8, 8, 8}, .options = single_lines}).statistics;
+        run(TestJob{{.workers = 4, .policy = policy}}, {.shape = {8, 8, 8}, .options = single_lines})
+            .statistics;
     EXPECT_EQ(statistics.policy, policy);
     EXPECT_EQ(statistics.tasks_moved(), 0);
     EXPECT_EQ(statistics.bytes_sent(), 0);
@@ -59,7 +60,7 @@ TEST(Statistics, TheFileHoldsEveryRun) {
   const std::string path = testing::TempDir() + "poolfft-statistics-" + std::to_string(getpid()) + ".json";
   std::vector<nlohmann::json> runs;
   {
-    const Job job{{.stats = path}};
+    const TestJob job{{.stats = path}};
     for (const Index length : {4, 5, 6}) {
       runs.push_back(nlohmann::json::parse(
           run(job, {.shape = {length, 4, 4}, .options = single_lines}).statistics.to_json()));
@@ -85,13 +86,13 @@ TEST(Progress, RisesOnTheCallingThread) {
     shares.push_back(share);
   };
   EXPECT_TRUE(
-      is_right(Job{}, {.shape = {16, 16, 16}, .options = single_lines, .call = {.progress = record}}));
+      is_right(TestJob{}, {.shape = {16, 16, 16}, .options = single_lines, .call = {.progress = record}}));
   EXPECT_TRUE(std::is_sorted(shares.begin(), shares.end()));
   for (const double share : shares) EXPECT_TRUE(share >= 0 && share <= 1) << share;
 }
 
 TEST(Progress, CutsTheCallShortByThrowing) {
-  const Job job{{.workers = 1}};
+  const TestJob job{{.workers = 1}};
   const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.grain = 1}};
   auto field = plan.make_input();
   EXPECT_THROW(plan.forward(field, field, {.progress = [](double) { throw std::domain_error("enough"); }}),

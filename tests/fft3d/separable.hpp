@@ -16,7 +16,7 @@ class SeparableField {
   }
 
   /// Runs `plan.forward` on this field. The same verdict on all ranks.
-  [[nodiscard]] testing::AssertionResult is_transformed(const Job& job, const Plan<Complex>& plan,
+  [[nodiscard]] testing::AssertionResult is_transformed(const TestJob& job, const Plan<Complex>& plan,
                                                         Complex* input, Complex* output) const {
     for (const Point& point : plan.input_points())
       input[point.offset] = Complex(product(lines_, point.index));
@@ -37,7 +37,7 @@ class SeparableField {
   }
 
   /// The same in place, in an array of the given kind.
-  [[nodiscard]] testing::AssertionResult is_transformed(const Job& job, const Plan<Complex>& plan,
+  [[nodiscard]] testing::AssertionResult is_transformed(const TestJob& job, const Plan<Complex>& plan,
                                                         Arrays arrays) const {
     if (arrays == Arrays::library) {
       const auto buffer = plan.make_buffer();

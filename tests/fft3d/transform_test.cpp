@@ -10,7 +10,7 @@ namespace {
 constexpr std::array policies{"z-first", "mixed", "owner", "static", "eager", "lws", "dmda"};
 
 TEST(Transform, EveryTypeOnFlatPrimeAndSmoothGrids) {
-  const Job job;
+  const TestJob job;
   for (const Index3& shape : std::vector<Index3>{{1, 1, 1},
                                                  {8, 1, 1},
                                                  {1, 8, 1},
@@ -33,7 +33,7 @@ TEST(Transform, EveryTypeOnFlatPrimeAndSmoothGrids) {
 }
 
 TEST(Transform, EveryLengthUpTo40OnEveryAxis) {
-  const Job job;
+  const TestJob job;
   Dice dice{1};
   for (int axis = 0; axis < 3; ++axis) {
     for (Index length = 1; length <= 40; ++length) {
@@ -50,7 +50,7 @@ TEST(Transform, EveryLengthUpTo40OnEveryAxis) {
 }
 
 TEST(Transform, GridsBeyondTheCaches) {
-  const Job job;
+  const TestJob job;
   for (const Index3& shape :
        std::vector<Index3>{{128, 128, 128}, {50, 96, 243}, {101, 67, 59}, {2, 1024, 512}, {2048, 8, 16}}) {
     EXPECT_TRUE(
@@ -62,7 +62,7 @@ TEST(Transform, GridsBeyondTheCaches) {
 }
 
 TEST(Transform, EveryRealAxis) {
-  const Job job;
+  const TestJob job;
   for (int axis = 0; axis < 3; ++axis) {
     for (const Index3& shape : {Index3{6, 8, 10}, Index3{5, 7, 9}}) {
       const PlanOptions options{.real_axis = axis, .grain = 4};
@@ -74,7 +74,7 @@ TEST(Transform, EveryRealAxis) {
 }
 
 TEST(Transform, NormsOfThePlanAndOfTheCall) {
-  const Job job;
+  const TestJob job;
   for (const ElementType type : element_types) {
     for (const Norm norm : norms) {
       EXPECT_TRUE(is_right_every_way(job, {.shape = {4, 6, 10}, .type = type, .options = {.norm = norm}}));
@@ -86,7 +86,7 @@ TEST(Transform, NormsOfThePlanAndOfTheCall) {
 }
 
 TEST(Transform, OverwritesItsInputOnlyWhereAllowed) {
-  const Job job;
+  const TestJob job;
   for (const ElementType type : element_types) {
     for (const bool by_plan : {false, true}) {
       EXPECT_TRUE(is_right_every_way(job, {.shape = {6, 5, 8},
@@ -110,7 +110,7 @@ TEST(Transform, ComplexToRealTwiceFromOneSpectrum) {
 }
 
 TEST(Layout, GhostCellsPaddedRowsAndTransposedSpectra) {
-  const Job job;
+  const TestJob job;
   const Index3 shape{6, 8, 16};
   const Index3 ghosts{12 * 20, 20, 1};
   const Index3 padded_rows{8 * 18, 18, 1};
@@ -134,7 +134,7 @@ TEST(Layout, GhostCellsPaddedRowsAndTransposedSpectra) {
 }
 
 TEST(Layout, NegativeStrides) {
-  const Job job;
+  const TestJob job;
   const PlanOptions options{.input_strides = {-48, 8, -1}, .output_strides = {50, -8, 1}};
   for (const ElementType type : element_types) {
     for (const Direction direction : directions) {
@@ -145,7 +145,7 @@ TEST(Layout, NegativeStrides) {
 }
 
 TEST(Layout, AnAxisOfOnePointMayHaveAnyStride) {
-  EXPECT_TRUE(is_right(Job{}, {.shape = {1, 4, 6}, .options = {.input_strides = {0, 6, 1}}}));
+  EXPECT_TRUE(is_right(TestJob{}, {.shape = {1, 4, 6}, .options = {.input_strides = {0, 6, 1}}}));
 }
 
 TEST(Layout, RealRowsAreDenseInPlace) {
@@ -175,7 +175,7 @@ TEST(Layout, TwoOddRealArraysBackToBack) {
 }
 
 TEST(Layout, RedistributionChangesTheMemoryOrder) {
-  const Job job;
+  const TestJob job;
   for (const ElementType type : element_types) {
     EXPECT_TRUE(is_right_every_way(job, {.shape = {5, 6, 7},
                                          .type = type,
@@ -215,7 +215,7 @@ TEST(Points, FindAWaveAtItsWavenumber) {
   EXPECT_EQ(plan.output_points().at({2, 3, 0}).wavenumber, Index3(2, -2, 0));
 }
 
-void check_random_trials(const Job& job, std::uint64_t seed, int count) {
+void check_random_trials(const TestJob& job, std::uint64_t seed, int count) {
   Dice dice{seed};
   for (int i = 0; i < count; ++i) {
     Trial trial = dice.trial();
@@ -229,7 +229,7 @@ TEST(Random, EveryPolicyOnOneToFourWorkers) {
   for (const char* policy : policies) {
     for (int workers = 1; workers <= 4; ++workers) {
       SCOPED_TRACE(testing::Message() << policy << " on " << workers << " workers");
-      const Job job{{.workers = workers, .policy = policy}};
+      const TestJob job{{.workers = workers, .policy = policy}};
       EXPECT_EQ(job.runtime.workers(), workers);
       check_random_trials(job, ++seed, 12);
     }
@@ -237,11 +237,11 @@ TEST(Random, EveryPolicyOnOneToFourWorkers) {
 }
 
 TEST(Random, EverySimdTargetAndFftw) {
-  const Job fftw{{.codelet = "fftw"}};
+  const TestJob fftw{{.codelet = "fftw"}};
   check_random_trials(fftw, 100, 60);
   for (const std::string& target : fftw.runtime.info().simd_targets) {
     SCOPED_TRACE(target);
-    const Job job{{.simd = target}};
+    const TestJob job{{.simd = target}};
     EXPECT_EQ(job.runtime.info().simd_target, target);
     check_random_trials(job, 101, 60);
   }
@@ -254,7 +254,7 @@ TEST(Schedule, NeverChangesTheBits) {
       {.shape = {30, 16, 64}, .type = ElementType::float64, .direction = Direction::backward}};
   std::vector<oracle::Grid> first;
   for (const char* policy : policies) {
-    const Job job{{.workers = 3, .policy = policy}};
+    const TestJob job{{.workers = 3, .policy = policy}};
     for (std::size_t i = 0; i < 3 * trials.size(); ++i) {
       const oracle::Grid result = run(job, trials[i % trials.size()]).result;
       if (first.size() < trials.size()) first.push_back(result);

@@ -214,7 +214,7 @@ void merge(Outcome& outcome, MPI_Comm communicator) {
 
 }  // namespace
 
-Outcome run(const Job& job, const Trial& trial) {
+Outcome run(const TestJob& job, const Trial& trial) {
   Outcome outcome = with_element_type(trial.type, [&]<class T>(T) {
     if (trial.redistribution)
       return run_plan(Redistribution<T>{job.runtime, trial.shape, trial.options}, trial);
@@ -224,7 +224,7 @@ Outcome run(const Job& job, const Trial& trial) {
   return outcome;
 }
 
-testing::AssertionResult is_right(const Job& job, const Trial& trial) {
+testing::AssertionResult is_right(const TestJob& job, const Trial& trial) {
   Outcome outcome;
   if (const auto error = error_of([&] { outcome = run(job, trial); })) {
     return testing::AssertionFailure() << to_string(trial) << ": threw " << error->what();
@@ -239,7 +239,7 @@ testing::AssertionResult is_right(const Job& job, const Trial& trial) {
   });
 }
 
-testing::AssertionResult is_right_every_way(const Job& job, Trial trial) {
+testing::AssertionResult is_right_every_way(const TestJob& job, Trial trial) {
   for (const Direction direction : directions) {
     for (const bool in_place : {false, true}) {
       trial.direction = direction;

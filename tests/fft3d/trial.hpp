@@ -22,9 +22,9 @@ inline constexpr std::array directions{Direction::forward, Direction::backward};
 inline constexpr std::array norms{Norm::backward, Norm::ortho, Norm::forward, Norm::none};
 
 /// A runtime, and the communicator on which the test itself compares results.
-struct Job {
-  explicit Job(const RuntimeOptions& options = {}) : runtime(options) {}
-  explicit Job(MPI_Comm ranks, const RuntimeOptions& options = {})
+struct TestJob {
+  explicit TestJob(const RuntimeOptions& options = {}) : runtime(options) {}
+  explicit TestJob(MPI_Comm ranks, const RuntimeOptions& options = {})
       : runtime(ranks, options), communicator(ranks) {}
 
   Runtime runtime;
@@ -60,12 +60,12 @@ struct Outcome {
 
 /// Surrounds the arrays with NaN, so that a stray read spoils the result and a stray write shows as damage.
 /// The host's arrays are aligned only to their element type, and are null on a rank with an empty box.
-Outcome run(const Job& job, const Trial& trial);
+Outcome run(const TestJob& job, const Trial& trial);
 
 /// The same verdict on all ranks, so they can leave a test together.
-testing::AssertionResult is_right(const Job& job, const Trial& trial);
+testing::AssertionResult is_right(const TestJob& job, const Trial& trial);
 /// Tries both directions, in and out of place.
-testing::AssertionResult is_right_every_way(const Job& job, Trial trial);
+testing::AssertionResult is_right_every_way(const TestJob& job, Trial trial);
 
 std::optional<Error> error_of(const std::function<void()>& action);
 /// Whether the action throws an `Error` of this kind, with `mention` in its message.

@@ -5,7 +5,7 @@
 #include <poolfft/error.hpp>
 
 #include "require.hpp"
-#include "runtime/faults.hpp"
+#include "runtime/injection/faults.hpp"
 
 namespace poolfft::fuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "scheduler/dispatcher.hpp"
+#include "scheduler/pool/dispatcher.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@ namespace {
 /// A 4x4x4 grid, one line a task, in one process.
 struct Lines {
   explicit Lines(const std::string& name, int cores = 1, int devices = 0)
-      : policy(make_policy(name)), speeds(cores + devices, devices), roster(cores, devices) {
+      : policy(make_policy(name)), speeds(cores + devices, devices), worker_set(cores, devices) {
     for (int stage = 0; stage < 3 && devices > 0; ++stage) dispatcher.set_form(cores, stage, true);
     dispatcher.reset({});
   }
@@ -28,8 +28,8 @@ struct Lines {
   Waves waves{1, 1};
   std::unique_ptr<Policy> policy;
   Speeds speeds;
-  Roster roster;
-  Dispatcher dispatcher{pool, waves, speeds, roster, *policy};
+  WorkerSet worker_set;
+  Dispatcher dispatcher{pool, waves, speeds, worker_set, *policy};
 };
 
 TEST(Dispatcher, YTasksBecomeReadyWhileZTasksWaitAndStillComeAfterThem) {
@@ -60,9 +60,10 @@ TEST(Dispatcher, AFailedTaskGoesToAnotherWorker) {
 TEST(Dispatcher, ARetiredCallerWorksOnlyWhenNobodyElseCan) {
   Lines lines{"z-first", 2};
   lines.open();
-  for (int failure = 0; failure < Roster::most_failures_in_a_row; ++failure) lines.roster.record(0, true);
+  for (int failure = 0; failure < WorkerSet::most_failures_in_a_row; ++failure)
+    lines.worker_set.record(0, true);
   EXPECT_FALSE(lines.dispatcher.claim(0));
-  lines.roster.retire(1);
+  lines.worker_set.retire(1);
   EXPECT_FALSE(lines.dispatcher.claim(1));
   EXPECT_TRUE(lines.dispatcher.claim(0));
 }

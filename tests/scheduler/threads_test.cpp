@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "scheduler/call.hpp"
+#include "scheduler/protocol/call.hpp"
 #include "support/problems.hpp"
 
 namespace poolfft::scheduler {
@@ -51,7 +51,7 @@ class Network {
   std::map<std::array<int, 3>, Transfer> started_;
 };
 
-struct Job {
+struct ThreadedJob {
   tasks::Graph graph;
   tasks::NodeMap nodes;
   std::unique_ptr<Policy> policy;
@@ -63,9 +63,9 @@ struct Job {
   std::vector<std::string> points = std::vector<std::string>(shape.product());
 };
 
-class Rank final : Port {
+class Rank final : Transport {
  public:
-  Rank(Job& job, int number, std::span<std::byte* const> parts)
+  Rank(ThreadedJob& job, int number, std::span<std::byte* const> parts)
       : job_(job), number_(number), pool_(job.graph, job.nodes, number, parts) {
     for (int stage = 0; stage < pool_.stages() && job.devices > 0; ++stage)
       dispatcher_.set_form(workers - 1, stage, true);
@@ -81,7 +81,7 @@ class Rank final : Port {
       });
     }
     double time = 0;
-    Call call{number_, job_.graph.ranks(), Vote{}, *this, Patience{}, time};
+    Call call{number_, job_.graph.ranks(), Vote{}, *this, Timeouts{}, time};
     for (bool has_started = false; !call.has_ended(); time += 1e-6) {
       const Network::Inbox inbox = job_.network.collect(number_);
       for (const auto& [peer, message] : inbox.messages) call.on_message(peer, message, time);
@@ -106,7 +106,7 @@ class Rank final : Port {
     if (!claim) return;
     Worker& own = workers_[worker];
     const bool fails = own.random.fraction() < job_.failure_rate;
-    roster_.record(worker, fails);
+    worker_set_.record(worker, fails);
     if (fails) return dispatcher_.retry(worker, *claim);
 
     const tasks::Stage& stage = job_.graph.stages[claim->run.stage];
@@ -131,13 +131,13 @@ class Rank final : Port {
     return all;
   }
 
-  Job& job_;
+  ThreadedJob& job_;
   int number_;
   Pool pool_;
   Waves waves_{2, std::ranges::max(job_.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks};
   Speeds speeds_{workers, job_.devices};
-  Roster roster_{workers - job_.devices, job_.devices};
-  Dispatcher dispatcher_{pool_, waves_, speeds_, roster_, *job_.policy};
+  WorkerSet worker_set_{workers - job_.devices, job_.devices};
+  Dispatcher dispatcher_{pool_, waves_, speeds_, worker_set_, *job_.policy};
   std::vector<Worker> workers_ = seeded_workers();
   int tags_ = 0;
 };
@@ -152,7 +152,7 @@ tasks::Graph graph_for(const tasks::NodeMap& nodes, bool is_fused) {
 }
 
 /// Gives the number of tasks that others than the calling threads ran.
-Index run_on_threads(Job& job) {
+Index run_on_threads(ThreadedJob& job) {
   std::vector<std::vector<Index>> memory(job.nodes.size());
   std::map<int, std::vector<std::byte*>> parts_of_node;
   for (int rank = 0; rank < job.graph.ranks(); ++rank) {
@@ -180,7 +180,7 @@ void expect_each_axis_once_and_in_order(const tasks::NodeMap& nodes) {
       const bool is_fused = (seed & 1U) != 0;
       const int devices = (seed & 2U) != 0 ? 1 : 0;
       const double failure_rate = (seed & 4U) != 0 ? 0.2 : 0;
-      Job job{graph_for(nodes, is_fused), nodes, make_policy(policy), devices, failure_rate, seed};
+      ThreadedJob job{graph_for(nodes, is_fused), nodes, make_policy(policy), devices, failure_rate, seed};
       tasks_of_other_threads += run_on_threads(job);
       EXPECT_EQ(std::ranges::count(job.points, "ZYX"), shape.product()) << policy << ", seed " << seed;
     }

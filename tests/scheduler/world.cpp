@@ -40,7 +40,7 @@ struct Place {
 
 class World;
 
-struct Rank final : Port {
+struct Rank final : Transport {
   Rank(World& owner, int own_number, const Setup& setup, std::span<std::byte* const> parts,
        const Policy& policy)
       : world(owner),
@@ -49,8 +49,8 @@ struct Rank final : Port {
         waves(setup.wave_buffers,
               std::ranges::max(setup.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks),
         speeds(setup.workers, setup.devices),
-        roster(setup.workers - setup.devices, setup.devices),
-        dispatcher(pool, waves, speeds, roster, policy),
+        worker_set(setup.workers - setup.devices, setup.devices),
+        dispatcher(pool, waves, speeds, worker_set, policy),
         running(setup.workers),
         buffers(setup.wave_buffers) {}
 
@@ -63,7 +63,7 @@ struct Rank final : Port {
   Pool pool;
   Waves waves;
   Speeds speeds;
-  Roster roster;
+  WorkerSet worker_set;
   Dispatcher dispatcher;
   std::optional<Call> call;
   bool has_started = false;
@@ -215,12 +215,12 @@ class World {
   void advance(Rank& rank) {
     if (!rank.call) {
       if (random_.below(8) == 0)
-        rank.call.emplace(rank.number, graph_.ranks(), Vote{}, rank, Patience{}, time_);
+        rank.call.emplace(rank.number, graph_.ranks(), Vote{}, rank, Timeouts{}, time_);
       return;
     }
     if (!rank.has_started && rank.call->verdict() != nullptr) {
       rank.has_started = true;
-      for (int worker = rank.roster.cores(); worker < setup_.workers; ++worker) {
+      for (int worker = rank.worker_set.cores(); worker < setup_.workers; ++worker) {
         for (int stage = 0; stage < rank.pool.stages(); ++stage)
           rank.dispatcher.set_form(worker, stage, !graph_.stages[stage].calls_function());
       }
@@ -253,8 +253,8 @@ class World {
     }
     if (random_.fraction() * rank.pace > 1) return;
     const bool fails = random_.fraction() < setup_.failure_rate;
-    rank.roster.record(worker, fails);
-    if (fails && random_.below(8) == 0) rank.roster.retire(worker);
+    rank.worker_set.record(worker, fails);
+    if (fails && random_.below(8) == 0) rank.worker_set.retire(worker);
     fails ? rank.dispatcher.retry(worker, *claim) : commit(rank, worker, *claim);
     claim.reset();
   }
@@ -272,7 +272,7 @@ class World {
     record_.longest_claim = std::max(record_.longest_claim, run.count);
     rank.dispatcher.finish(
         worker, claim,
-        rank.pace * (rank.roster.is_device(worker) ? 1e-9 : 1e-8) * stage.cost(rank.pool.region(run)));
+        rank.pace * (rank.worker_set.is_device(worker) ? 1e-9 : 1e-8) * stage.cost(rank.pool.region(run)));
   }
 
   const Setup& setup_;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/call.hpp"
+#include "scheduler/protocol/call.hpp"
 
 namespace poolfft::scheduler {
 

@@ -25,7 +25,7 @@ class Tuner : public testing::Test, protected WisdomFolder {
     return {.workers = 1, .transport = "messages", .wisdom = path()};
   }
 
-  Job job_{MPI_COMM_WORLD, options()};
+  TestJob job_{MPI_COMM_WORLD, options()};
   int rank_ = job_.runtime.rank();
   int ranks_ = job_.runtime.ranks();
 };
@@ -49,7 +49,7 @@ TEST_F(Tuner, AllRanksEndWithOneChoiceAndLaterPlansTakeIt) {
 
   const PlanChoice odd{{1, ranks_}, 2, 8, 128 << 10, Fusion::unfused, true};
   set("choice", to_string(odd));
-  const Job later{MPI_COMM_WORLD, options()};
+  const TestJob later{MPI_COMM_WORLD, options()};
   const Plan<Complex> plan{later.runtime, shape};
   EXPECT_EQ(plan.choice(), odd);
   EXPECT_EQ(plan.input_box().shape[0], shape[0]);
@@ -71,7 +71,7 @@ TEST_F(Tuner, GivenBoxesStay) {
                           .block = 16};
   EXPECT_EQ((Plan<Complex>{job_.runtime, shape, given}.input_box()), box);
   set("choice", to_string(PlanChoice{.process_grid = {ranks_ / 2, 2}}));
-  const Job later{MPI_COMM_WORLD, options()};
+  const TestJob later{MPI_COMM_WORLD, options()};
   const Plan<Complex> plan{later.runtime, shape, given};
   EXPECT_EQ(plan.choice().process_grid[1], 2);
   EXPECT_EQ(plan.input_box(), box);
@@ -94,7 +94,7 @@ TEST_F(Tuner, EveryNumberOfWavesAndEveryBlockIsRight) {
 }
 
 TEST_F(Tuner, EachWaveIsOneMessageForEachPeerAndWay) {
-  const Job job{MPI_COMM_WORLD, {.workers = 1, .policy = "owner", .transport = "messages"}};
+  const TestJob job{MPI_COMM_WORLD, {.workers = 1, .policy = "owner", .transport = "messages"}};
   for (const int waves : {1, 2, 4}) {
     const Trial trial{.shape = {8, 16, 8}, .options = {.grain = 8, .waves = waves}};
     EXPECT_EQ(run(job, trial).statistics.ranks[0].messages_sent, 2 * waves * (ranks_ - 1));

@@ -1,4 +1,4 @@
-#include "fft3d/verdict.hpp"
+#include "fft3d/tuning/verdict.hpp"
 
 #include <gtest/gtest.h>
 

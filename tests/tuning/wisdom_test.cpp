@@ -52,7 +52,7 @@ class Wisdom : public testing::Test, protected WisdomFolder {
 TEST_F(Wisdom, LaterPlansRunWhatItSays) {
   learn_odd_choice();
   EXPECT_EQ(choice(), odd_choice);
-  const Job job{options()};
+  const TestJob job{options()};
   EXPECT_TRUE(is_right_every_way(job, {shape}));
   EXPECT_EQ(run(job, {shape}).statistics.stages, (std::vector<std::string>{"Z", "Y", "X"}));
 
@@ -82,9 +82,9 @@ TEST_F(Wisdom, GraphsRunWhatItSays) {
 TEST_F(Wisdom, ItsCodeletIsTheOneThatRuns) {
   learn();
   set("choice", to_string(PlanChoice{.fftw_only = true}));
-  const oracle::Grid result = run(Job{options()}, {shape}).result;
-  EXPECT_TRUE(result == run(Job{{.workers = 1, .codelet = "fftw"}}, {shape}).result);
-  EXPECT_FALSE(result == run(Job{{.workers = 1}}, {shape}).result);
+  const oracle::Grid result = run(TestJob{options()}, {shape}).result;
+  EXPECT_TRUE(result == run(TestJob{{.workers = 1, .codelet = "fftw"}}, {shape}).result);
+  EXPECT_FALSE(result == run(TestJob{{.workers = 1}}, {shape}).result);
 }
 
 TEST_F(Wisdom, HoldsOnlyForItsProblemAndLayout) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bench/experiment/results.hpp"
-#include "bench/median.hpp"
+#include "bench/harness/median.hpp"
 
 namespace poolfft::experiment {
 

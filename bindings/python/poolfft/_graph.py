@@ -128,11 +128,11 @@ class Graph:
             )
         core = _core.Graph(self._runtime._core)
         for plan, call, backward, spectral in self._operations:
-            edition = plan._editions.plan_for(call.layout)
+            variant = plan._variants.plan_for(call.layout)
             if spectral is None:
-                core.add_transform(edition, backward, *call.addresses()[0], call.options)
+                core.add_transform(variant, backward, *call.addresses()[0], call.options)
             else:
-                core.add_convolution(edition, *call.addresses()[0], spectral.core, call.options)
+                core.add_convolution(variant, *call.addresses()[0], spectral.core, call.options)
         core.prepare()
         self._core = core
         return core

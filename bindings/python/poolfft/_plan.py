@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _filters, _memory, _options
 from ._arrays import Box, Index3, Operand, Strides, SupportsDLPack, filled, operand, significant
-from ._editions import Editions, Layout, Request
+from ._variants import PlanVariants, Layout, Request
 from ._errors import ArgumentError, Error
 from ._filters import Filter, TileFunction
 from ._options import Norm
@@ -158,7 +158,7 @@ class Plan:
             return _core.Plan(runtime._core, purpose, element_type, lengths, **(options | fixed))
 
         self._layout = significant(boxes[0][1], strides[0]), significant(boxes[1][1], strides[1])
-        self._editions = Editions(runtime, self._core, self._layout, with_layout)
+        self._variants = PlanVariants(runtime, self._core, self._layout, with_layout)
 
     @property
     def input_box(self) -> Box:
@@ -318,20 +318,20 @@ class Plan:
 
             return Request(call.layout, call.options, run)
 
-        self._editions.run("convolve", check, lambda plan, veto: plan.execute_batch(False, [(0, 0)], veto))
+        self._variants.run("convolve", check, lambda plan, veto: plan.execute_batch(False, [(0, 0)], veto))
         return results[0]
 
     def statistics(self) -> dict[str, Any]:
         """Of the last call, on all ranks, as in a statistics file. Collective."""
-        return dict(json.loads(self._editions.last_used.statistics()))
+        return dict(json.loads(self._variants.last_used.statistics()))
 
     def rank_speeds(self) -> list[float]:
         """Each rank's speed in the calls so far, where the fastest has 1. Collective."""
-        return self._editions.last_used.rank_speeds()
+        return self._variants.last_used.rank_speeds()
 
     def suggest_boxes(self) -> tuple[Box, Box]:
         """This rank's input and output box in a layout that fits those speeds, for a new plan. Collective."""
-        input_box, output_box = self._editions.last_used.suggest_boxes()
+        input_box, output_box = self._variants.last_used.suggest_boxes()
         return Box(*input_box), Box(*output_box)
 
     def _transform(
@@ -353,7 +353,7 @@ class Plan:
                 lambda plan, options: plan.execute(backward, *call.addresses()[0], options),
             )
 
-        self._editions.run(
+        self._variants.run(
             "backward" if backward else "forward",
             check,
             lambda plan, veto: plan.execute(backward, 0, 0, veto),
@@ -381,7 +381,7 @@ class Plan:
                 lambda plan, options: plan.execute_batch(backward, call.addresses(), options),
             )
 
-        self._editions.run(
+        self._variants.run(
             "backward" if backward else "forward",
             check,
             lambda plan, veto: plan.execute_batch(backward, [(0, 0)], veto),

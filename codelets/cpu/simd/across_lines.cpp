@@ -49,7 +49,7 @@ class AcrossLines final : public ComplexLines {
         type_{kernels.precision},
         sequence_(kernels, radices, step.kind == tasks::LineKind::backward),
         length_(step.length),
-        turn_(options.turn),
+        middle_(options.middle),
         // Even a small array has far rows in the caches of other cores.
         prefetches_((is_outermost(step.axis, options) && radices.size() > 1) ||
                     (options.arrays_exceed_cache && step.axis != options.contiguous_axis)),
@@ -104,7 +104,7 @@ class AcrossLines final : public ComplexLines {
 
  private:
   [[nodiscard]] Index spare_lines() const { return std::max(kernels_.lanes - 1, tile_lines_ / 8); }
-  /// Two of offsets, one of what is prefetched, and one for the work in a turn's spectrum.
+  /// Two of offsets, one of what is prefetched, and one for the work in a middle's spectrum.
   [[nodiscard]] Index tables_bytes() const {
     return round_up(
         2 * length_ * Index{sizeof(Index) + sizeof(Lookahead::Stretch)} + sequence_.work_table_bytes(),
@@ -152,8 +152,8 @@ class AcrossLines final : public ComplexLines {
                                      Index sheet_lines, Lookahead::Stretch* table) const {
     const Index relays = Index{rows_collide(source, sequence_.radices().front())} +
                          Index{rows_collide(destination, sequence_.radices().back())};
-    if (turn_ != Turn::none && relays == 0)
-      return look_ahead_in_turn(turn_ == Turn::there ? source : destination, lines, table);
+    if (middle_ != MiddleHalf::none && relays == 0)
+      return look_ahead_in_middle(middle_ == MiddleHalf::there ? source : destination, lines, table);
     if (source.base == nullptr) return {};
     const Index start = lines.first * type_.bytes();
     const Index bytes = lines.count * type_.bytes();
@@ -179,15 +179,16 @@ class AcrossLines final : public ComplexLines {
     return lookahead;
   }
 
-  /// The spectrum needs no fetching, so each half of a turn fetches half of the array's next tile.
-  [[nodiscard]] Lookahead look_ahead_in_turn(const RowTable& array, LineRange lines,
-                                             Lookahead::Stretch* table) const {
+  /// The spectrum needs no fetching, so each half of a middle fetches half of the array's next tile.
+  [[nodiscard]] Lookahead look_ahead_in_middle(const RowTable& array, LineRange lines,
+                                               Lookahead::Stretch* table) const {
     if (array.base == nullptr) return {};
     const Index bytes = lines.count * type_.bytes();
     const Index next_start = lines.first * type_.bytes() + bytes;
     const std::size_t half = array.slots.size() / 2;
     Lookahead lookahead{table};
-    for (const Index slot : turn_ == Turn::there ? array.slots.subspan(half) : array.slots.first(half))
+    for (const Index slot :
+         middle_ == MiddleHalf::there ? array.slots.subspan(half) : array.slots.first(half))
       lookahead.add(array.base, array.offsets[slot] + next_start, bytes);
     lookahead.start(passes() * length_ * bytes);
     return lookahead;
@@ -224,13 +225,13 @@ class AcrossLines final : public ComplexLines {
     return false;
   }
 
-  /// A turn's spectrum is scratch with a good pitch. Working in it halves what the cache must hold.
+  /// A middle's spectrum is scratch with a good pitch. Working in it halves what the cache must hold.
   void work_in_spectrum(Tile& tile, Index* table) const {
-    if (turn_ == Turn::there && destination_slots_.missing.empty()) {
+    if (middle_ == MiddleHalf::there && destination_slots_.missing.empty()) {
       tile.work = tile.destination;
       sequence_.write_work_table(
           table, [&](Index row) { return tile.destination.offsets[sequence_.destination_slot(row)]; });
-    } else if (turn_ == Turn::back && source_slots_.missing.empty()) {
+    } else if (middle_ == MiddleHalf::back && source_slots_.missing.empty()) {
       tile.work = tile.source;
       sequence_.write_work_table(table, [&](Index slot) { return tile.source.offsets[slot]; });
     } else {
@@ -288,7 +289,7 @@ class AcrossLines final : public ComplexLines {
   ElementType type_;
   PassSequence sequence_;
   Index length_;
-  Turn turn_;
+  MiddleHalf middle_;
   bool prefetches_;
   Index tile_lines_;
   Index row_pitch_;

@@ -30,8 +30,8 @@ TEST_P(AnyRanksFaults, LeaveTheResultRight) {
     for (const char* faults : {"fail-task:rate=0.3,seed=1;noise:rate=0.05,for=100us",
                                "stall:rank=0,after=3,for=20ms;link:rank=0,bandwidth=50MB/s,latency=200us",
                                "lose-worker:worker=0,after=2;lose-worker:node=0,worker=1,after=4"}) {
-      EXPECT_TRUE(
-          is_right(Job{MPI_COMM_WORLD, routed({.workers = 2, .policy = policy, .inject = faults})}, trial))
+      EXPECT_TRUE(is_right(
+          TestJob{MPI_COMM_WORLD, routed({.workers = 2, .policy = policy, .inject = faults})}, trial))
           << policy << ", " << faults;
     }
   }
@@ -39,9 +39,10 @@ TEST_P(AnyRanksFaults, LeaveTheResultRight) {
 
 TEST_P(AnyRanksFaults, StrikeTheSameTasksWhateverTheSchedule) {
   const auto retries = [](const char* policy, const char* faults) {
-    return total(run(Job{MPI_COMM_WORLD, routed({.workers = 2, .policy = policy, .inject = faults})}, trial)
-                     .statistics,
-                 &RankStatistics::tasks_retried);
+    return total(
+        run(TestJob{MPI_COMM_WORLD, routed({.workers = 2, .policy = policy, .inject = faults})}, trial)
+            .statistics,
+        &RankStatistics::tasks_retried);
   };
   const Index first = retries("z-first", "fail-task:rate=0.2,seed=7");
   EXPECT_GT(first, 0);
@@ -55,7 +56,7 @@ TEST_P(AnyRanksFaults, StrikeTheSameTasksWhateverTheSchedule) {
 TEST_P(AnyRanksFaults, RetireAWorkerThatKeepsFailingOrIsGone) {
   for (const auto& [faults, finished] :
        {std::pair{"fail-task:rank=0,worker=1,rate=1", 0}, {"lose-worker:rank=0,worker=1,after=5", 5}}) {
-    const Job job{MPI_COMM_WORLD, routed({.workers = 2, .policy = "owner", .inject = faults})};
+    const TestJob job{MPI_COMM_WORLD, routed({.workers = 2, .policy = "owner", .inject = faults})};
     const Statistics statistics =
         run(job, {.shape = {28, 14, 14}, .options = {.grain = 1, .fusion = Fusion::unfused}}).statistics;
     EXPECT_TRUE(statistics.ranks[0].workers[1].is_retired) << faults;
@@ -66,7 +67,7 @@ TEST_P(AnyRanksFaults, RetireAWorkerThatKeepsFailingOrIsGone) {
 }
 
 TEST_P(AnyRanksFaults, ThatNoWorkerEscapesAreAnErrorOnAllRanks) {
-  const Job job{MPI_COMM_WORLD, routed({.inject = "fail-task:rate=1,call=1"})};
+  const TestJob job{MPI_COMM_WORLD, routed({.inject = "fail-task:rate=1,call=1"})};
   EXPECT_TRUE(refuses(
       ErrorKind::failure,
       [&] {
@@ -92,12 +93,12 @@ TEST(AnyRanksInjection, RefusesMistakesWithTheValidForms) {
   }
 }
 
-TEST(AnyRanksPatience, ALongTaskAndALateArrivalAreNoSilence) {
-  const Job job{MPI_COMM_WORLD,
-                {.workers = 1,
-                 .policy = "owner",
-                 .inject = "noise:rank=0,rate=1,for=1500ms,call=1,until=1500ms",
-                 .timeout = 1}};
+TEST(AnyRanksTimeouts, ALongTaskAndALateArrivalAreNoSilence) {
+  const TestJob job{MPI_COMM_WORLD,
+                    {.workers = 1,
+                     .policy = "owner",
+                     .inject = "noise:rank=0,rate=1,for=1500ms,call=1,until=1500ms",
+                     .timeout = 1}};
   const Plan<Complex> plan{
       job.runtime, {8, 8, 8}, {.grain = grain::stage, .decomposition = Decomposition::slabs}};
   for (int call = 0; call < 2 && world_size() == 3; ++call) {
@@ -127,7 +128,7 @@ TEST_P(AnyRanksFaults, NoAnswerOfAUsersPolicySpoilsAResult) {
   EXPECT_TRUE(refuses(
       ErrorKind::argument, [&] { policies::register_policy(name, std::make_unique<Unruly>); }, "already"));
   Unruly::picks = 0;
-  EXPECT_TRUE(is_right_every_way(Job{MPI_COMM_WORLD, routed({.policy = name})}, trial));
+  EXPECT_TRUE(is_right_every_way(TestJob{MPI_COMM_WORLD, routed({.policy = name})}, trial));
   int picks = Unruly::picks;
   MPI_Allreduce(MPI_IN_PLACE, &picks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   EXPECT_GT(picks, 0);
@@ -143,7 +144,7 @@ TEST(AnyRanksTrace, HoldsEveryTaskOfEveryRankWithinItsCall) {
   const std::string path =
       testing::TempDir() + "poolfft-trace-" + gather_texts(std::to_string(getpid()), MPI_COMM_WORLD)[0];
   const Statistics statistics =
-      run(Job{MPI_COMM_WORLD, {.transport = "messages", .inject = "fail-task:rate=0.2", .trace = path}},
+      run(TestJob{MPI_COMM_WORLD, {.transport = "messages", .inject = "fail-task:rate=0.2", .trace = path}},
           trial)
           .statistics;
   sleep_until_all_arrive(MPI_COMM_WORLD);

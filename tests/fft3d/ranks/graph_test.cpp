@@ -37,10 +37,10 @@ TEST_P(AnyRanksGraphs, TakeEffectInTheOrderOfRecording) {
   Dice dice{std::hash<std::string>{}(GetParam().name)};
   for (const char* policy : {"z-first", "mixed", "static", "lws", "z-first"}) {
     SCOPED_TRACE(policy);
-    const Job job{MPI_COMM_WORLD,
-                  routed({.workers = 2,
-                          .policy = policy,
-                          .inject = dice.one_in(2) ? "fail-task:rate=0.1;slow:rank=0,factor=4" : ""})};
+    const TestJob job{MPI_COMM_WORLD,
+                      routed({.workers = 2,
+                              .policy = policy,
+                              .inject = dice.one_in(2) ? "fail-task:rate=0.1;slow:rank=0,factor=4" : ""})};
     const Plan<double> plan{job.runtime, shape, random_layout(dice, shape, halved)};
     const Redistribution<double> move{job.runtime,
                                       shape,
@@ -82,7 +82,7 @@ TEST_P(AnyRanksGraphs, TakeEffectInTheOrderOfRecording) {
 }
 
 TEST_P(AnyRanksGraphs, InFlightAllAdvanceWhileOneIsAwaited) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Plan<double> plan{job.runtime, shape, {.grain = 4}};
   std::vector<Field<double>> fields;
   std::vector<oracle::Grid> expected;
@@ -103,7 +103,7 @@ TEST_P(AnyRanksGraphs, InFlightAllAdvanceWhileOneIsAwaited) {
 }
 
 TEST_P(AnyRanksGraphs, LeaveTheHostItsOwnMessagesAndItsOwnTime) {
-  const Job job{MPI_COMM_WORLD, routed({.timeout = 1})};
+  const TestJob job{MPI_COMM_WORLD, routed({.timeout = 1})};
   const Plan<double> plan{job.runtime, shape};
   auto field = Field<double>::input_of(plan);
   const oracle::Grid values = field.randomize(1);
@@ -120,7 +120,7 @@ TEST_P(AnyRanksGraphs, LeaveTheHostItsOwnMessagesAndItsOwnTime) {
 }
 
 TEST_P(AnyRanksGraphs, BringAnExceptionToEveryRankAndStayUsable) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Plan<double> plan{job.runtime, shape, {.grain = 2, .free_output = true}};
   auto field = Field<double>::input_of(plan);
   std::atomic<bool> throws{true};
@@ -147,7 +147,7 @@ TEST_P(AnyRanksGraphs, BringAnExceptionToEveryRankAndStayUsable) {
 }
 
 TEST_P(AnyRanksGraphs, ReduceToTheSameBitsEveryTime) {
-  const Job job{MPI_COMM_WORLD, routed({.workers = 2, .policy = "mixed"})};
+  const TestJob job{MPI_COMM_WORLD, routed({.workers = 2, .policy = "mixed"})};
   const Plan<double> plan{job.runtime, shape, {.grain = 1}};
   auto field = Field<double>::input_of(plan);
   field.randomize(1);
@@ -179,7 +179,7 @@ TEST_P(AnyRanksGraphs, ReduceToTheSameBitsEveryTime) {
 }
 
 TEST_P(AnyRanksGraphs, TransformBatchesInSeparateArraysOrOne) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Plan<double> plan{job.runtime, shape, {.decomposition = Decomposition::pencils}};
   std::array fields{Field<double>::input_of(plan), Field<double>::input_of(plan),
                     Field<double>::input_of(plan)};

@@ -90,7 +90,7 @@ void expect_right_in_place(const P& plan, const Definition& definition) {
 }
 
 template <class P>
-void expect_scipys_results(const Job& job, Dice& dice) {
+void expect_scipys_results(const TestJob& job, Dice& dice) {
   using In = typename P::input_type;
   using Out = typename P::output_type;
   const Definition definition{dice, !std::is_same_v<In, Out>, !std::is_floating_point_v<Out>};
@@ -122,7 +122,7 @@ void expect_scipys_results(const Job& job, Dice& dice) {
 }
 
 TEST_P(AnyRanksKinds, AreSciPysInEveryLayout) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   for (int seed = 0; seed < (world_size() == 1 ? 60 : 12) && !HasFatalFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice{seed * 100 + std::strlen(GetParam().name)};

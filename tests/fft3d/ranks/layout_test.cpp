@@ -25,7 +25,7 @@ void give_random_boxes(Trial& trial, Dice& dice, const Runtime& runtime) {
 }
 
 TEST_P(AnyRanks, EveryTypeInThePlansOwnLayout) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   EXPECT_EQ(job.runtime.rank(), world_rank());
   EXPECT_EQ(job.runtime.ranks(), world_size());
   for (const ElementType type : element_types) {
@@ -36,7 +36,7 @@ TEST_P(AnyRanks, EveryTypeInThePlansOwnLayout) {
 }
 
 TEST_P(AnyRanks, SlabsAndPencilsOnEveryProcessGrid) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   Dice dice = dice_for(GetParam(), 1);
   std::vector<std::array<int, 2>> process_grids{{0, 0}};
   for (int rows = 1; rows <= world_size(); ++rows) {
@@ -56,7 +56,7 @@ TEST_P(AnyRanks, RandomBoxesUnderEveryPolicy) {
   for (const char* policy : {"z-first", "mixed", "owner", "static", "lws"}) {
     const int workers = static_cast<int>(dice.between(1, 2));
     SCOPED_TRACE(testing::Message() << policy << " on " << workers << " workers");
-    const Job job{MPI_COMM_WORLD, routed({.workers = workers, .policy = policy})};
+    const TestJob job{MPI_COMM_WORLD, routed({.workers = workers, .policy = policy})};
     for (int i = 0; i < 8; ++i) {
       Trial trial = dice.trial();
       give_random_boxes(trial, dice, job.runtime);
@@ -66,7 +66,7 @@ TEST_P(AnyRanks, RandomBoxesUnderEveryPolicy) {
 }
 
 TEST_P(AnyRanks, BoxesGivenForOneSideOnly) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   Dice dice = dice_for(GetParam(), 3);
   for (int i = 0; i < 12; ++i) {
     Trial trial = dice.trial();
@@ -81,7 +81,7 @@ TEST_P(AnyRanks, BoxesGivenForOneSideOnly) {
 }
 
 TEST_P(AnyRanks, RedistributionMovesEveryIndexToItsPlace) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   Dice dice = dice_for(GetParam(), 4);
   for (int i = 0; i < 16; ++i) {
     const Trial drawn = dice.trial();
@@ -97,7 +97,7 @@ TEST_P(AnyRanks, RedistributionMovesEveryIndexToItsPlace) {
 }
 
 TEST_P(AnyRanks, AGridOfManyWaves) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Index3 shape{96, 80, 100};
   const Plan<Complex> plan{job.runtime, shape};
   for (const Arrays arrays : {Arrays::host, Arrays::library})
@@ -105,7 +105,7 @@ TEST_P(AnyRanks, AGridOfManyWaves) {
 }
 
 TEST_P(AnyRanks, RanksMayBringDifferentKindsOfArrays) {
-  const Job job{MPI_COMM_WORLD, routed({.workers = 1 + world_rank() % 2})};
+  const TestJob job{MPI_COMM_WORLD, routed({.workers = 1 + world_rank() % 2})};
   const Index3 shape{14, 12, 16};
   const Plan<Complex> plan{job.runtime, shape, {.grain = 8}};
   const auto mapped = plan.make_input();
@@ -116,10 +116,10 @@ TEST_P(AnyRanks, RanksMayBringDifferentKindsOfArrays) {
 }
 
 TEST_P(AnyRanks, SubCommunicatorsWorkBesideTheWhole) {
-  const Job whole{MPI_COMM_WORLD, routed()};
+  const TestJob whole{MPI_COMM_WORLD, routed()};
   const int colour = world_rank() % 2;
   in_groups(colour, -world_rank(), [&](MPI_Comm half) {
-    const Job job{half, routed({.policy = "mixed"})};
+    const TestJob job{half, routed({.policy = "mixed"})};
     EXPECT_EQ(job.runtime.rank(), rank_in(half));
     EXPECT_TRUE(is_right_every_way(job, {.shape = {8 + colour, 6, 10}, .arrays = Arrays::library}));
     EXPECT_TRUE(is_right(whole, {.shape = {9, 8, 7}}));
@@ -129,8 +129,8 @@ TEST_P(AnyRanks, SubCommunicatorsWorkBesideTheWhole) {
 
 TEST_P(AnyRanks, TheScheduleNeverChangesTheBits) {
   const Trial trial{.shape = {24, 17, 32}, .options = {.grain = 16}};
-  const oracle::Grid first = run(Job{MPI_COMM_WORLD, routed({.policy = "static"})}, trial).result;
-  const Job job{MPI_COMM_WORLD, routed({.policy = "mixed", .inject = "slow:rank=0,factor=8"})};
+  const oracle::Grid first = run(TestJob{MPI_COMM_WORLD, routed({.policy = "static"})}, trial).result;
+  const TestJob job{MPI_COMM_WORLD, routed({.policy = "mixed", .inject = "slow:rank=0,factor=8"})};
   for (int repeat = 0; repeat < 3; ++repeat) EXPECT_TRUE(run(job, trial).result == first);
 }
 
@@ -140,14 +140,14 @@ ON_EVERY_ROUTE(NineRanks);
 TEST_P(NineRanks, SixteenCubedOnEveryNumberOfRanks) {
   for (int ranks = 1; ranks <= 9; ++ranks) {
     on_first_ranks(ranks, [&](MPI_Comm group) {
-      EXPECT_TRUE(is_right(Job{group, routed()}, {.shape = {16, 16, 16}})) << ranks << " ranks";
+      EXPECT_TRUE(is_right(TestJob{group, routed()}, {.shape = {16, 16, 16}})) << ranks << " ranks";
     });
   }
 }
 
 TEST_P(NineRanks, RemaindersOnAFourByTwoGrid) {
   on_first_ranks(8, [](MPI_Comm group) {
-    const Job job{group, routed()};
+    const TestJob job{group, routed()};
     const Trial trial{.shape = {10, 10, 10},
                       .options = {.decomposition = Decomposition::pencils, .process_grid = {4, 2}}};
     Index points = 0;
@@ -165,7 +165,7 @@ using FourRanks = RouteTest;
 ON_EVERY_ROUTE(FourRanks);
 
 TEST_P(FourRanks, FlatGrids) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   for (const Index3& shape : {Index3{8, 8, 1}, Index3{8, 1, 1}, Index3{1, 1, 8}, Index3{1, 1, 1}}) {
     for (const ElementType type : {ElementType::complex128, ElementType::float64}) {
       EXPECT_TRUE(is_right_every_way(job, {.shape = shape, .type = type}));
@@ -174,7 +174,7 @@ TEST_P(FourRanks, FlatGrids) {
 }
 
 TEST_P(FourRanks, AnEmptyRankPassesNullPointers) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Box slab{{std::array{0, 2, 4, 5}.at(world_rank()), 0, 0},
                  {std::array{2, 2, 1, 0}.at(world_rank()), 4, 4}};
   for (const ElementType type : element_types) {
@@ -190,7 +190,7 @@ TEST_P(FourRanks, AnEmptyRankPassesNullPointers) {
 }
 
 TEST_P(FourRanks, GhostCellsSurviveInPlace) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Index3 shape{8, 10, 12};
   const Box brick = block_of(shape, {1, 2, 2}, world_rank());
   const Index3 strides = dense_strides({10, 7, 8});
@@ -221,7 +221,7 @@ TEST(Large, APieceOverTwoGibibytesArrives) {
 
 // Run by in_two_network_namespaces.sh, where MPI itself sees two nodes.
 TEST(TwoRealNodes, ShareOneTransform) {
-  const Job job{MPI_COMM_WORLD};
+  const TestJob job{MPI_COMM_WORLD};
   EXPECT_EQ(job.runtime.info().nodes, 2);
   EXPECT_GT(run(job, {.shape = {16, 16, 16}}).statistics.bytes_sent(), 0);
   Dice dice{5};

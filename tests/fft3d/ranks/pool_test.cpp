@@ -19,7 +19,7 @@ using TwoRanks = RouteTest;
 ON_EVERY_ROUTE(TwoRanks);
 
 TEST_P(TwoRanks, TasksLeaveASlowRank) {
-  const Job job{MPI_COMM_WORLD, routed({.workers = 1, .inject = slow_second_rank})};
+  const TestJob job{MPI_COMM_WORLD, routed({.workers = 1, .inject = slow_second_rank})};
   const Plan<Complex> plan{job.runtime, large_shape};
   for (const Arrays arrays : {Arrays::host, Arrays::library}) {
     Index taken_by_the_fast_rank = 0;
@@ -33,7 +33,7 @@ TEST_P(TwoRanks, TasksLeaveASlowRank) {
 
 TEST_P(TwoRanks, FixedSharesStayOnASlowRank) {
   for (const char* policy : {"owner", "static"}) {
-    const Job job{MPI_COMM_WORLD, routed({.policy = policy, .inject = slow_second_rank})};
+    const TestJob job{MPI_COMM_WORLD, routed({.policy = policy, .inject = slow_second_rank})};
     EXPECT_EQ(run(job, {.shape = {32, 32, 32}, .arrays = Arrays::library, .options = {.grain = 32}})
                   .statistics.tasks_moved(),
               0);
@@ -41,7 +41,7 @@ TEST_P(TwoRanks, FixedSharesStayOnASlowRank) {
 }
 
 TEST_P(TwoRanks, SuggestedBoxesGiveASlowRankLess) {
-  const Job job{MPI_COMM_WORLD, routed({.workers = 1, .inject = slow_second_rank})};
+  const TestJob job{MPI_COMM_WORLD, routed({.workers = 1, .inject = slow_second_rank})};
   const Index3 shape{64, 64, 64};
   const SeparableField field{shape};
   const Plan<Complex> plan{job.runtime, shape};
@@ -61,7 +61,7 @@ TEST_P(TwoRanks, SuggestedBoxesGiveASlowRankLess) {
 }
 
 TEST(FourRanksPool, TasksLeaveASlowNode) {
-  const Job job{MPI_COMM_WORLD, {.workers = 1, .inject = "slow:rank=3,factor=32", .ranks_per_node = 3}};
+  const TestJob job{MPI_COMM_WORLD, {.workers = 1, .inject = "slow:rank=3,factor=32", .ranks_per_node = 3}};
   const Plan<Complex> plan{job.runtime, large_shape};
   Index kept = 0;
   const Index at_home =
@@ -80,7 +80,7 @@ using FourRanksStatistics = RouteTest;
 ON_EVERY_ROUTE(FourRanksStatistics);
 
 TEST_P(FourRanksStatistics, CountEveryTaskOnceAndAgreeOnAllRanks) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Statistics statistics = run(job, {.shape = {8, 8, 8},
                                           .arrays = Arrays::library,
                                           .options = {.grain = grain::line, .fusion = Fusion::unfused}})
@@ -97,11 +97,11 @@ TEST_P(FourRanksStatistics, CountEveryTaskOnceAndAgreeOnAllRanks) {
 
 TEST(TwoRanksShared, NeverReadsPrivateMemory) {
   const Statistics statistics =
-      run(Job{MPI_COMM_WORLD, {.transport = "shared"}}, {.shape = {16, 16, 16}}).statistics;
+      run(TestJob{MPI_COMM_WORLD, {.transport = "shared"}}, {.shape = {16, 16, 16}}).statistics;
   for (const RankStatistics& rank : statistics.ranks) EXPECT_EQ(rank.bytes_copied, 0);
 }
 
-void expect_crossings(const Job& job, PlanOptions options, int most) {
+void expect_crossings(const TestJob& job, PlanOptions options, int most) {
   for (const ElementType type : {ElementType::complex128, ElementType::float64}) {
     for (const Direction direction : directions) {
       for (const bool free_output : {false, true}) {
@@ -120,7 +120,7 @@ void expect_crossings(const Job& job, PlanOptions options, int most) {
 
 TEST(NineRanksTraffic, DataCrossesNoMoreOftenThanItsLayoutNeeds) {
   on_first_ranks(8, [](MPI_Comm group) {
-    const Job job{group, {.policy = "owner", .transport = "messages"}};
+    const TestJob job{group, {.policy = "owner", .transport = "messages"}};
     expect_crossings(job, {.decomposition = Decomposition::slabs}, 2);
     expect_crossings(job, {.decomposition = Decomposition::pencils, .process_grid = {2, 4}}, 3);
     expect_crossings(job, {.input = block_of({16, 16, 30}, {2, 2, 2}, rank_in(group))}, 4);
@@ -129,7 +129,7 @@ TEST(NineRanksTraffic, DataCrossesNoMoreOftenThanItsLayoutNeeds) {
 
 TEST(FourRanksTraffic, IsWhatTheDescriptionSays) {
   const RuntimeOptions settings{.workers = 1, .policy = "owner", .transport = "messages"};
-  const Job job{MPI_COMM_WORLD, settings};
+  const TestJob job{MPI_COMM_WORLD, settings};
   for (const Decomposition decomposition : {Decomposition::slabs, Decomposition::pencils}) {
     const Trial trial{.shape = {20, 18, 24}, .options = {.decomposition = decomposition}};
     const RankStatistics measured = run(job, trial).statistics.ranks.at(world_rank());

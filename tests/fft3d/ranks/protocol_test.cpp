@@ -50,7 +50,7 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST(TwoRanksMessages, TagsStaySmallAtLineGrain) {
-  const Job job{MPI_COMM_WORLD, {.transport = "messages"}};
+  const TestJob job{MPI_COMM_WORLD, {.transport = "messages"}};
   const Index3 shape{192, 192, 192};
   const Plan<Complex> plan{job.runtime, shape, {.grain = grain::line, .fusion = Fusion::unfused}};
   EXPECT_TRUE(SeparableField{shape}.is_transformed(job, plan, Arrays::host));
@@ -75,7 +75,8 @@ struct Holdup {
 // A held tile keeps a fetch pending where it is an input, and a commit where it is an earlier use of the
 // output.
 TEST(TwoRanksMessages, KeepApartHoweverLongOneIsPending) {
-  const Job job{MPI_COMM_WORLD, {.workers = 2, .transport = "messages", .wave_buffers = 64, .waves = 128}};
+  const TestJob job{MPI_COMM_WORLD,
+                    {.workers = 2, .transport = "messages", .wave_buffers = 64, .waves = 128}};
   const PlanOptions options{.grain = grain::line};
   const Plan<Complex> plan{job.runtime, {16, 16, 16}, options};
   for (const bool holds_input : {true, false}) {
@@ -111,7 +112,7 @@ TEST(TwoRanksMessages, KeepApartHoweverLongOneIsPending) {
 }
 
 TEST(TwoRanksMessages, AreConfirmedWhereOneCallWouldRunOutOfTags) {
-  const Job job{MPI_COMM_WORLD, {.transport = "messages", .waves = 128}};
+  const TestJob job{MPI_COMM_WORLD, {.transport = "messages", .waves = 128}};
   const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.grain = grain::line}};
   auto field = Field<Complex>::input_of(plan);
   const oracle::Grid grid = field.randomize(1);
@@ -131,7 +132,7 @@ TEST(TwoRanksMessages, AreConfirmedWhereOneCallWouldRunOutOfTags) {
 TEST(AnyRanksMessages, RespectTheThreadLevelAndTheHostsCommunicator) {
   const int standard_before = sends.standard;
   EXPECT_TRUE(
-      is_right(Job{MPI_COMM_WORLD, {.workers = 2, .transport = "messages", .synchronous_sends = true}},
+      is_right(TestJob{MPI_COMM_WORLD, {.workers = 2, .transport = "messages", .synchronous_sends = true}},
                {.shape = {16, 16, 16}, .options = {.grain = 4}}));
   EXPECT_EQ(sends.standard, standard_before);
   EXPECT_EQ(sends.synchronous > 0, world_size() > 1);
@@ -144,7 +145,7 @@ TEST(AnyRanksMessages, RespectTheThreadLevelAndTheHostsCommunicator) {
 TEST(AnyRanksLifetime, TheHostMayFreeItsCommunicator) {
   MPI_Comm copy = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
-  Job job{copy, {.transport = "messages"}};
+  TestJob job{copy, {.transport = "messages"}};
   MPI_Comm_free(&copy);
   job.communicator = MPI_COMM_WORLD;
   EXPECT_TRUE(is_right(job, {.shape = {8, 8, 8}}));
@@ -187,7 +188,7 @@ ON_EVERY_ROUTE(TwoRanksMistakes);
 constexpr Index3 cube{8, 8, 8};
 
 TEST_P(TwoRanksMistakes, InAPlan) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const bool errs = world_rank() == 1;
   const auto expect_refusal = [&](const Index3& shape, const PlanOptions& options) {
     return expect_common_error(ErrorKind::argument, 1, [&] {
@@ -213,7 +214,7 @@ TEST_P(TwoRanksMistakes, InAPlan) {
 }
 
 TEST_P(TwoRanksMistakes, InACall) {
-  const Job job{MPI_COMM_WORLD, routed()};
+  const TestJob job{MPI_COMM_WORLD, routed()};
   const Plan<Complex> plan{job.runtime, cube};
   const bool errs = world_rank() == 1;
   const auto original = oracle::random_values<Complex>(2 * plan.buffer_size(), 1);
@@ -240,7 +241,7 @@ TEST(TwoRanksSettings, OneRanksMistakeIsEveryRanksError) {
     if (world_rank() == 1) variable.emplace(name, value);
     expect_common_error(ErrorKind::setting, 1, start);
   }
-  EXPECT_TRUE(is_right(Job{MPI_COMM_WORLD}, {.shape = cube}));
+  EXPECT_TRUE(is_right(TestJob{MPI_COMM_WORLD}, {.shape = cube}));
 }
 
 TEST(FourRanksMistakes, BoxesThatDoNotTileAreNamed) {
@@ -273,7 +274,7 @@ TEST(FourRanksMistakes, BoxesThatDoNotTileAreNamed) {
 // A plan whose arrays hold NaN whenever this rank is outside a call.
 class PoisonedPlan {
  public:
-  PoisonedPlan(const Job& job, const Index3& shape, const PlanOptions& options, Arrays arrays)
+  PoisonedPlan(const TestJob& job, const Index3& shape, const PlanOptions& options, Arrays arrays)
       : plan_(job.runtime, shape, options),
         mapped_(plan_.make_buffer()),
         own_(plan_.buffer_size()),
@@ -315,7 +316,7 @@ using ThreeRanks = RouteTest;
 ON_EVERY_ROUTE(ThreeRanks);
 
 TEST_P(ThreeRanks, AThousandCallsBackToBack) {
-  const Job job{MPI_COMM_WORLD, routed({.wave_buffers = 1, .synchronous_sends = true})};
+  const TestJob job{MPI_COMM_WORLD, routed({.wave_buffers = 1, .synchronous_sends = true})};
   const Index3 shape{9, 12, 10};
   std::array plans{PoisonedPlan{job, {12, 8, 16}, {.grain = 16}, Arrays::library},
                    PoisonedPlan{job,

@@ -25,7 +25,7 @@ void forbid(unsigned system_call) {
 }
 
 void expect_right_results() {
-  const Job job{MPI_COMM_WORLD};
+  const TestJob job{MPI_COMM_WORLD};
   const Index3 shape{64, 64, 64};
   const Plan<Complex> plan{job.runtime, shape};
   for (const Arrays arrays : {Arrays::host, Arrays::library}) {

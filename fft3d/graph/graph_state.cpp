@@ -1,0 +1,250 @@
+#include "fft3d/graph/graph_state.hpp"
+
+#include <cstring>
+
+#include "runtime/progress_loop.hpp"
+#include "tasks/builder.hpp"
+#include "tasks/dot.hpp"
+
+namespace poolfft::detail {
+namespace {
+
+/// How the arrays of a graph's nodes lie, as bits that any rank may set: a byte for the graph, one for each
+/// node, and one for each pair of arrays.
+class Relations {
+ public:
+  explicit Relations(const std::vector<OperationRecord>& nodes)
+      : first_pair_(1 + nodes.size()), bytes_(first_pair_) {
+    std::vector<const Footprint*> earlier;
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      bytes_[1 + node] = static_cast<std::byte>(nodes[node].flags);
+      for (const OperationRecord::Array& array : nodes[node].arrays) {
+        if (array.argument.device) bytes_[0] = std::byte{1};
+        for (const Footprint* other : earlier) bytes_.push_back(relation(array.footprint, *other));
+        earlier.push_back(&array.footprint);
+      }
+    }
+  }
+
+  void agree(const runtime::Communicator& communicator) { bytes_ = communicator.unite(std::move(bytes_)); }
+
+  [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
+  [[nodiscard]] bool on_device() const { return bytes_[0] != std::byte{0}; }
+  [[nodiscard]] std::uint32_t flags_of(std::size_t node) const {
+    return std::to_integer<std::uint32_t>(bytes_[1 + node]);
+  }
+  [[nodiscard]] tasks::Overlap overlap(Index later, Index earlier) const {
+    const std::byte bits = bytes_[first_pair_ + later * (later - 1) / 2 + earlier];
+    if ((bits & overlaps) == std::byte{0}) return tasks::Overlap::none;
+    return bits == overlaps ? tasks::Overlap::same_start : tasks::Overlap::other;
+  }
+
+ private:
+  static constexpr std::byte overlaps{1};
+  static constexpr std::byte starts_elsewhere{2};
+
+  static std::byte relation(const Footprint& a, const Footprint& b) {
+    if (Box{{}, a.shape}.empty() || Box{{}, b.shape}.empty()) return {};
+    if (a.address == b.address) return overlaps;
+    return a.is_apart_from(b) ? starts_elsewhere : overlaps | starts_elsewhere;
+  }
+
+  std::size_t first_pair_;
+  std::vector<std::byte> bytes_;
+};
+
+std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
+                                                const std::vector<OperationRecord>& records,
+                                                const Relations& relations) {
+  std::vector<tasks::Node> nodes;
+  for (std::size_t node = 0; node < records.size(); ++node)
+    nodes.push_back(records[node].node(relations.flags_of(node), relations.on_device()));
+  // More let more transforms overlap, which only messages gain from. Fewer stay in the cache.
+  const int workspaces = context.may_need_messages() ? 3 : 1;
+  const auto overlap = [&](int later, int earlier) { return relations.overlap(later, earlier); };
+  std::vector graphs{tasks::compose(nodes, overlap, workspaces)};
+  const bool fftw_only = std::ranges::all_of(
+      records, [](const OperationRecord& record) { return record.plan->choice.fftw_only; });
+  return std::make_shared<runtime::CompiledGraph>(
+      context, std::move(graphs),
+      runtime::CompiledGraph::Options{.on_device = relations.on_device(), .fftw_only = fftw_only});
+}
+
+}  // namespace
+
+void GraphState::object(const Error& error) {
+  if (runtime_->context.ranks() == 1) throw Error{error};
+  if (!objection_)
+    objection_ =
+        Error{error.kind(), "operation " + std::to_string(operations_.size() + 1) + ": " + error.what()};
+  prepared_.reset();
+}
+
+void GraphState::add(const std::shared_ptr<Blueprint>& plan, const std::function<OperationRecord()>& make) {
+  try {
+    if (!plan || plan->runtime != runtime_)
+      throw Error(ErrorKind::argument, "a graph takes only plans of its own runtime");
+    operations_.push_back(make());
+  } catch (const Error& error) {
+    return object(error);
+  }
+  if (operations_.back().function) operations_.back().awaited_reductions = awaited_;
+  prepared_.reset();
+}
+
+void GraphState::add_transform(const std::shared_ptr<Blueprint>& plan, Direction direction,
+                               const Operand& from, const Operand& to, const CallOptions& options) {
+  add(plan, [&] { return OperationRecord::transform(plan, direction, from, to, options); });
+  if (options.stream != nullptr) stream_ = options.stream;
+}
+
+void GraphState::add_convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from,
+                                 const Operand& to, ErasedFunction function, const CallOptions& options) {
+  add(plan, [&] { return OperationRecord::convolution(plan, from, to, std::move(function), options); });
+  if (options.stream != nullptr) stream_ = options.stream;
+}
+
+Reduction GraphState::add_function(const Domain& domain, ErasedFunction function,
+                                   const std::vector<ErasedAccess>& arrays, const Combine* combine) {
+  Reduction reduction;
+  reduction.totals_ = totals_;
+  reduction.node_ = static_cast<int>(operations_.size());
+  reduction.count_ = function.results;
+  add(domain.plan_, [&] {
+    return OperationRecord::of_function(domain.plan_, domain.is_output_, std::move(function), arrays,
+                                        combine);
+  });
+  return reduction;
+}
+
+void GraphState::await(const Reduction& reduction) {
+  if (reduction.totals_ != totals_)
+    return object({ErrorKind::argument, "a graph can await only its own reductions"});
+  awaited_.push_back(reduction.node_);
+  // A rank that has objected plans again, and the others must meet it there.
+  prepared_.reset();
+}
+
+std::uint64_t GraphState::agree_on_structure() const {
+  scheduler::Random mixer;
+  for (const OperationRecord& operation : operations_)
+    mixer = mixer.split(static_cast<Index>(operation.hash()));
+  const std::uint64_t structure = mixer.next();
+
+  // One reduction tells whether all is well: no bit is then both set and clear.
+  const runtime::Communicator& communicator = runtime_->context.communicator();
+  std::array<std::uint64_t, 3> words{structure, ~structure, objection_ ? 1U : 0U};
+  const std::span bytes = std::as_writable_bytes(std::span{words});
+  std::ranges::copy(communicator.unite({bytes.begin(), bytes.end()}), bytes.begin());
+  if ((words[0] & words[1]) == 0 && words[2] == 0) return structure;
+
+  communicator.together([&] {
+    if (objection_) throw Error{*objection_};
+  });
+  const std::vector<std::uint64_t> all = communicator.all_gather(structure);
+  const auto other = static_cast<int>(
+      std::ranges::find_if(all, [&](std::uint64_t theirs) { return theirs != all[0]; }) - all.begin());
+  throw Error(ErrorKind::argument,
+              "rank 0 and rank " + std::to_string(other) +
+                  " recorded different operations: a graph or batch must be the same on all ranks",
+              {other});
+}
+
+GraphState::Prepared GraphState::expand() const {
+  Prepared prepared{runtime_};
+  for (OperationRecord operation : operations_) {
+    prepared.node_of_operation.push_back(static_cast<int>(prepared.nodes.size()));
+    for (int& reduction : operation.awaited_reductions) reduction = prepared.node_of_operation[reduction];
+    if (!operation.needs_spectrum()) {
+      prepared.nodes.push_back(std::move(operation));
+      continue;
+    }
+    Blueprint& plan = *operation.plan;
+    if (!plan.spectrum.owner) plan.spectrum = plan.allocate(false, true);
+    std::ranges::move(operation.through_spectrum(), std::back_inserter(prepared.nodes));
+  }
+  prepared.totals = std::make_shared<std::vector<scheduler::ReducedValues>>(prepared.nodes.size());
+  return prepared;
+}
+
+void GraphState::prepare(GraphCache& cache) {
+  runtime::Context& context = runtime_->context;
+  const auto lock = context.lock_collectives();
+  if (prepared_) return;
+  const std::uint64_t structure = agree_on_structure();
+  Prepared prepared = expand();
+  Relations relations{prepared.nodes};
+  relations.agree(context.communicator());
+
+  const auto known = std::ranges::find_if(cache, [&](const CachedGraph& entry) {
+    return entry.structure == structure && entry.relations == relations.bytes();
+  });
+  if (known != cache.end()) {
+    std::rotate(cache.begin(), known, known + 1);
+  } else if (!prepared.nodes.empty()) {
+    // Each may hold working arrays, so only as many stay as a time step is likely to use.
+    constexpr std::size_t most_kept = 4;
+    if (cache.size() == most_kept) cache.pop_back();
+    cache.push_front({structure, relations.bytes(), compile(context, prepared.nodes, relations)});
+  }
+  if (!prepared.nodes.empty()) prepared.compiled = cache.front().compiled;
+  prepared.signature = runtime_->graphs_made++ << 8U;
+  prepared_ = std::make_shared<const Prepared>(std::move(prepared));
+}
+
+void GraphState::prepare() {
+  GraphCache own;
+  prepare(own);
+}
+
+runtime::Request GraphState::request() const {
+  runtime::Request request{
+      .totals = *prepared_->totals, .stream = stream_, .signature = prepared_->signature};
+  for (const OperationRecord& node : prepared_->nodes) {
+    for (const OperationRecord::Array& array : node.arrays) request.arrays.push_back(array.argument);
+    request.nodes.push_back(node.arguments());
+  }
+  return request;
+}
+
+std::shared_ptr<runtime::Execution> GraphState::submit() {
+  prepare();
+  if (!prepared_->compiled) return nullptr;
+  if (totals_->values != prepared_->totals) {
+    // The functions of a run from before the graph changed still read that run's reductions.
+    if (const std::shared_ptr<runtime::CompiledGraph> earlier = totals_->compiled.lock())
+      runtime_->context.loop().make_way_for(*earlier, {});
+    *totals_ = {prepared_->totals, prepared_->node_of_operation, prepared_->compiled};
+  }
+  runtime::Request own = request();
+  own.owner = prepared_;
+  return runtime_->context.loop().submit(*prepared_->compiled, std::move(own));
+}
+
+std::shared_ptr<runtime::CompiledGraph> GraphState::run(GraphCache& cache, const CallOptions& options) {
+  prepare(cache);
+  if (!prepared_->compiled) return nullptr;
+  runtime::Request own = request();
+  if (options.progress) own.progress = &options.progress;
+  runtime_->context.loop().run(*prepared_->compiled, std::move(own));
+  return prepared_->compiled;
+}
+
+Statistics GraphState::statistics() {
+  prepare();
+  const auto lock = runtime_->context.lock_collectives();
+  if (!prepared_->compiled) return {};
+  runtime_->context.loop().make_way_for(*prepared_->compiled, {});
+  return prepared_->compiled->statistics();
+}
+
+void GraphState::write_dot(std::ostream& out) {
+  prepare();
+  std::vector<std::string> names;
+  for (const OperationRecord& node : prepared_->nodes)
+    names.push_back(std::to_string(names.size() + 1) + ": " + node.name());
+  tasks::write_stages_as_dot(out, prepared_->compiled ? prepared_->compiled->graph(0) : tasks::Graph{},
+                             runtime_->context.rank(), names);
+}
+
+}  // namespace poolfft::detail

@@ -1,0 +1,85 @@
+// A recorded graph, and the compiled graph that all ranks make of it.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "fft3d/graph/operation_record.hpp"
+#include "runtime/execution/compiled_graph.hpp"
+
+namespace poolfft::runtime {
+class Execution;
+}
+
+namespace poolfft::detail {
+
+/// Shared by a graph and its reductions.
+struct Totals {
+  /// For each node of the compiled graph that was submitted last.
+  std::shared_ptr<std::vector<scheduler::ReducedValues>> values;
+  std::vector<int> node_of_operation;
+  std::weak_ptr<runtime::CompiledGraph> compiled;
+};
+
+/// A compiled graph fits all graphs with the same operations, whose arrays overlap in the same way.
+struct CachedGraph {
+  std::uint64_t structure = 0;
+  std::vector<std::byte> relations;
+  std::shared_ptr<runtime::CompiledGraph> compiled;
+};
+/// The most recent first.
+using GraphCache = std::deque<CachedGraph>;
+
+class GraphState {
+ public:
+  explicit GraphState(std::shared_ptr<RuntimeState> runtime) : runtime_(std::move(runtime)) {}
+
+  /// In one process these throw at once. On ranks, all learn of one's mistake when the graph is prepared.
+  void add_transform(const std::shared_ptr<Blueprint>& plan, Direction direction, const Operand& from,
+                     const Operand& to, const CallOptions& options);
+  void add_convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from, const Operand& to,
+                       ErasedFunction function, const CallOptions& options);
+  Reduction add_function(const Domain& domain, ErasedFunction function,
+                         const std::vector<ErasedAccess>& arrays, const Combine* combine);
+  void await(const Reduction& reduction);
+  void object(const Error& error);
+
+  [[nodiscard]] const std::shared_ptr<RuntimeState>& runtime() const { return runtime_; }
+
+  // All of these are collective.
+  void prepare();
+  [[nodiscard]] std::shared_ptr<runtime::Execution> submit();
+  /// Returns when it is done, with the compiled graph that ran.
+  std::shared_ptr<runtime::CompiledGraph> run(GraphCache& cache, const CallOptions& options);
+  [[nodiscard]] Statistics statistics();
+  void write_dot(std::ostream& out);
+
+ private:
+  /// All that a run points to.
+  struct Prepared {
+    std::shared_ptr<RuntimeState> runtime;
+    std::vector<OperationRecord> nodes;
+    std::vector<int> node_of_operation;
+    std::shared_ptr<runtime::CompiledGraph> compiled;
+    std::shared_ptr<std::vector<scheduler::ReducedValues>> totals;
+    std::uint64_t signature = 0;
+  };
+
+  void add(const std::shared_ptr<Blueprint>& plan, const std::function<OperationRecord()>& make);
+  void prepare(GraphCache& cache);
+  [[nodiscard]] std::uint64_t agree_on_structure() const;
+  [[nodiscard]] Prepared expand() const;
+  [[nodiscard]] runtime::Request request() const;
+
+  std::shared_ptr<RuntimeState> runtime_;
+  std::vector<OperationRecord> operations_;
+  std::vector<int> awaited_;
+  void* stream_ = nullptr;
+  std::optional<Error> objection_;
+  std::shared_ptr<Totals> totals_ = std::make_shared<Totals>();
+  std::shared_ptr<const Prepared> prepared_;
+};
+
+}  // namespace poolfft::detail

@@ -1,0 +1,139 @@
+#include "fft3d/plan/plan_state.hpp"
+
+#include "fft3d/planning/operands.hpp"
+#include "fft3d/recovery/recovery.hpp"
+#include "runtime/progress_loop.hpp"
+
+namespace poolfft::detail {
+namespace {
+
+/// All ranks learn this from the same verdict, and try again.
+struct ArraysAreOnDevices {};
+
+class RunningMark {
+ public:
+  explicit RunningMark(std::atomic<bool>& is_running) : is_running_(is_running) {
+    if (is_running.exchange(true)) {
+      throw Error(ErrorKind::argument, "this plan is already running a call: make one plan for each thread");
+    }
+  }
+  RunningMark(const RunningMark&) = delete;
+  RunningMark& operator=(const RunningMark&) = delete;
+  ~RunningMark() { is_running_ = false; }
+
+ private:
+  std::atomic<bool>& is_running_;
+};
+
+}  // namespace
+
+PlanState::PlanState(std::shared_ptr<RuntimeState> runtime, const Specification& specification,
+                     const PlanChoice& choice) {
+  const auto lock = runtime->context.lock_collectives();
+  blueprint_ = std::make_shared<Blueprint>(std::move(runtime), specification, choice);
+  if (context().ranks() > 1 && (specification.options.resilient || blueprint_->runtime->settings.resilient)) {
+    context().communicator().together([&] {
+      backup_.emplace(problem(), rank(),
+                      context().node().nodes() > 1 ? context().node().map() : context().hosts());
+    });
+    context().check_memory(backup_->most_bytes(), "a resilient plan's copies of its input");
+  }
+  on_host_ = make_variant(false);
+  last_graph_ = on_host_->compiled;
+}
+
+PlanState::PlanVariant PlanState::make_variant(bool on_device) const {
+  std::vector<tasks::Graph> graphs;
+  const GraphTable table{problem(), blueprint_->tuning(on_device, backup_.has_value()), graphs};
+  return {table, std::make_shared<runtime::CompiledGraph>(
+                     context(), std::move(graphs),
+                     runtime::CompiledGraph::Options{GraphTable::plain_graphs, on_device, backup_.has_value(),
+                                                     blueprint_->choice.fftw_only})};
+}
+
+Index PlanState::workspace_bytes() const {
+  return on_host_->compiled->workspace_bytes() + (backup_ ? backup_->most_bytes() : 0);
+}
+
+Boxes PlanState::boxes() const {
+  const PlanOptions& options = blueprint_->options();
+  return {options.input.value_or(problem().input.boxes[rank()]),
+          options.output.value_or(problem().output.boxes[rank()])};
+}
+
+runtime::Request PlanState::request_for(bool backward, const Operand& from, const Operand& to,
+                                        const CallOptions& options) const {
+  runtime::Request request;
+  request.arrays.resize(2);
+  try {
+    const Norm norm = blueprint_->norm_of(options);
+    request.flags = flags_of(problem(), rank(), backward, from, to,
+                             options.overwrite_input.value_or(blueprint_->options().overwrite_input));
+    request.arrays[0] = runtime::Argument::of(problem().source(backward), rank(), from.data,
+                                              (request.flags & some_keep_input) == 0);
+    request.arrays[1] = runtime::Argument::of(problem().destination(backward), rank(), to.data, true);
+    request.nodes = {{blueprint_->scale_for(backward, norm)}};
+    request.signature = blueprint_->number << 8U | static_cast<std::uint64_t>(norm) << 2U |
+                        (backup_ && options.reload ? 2U : 0U) | (backward ? 1U : 0U);
+  } catch (const Error& error) {
+    request.objection = error;
+  }
+  request.stream = options.stream;
+  if (options.progress) request.progress = &options.progress;
+  return request;
+}
+
+void PlanState::run(runtime::Request request, bool backward) {
+  const auto run_variant = [&](const PlanVariant& variant, runtime::Request own) {
+    own.choose = [&](std::uint32_t flags) {
+      if ((flags & runtime::Request::has_device_array) != 0 && &variant == &*on_host_)
+        throw ArraysAreOnDevices{};
+      return variant.table.graph_for(
+          {backward, agreed_aliasing(problem(), blueprint_->sides_coincide, backward, flags)});
+    };
+    context().loop().run(*variant.compiled, std::move(own));
+    last_graph_ = variant.compiled;
+  };
+  if (context().ranks() == 1 && !request.arrays[0].device && !request.arrays[1].device)
+    return run_variant(*on_host_, std::move(request));
+  try {
+    if (context().ranks() > 1) return run_variant(*on_host_, request);
+  } catch (const ArraysAreOnDevices&) {
+    // Nothing has been touched.
+  }
+  if (!on_device_) on_device_ = make_variant(true);
+  run_variant(*on_device_, std::move(request));
+}
+
+void PlanState::execute(Direction direction, const Operand& from, const Operand& to,
+                        const CallOptions& options, bool survives) {
+  const RunningMark running{is_running_};
+  const auto lock = context().lock_collectives();
+  const bool backward = direction == Direction::backward;
+  runtime::Request request = request_for(backward, from, to, options);
+  if (!backup_ || !survives || request.objection) return run(std::move(request), backward);
+
+  backup_->prepare(backward, request.arrays[0]);
+  if (!options.reload) request.backup = &*backup_;
+  const Index calls_before = context().injector().calls();
+  try {
+    run(request, backward);
+  } catch (const Error&) {
+    const std::optional<runtime::Loss>& loss = context().loop().loss();
+    if (!loss || loss->is_own || blueprint_->runtime->has_successor) throw;
+    const Index call = std::max(calls_before + 1, context().injector().calls());
+    if (call > loss->last_whole_call)
+      recovery_ = recover(*blueprint_, {*loss, *backup_, backward, request.arrays[1], options});
+  }
+}
+
+void PlanState::execute(const std::function<void(GraphState&)>& record, const CallOptions& options) {
+  const RunningMark running{is_running_};
+  const auto lock = context().lock_collectives();
+  GraphState graph{blueprint_->runtime};
+  record(graph);
+  if (std::shared_ptr<runtime::CompiledGraph> compiled = graph.run(batches_, options))
+    last_graph_ = std::move(compiled);
+}
+
+}  // namespace poolfft::detail

@@ -1,0 +1,44 @@
+// What a plan computes, which graphs keep when the plan is gone.
+#pragma once
+
+#include <memory>
+
+#include <poolfft/plan.hpp>
+
+#include "fft3d/planning/specification.hpp"
+#include "fft3d/settings/runtime_state.hpp"
+#include "tasks/grain.hpp"
+
+namespace poolfft::detail {
+
+struct Blueprint {
+  /// Collective.
+  Blueprint(std::shared_ptr<RuntimeState> owner, const Specification& given, const PlanChoice& chosen);
+
+  [[nodiscard]] runtime::Context& context() const { return runtime->context; }
+  [[nodiscard]] int rank() const { return context().rank(); }
+  [[nodiscard]] const PlanOptions& options() const { return specification.options; }
+  [[nodiscard]] const tasks::Side& side(bool is_output) const {
+    return is_output ? problem.output : problem.input;
+  }
+
+  /// The call's own, or else the plan's. Throws Error.
+  [[nodiscard]] Norm norm_of(const CallOptions& call) const;
+  [[nodiscard]] double scale_for(bool backward, Norm norm) const;
+  /// For each axis, the length of the periodic axis that has the same wavenumbers.
+  [[nodiscard]] Index3 periods(bool is_output) const;
+  [[nodiscard]] tasks::Tuning tuning(bool on_device, bool by_messages) const;
+  /// Collective. One array that serves the sides that are asked for.
+  [[nodiscard]] Memory allocate(bool for_input, bool for_output) const;
+
+  std::shared_ptr<RuntimeState> runtime;
+  Specification specification;
+  PlanChoice choice;
+  std::uint64_t number;
+  tasks::Problem problem;
+  bool sides_coincide;
+  /// For convolutions whose spectrum cannot stay in the cache. Made when the first needs it.
+  Memory spectrum;
+};
+
+}  // namespace poolfft::detail

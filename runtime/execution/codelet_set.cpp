@@ -1,0 +1,160 @@
+#include "runtime/execution/codelet_set.hpp"
+
+#include <numeric>
+
+#include "codelets/cpu/sizes.hpp"
+#include "runtime/memory/mapping.hpp"
+#include "scheduler/pool/pool.hpp"
+#include "tasks/grain.hpp"
+#include "tasks/traffic.hpp"
+
+namespace poolfft::runtime {
+namespace {
+
+template <class Entries, class Key, class Make>
+auto* find_or_make(Entries& entries, const Key& key, Make make) {
+  const auto known = std::ranges::find(entries, key, &Entries::value_type::first);
+  return known != entries.end() ? known->second.get() : entries.emplace_back(key, make()).second.get();
+}
+
+}  // namespace
+
+tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch) {
+  const Box box = operation.destination_region(part);
+  // Row-major, as the user's function expects. Single values adjoin, so that they can share a vector.
+  const Index element_bytes = operation.destination_element_bytes();
+  const Index row_pitch =
+      box.shape[2] == 1 ? element_bytes : codelets::padded_pitch(box.shape[2] * element_bytes);
+  return {box, scratch, {codelets::padded_pitch(box.shape[1] * row_pitch), row_pitch, element_bytes}};
+}
+
+const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_bytes) {
+  return find_or_make(for_cores_, key, [&] {
+    codelets::CpuOptions options;
+    options.fftw_only = fftw_only_;
+    options.simd_target = simd_target_;
+    options.contiguous_axis = key.memory_order[2];
+    options.tile = key.tile;
+    options.middle = key.middle;
+    options.disposable_source = key.disposable_source;
+    options.scratch_limit_bytes = (array_bytes / 50 + (Index{24} << 20)) / hardware_.workers;
+    options.l1_bytes = hardware_.caches.l1_bytes;
+    options.l2_bytes = hardware_.caches.l2_bytes;
+    options.arrays_exceed_cache = array_bytes > hardware_.caches.l3_bytes / 2;
+    return codelets::make_cpu_codelet(key.operation, options);
+  });
+}
+
+StageCodelets CodeletSet::plan_middle(const tasks::Stage& stage, Index array_bytes) {
+  StageCodelets middle;
+  // Long rows are worth more than keeping the array's part in the cache as well.
+  middle.part = tasks::tile_of_bytes(stage, stage.memory_order, hardware_.caches.l2_bytes / 2);
+  for (int axis = 0; axis < 3; ++axis) middle.part[axis] = std::min(middle.part[axis], stage.tile[axis]);
+  const Index3 spectrum = stage.operation.destination_region({{}, middle.part}).shape;
+  middle.first = cpu_codelet({.operation = stage.operation,
+                              .tile = middle.part,
+                              .memory_order = stage.memory_order,
+                              .middle = codelets::MiddleHalf::there},
+                             array_bytes);
+  middle.back = cpu_codelet({.operation = *stage.return_trip,
+                             .tile = spectrum,
+                             .memory_order = stage.memory_order,
+                             .middle = codelets::MiddleHalf::back},
+                            array_bytes);
+
+  middle.thin_part = middle.part;
+  if (const int contiguous = stage.memory_order[2]; !stage.operation.transforms(contiguous)) {
+    const int other = 3 - contiguous - stage.operation.steps[0].axis;
+    middle.thin_part[other] = std::min(stage.tile[other], middle.part[other] * middle.part[contiguous]);
+    middle.thin_part[contiguous] = 1;
+  }
+  for (const Index3& part : {middle.part, middle.thin_part}) {
+    const tasks::Block block = spectrum_block(stage.operation, {{}, part}, nullptr);
+    middle.spectrum_bytes = std::max(middle.spectrum_bytes, block.box.shape[0] * block.strides[0]);
+  }
+  return middle;
+}
+
+std::vector<StageCodelets> CodeletSet::plan(const tasks::Graph& graph) {
+  std::vector<StageCodelets> planned;
+  for (const tasks::Stage& stage : graph.stages) {
+    const tasks::Value& source = graph.source_of(stage);
+    const Index array_bytes = std::ranges::max(source.owners, {}, &Box::size).size() * source.element_bytes;
+    if (stage.action != tasks::Action::transform) {
+      planned.emplace_back();
+    } else if (stage.return_trip) {
+      planned.push_back(plan_middle(stage, array_bytes));
+    } else {
+      planned.push_back({cpu_codelet({stage.operation, stage.tile, stage.memory_order,
+                                      source.disposable && stage.operation.steps.size() > 1},
+                                     array_bytes)});
+    }
+  }
+  return planned;
+}
+
+DeviceCodelets CodeletSet::plan(const tasks::Graph& graph, codelets::Device& device) {
+  DeviceCodelets planned;
+  for (const tasks::Stage& stage : graph.stages) {
+    const auto make = [&] {
+      return device.plan(stage.operation,
+                         {stage.memory_order, stage.tile, tasks::largest_extents(stage.homes)});
+    };
+    const bool has_form = stage.action == tasks::Action::transform && !stage.return_trip;
+    planned.push_back(
+        has_form ? find_or_make(for_devices_,
+                                Key{stage.operation, stage.tile, stage.memory_order, false, &device}, make)
+                 : nullptr);
+  }
+  return planned;
+}
+
+Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodelets>& codelets, int rank,
+                        bool needs_staging) {
+  Workspace needs{std::vector<Index>(graph.storages), scheduler::Pool::bytes_for(graph, rank)};
+  for (int storage = graph.arguments; storage < graph.storages; ++storage)
+    needs.arrays[storage] = graph.storage_bytes(rank, tasks::Storage{storage});
+  needs.wave_slot = tasks::wave_slot_bytes(graph);
+  for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+    const StageCodelets& own = codelets[index];
+    for (const codelets::CpuCodelet* codelet : {own.first, own.back}) {
+      if (codelet != nullptr)
+        needs.scratch = std::max(needs.scratch,
+                                 tasks::round_up(own.spectrum_bytes + codelet->scratch_bytes(), page_bytes));
+    }
+    const tasks::Stage& stage = graph.stages[index];
+    const Box tile{{}, stage.tile};
+    Index bytes = 0;
+    for (const int source : stage.sources) {
+      const tasks::Value& value = graph.values[source];
+      const auto is_strided = [&](const tasks::Piece& piece) {
+        return !piece.has_contiguous_rows(value.element_bytes);
+      };
+      const bool may_be_copied = stage.action == tasks::Action::apply
+                                     ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
+                                     : needs_staging && own.first != nullptr;
+      if (may_be_copied) bytes += tile.size() * value.element_bytes + scheduler::cache_line_bytes;
+    }
+    if (bytes == 0) continue;
+    if (own.first != nullptr)
+      bytes += stage.written(tile).size() * stage.operation.destination_element_bytes();
+    needs.staging = std::max(needs.staging, tasks::round_up(bytes, page_bytes) + page_bytes);
+  }
+  return needs;
+}
+
+void Workspace::cover(const Workspace& other) {
+  arrays.resize(other.arrays.size());
+  std::ranges::transform(arrays, other.arrays, arrays.begin(), std::ranges::max);
+  for (Index Workspace::*part :
+       {&Workspace::pool, &Workspace::scratch, &Workspace::staging, &Workspace::wave_slot}) {
+    this->*part = std::max(this->*part, other.*part);
+  }
+}
+
+Index Workspace::total(int workers, int wave_buffers) const {
+  return std::accumulate(arrays.begin(), arrays.end(), pool) + workers * (scratch + staging) +
+         wave_buffers * wave_slot;
+}
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,82 @@
+// The codelets of a plan's stages, and the memory that running them takes.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "codelets/cpu/codelet.hpp"
+#include "codelets/device/device.hpp"
+#include "runtime/platform/topology.hpp"
+#include "tasks/graph.hpp"
+
+namespace poolfft::runtime {
+
+struct Hardware {
+  int workers = 1;
+  Caches caches;
+};
+
+/// What a core needs for a stage. Those that move rows or only call a function have no codelet.
+struct StageCodelets {
+  const codelets::CpuCodelet* first = nullptr;
+  /// For the middle of a convolution, which goes through a task in parts whose spectrum stays in the cache.
+  const codelets::CpuCodelet* back = nullptr;
+  Index3 part;
+  Index3 thin_part;  ///< As many lines, but only one along the contiguous axis.
+  Index spectrum_bytes = 0;
+};
+
+/// Where a middle keeps the spectrum of a part.
+tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch);
+
+/// For each stage; null where the device has no form of it.
+using DeviceCodelets = std::vector<codelets::DeviceCodelet*>;
+
+/// Stages that do the same share one codelet.
+class CodeletSet {
+ public:
+  CodeletSet(const Hardware& hardware, bool fftw_only, std::string simd_target)
+      : hardware_(hardware), fftw_only_(fftw_only), simd_target_(std::move(simd_target)) {}
+
+  /// One for each stage. They live as long as the set.
+  std::vector<StageCodelets> plan(const tasks::Graph& graph);
+  DeviceCodelets plan(const tasks::Graph& graph, codelets::Device& device);
+
+ private:
+  struct Key {
+    tasks::Operation operation;
+    Index3 tile;
+    tasks::AxisOrder memory_order;
+    bool disposable_source = false;
+    const codelets::Device* device = nullptr;
+    codelets::MiddleHalf middle = codelets::MiddleHalf::none;
+    bool operator==(const Key&) const = default;
+  };
+
+  const codelets::CpuCodelet* cpu_codelet(const Key& key, Index array_bytes);
+  StageCodelets plan_middle(const tasks::Stage& stage, Index array_bytes);
+
+  Hardware hardware_;
+  bool fftw_only_;
+  std::string simd_target_;
+  std::vector<std::pair<Key, std::unique_ptr<codelets::CpuCodelet>>> for_cores_;
+  std::vector<std::pair<Key, std::unique_ptr<codelets::DeviceCodelet>>> for_devices_;
+};
+
+/// The memory that a rank needs beside the caller's arrays, in bytes.
+struct Workspace {
+  std::vector<Index> arrays;  ///< For each storage of the graph; 0 for the caller's.
+  Index pool = 0;
+  Index scratch = 0;    ///< For each worker.
+  Index staging = 0;    ///< For each worker: a task's pieces of arrays that it cannot touch.
+  Index wave_slot = 0;  ///< For each wave buffer.
+
+  static Workspace of(const tasks::Graph& graph, const std::vector<StageCodelets>& codelets, int rank,
+                      bool needs_staging);
+  /// Grows to serve `other` as well.
+  void cover(const Workspace& other);
+  [[nodiscard]] Index total(int workers, int wave_buffers) const;
+};
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,89 @@
+// A plan's graphs with all that running them takes. It is made once, and a call allocates nothing large.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/context.hpp"
+#include "runtime/execution/executor.hpp"
+#include "runtime/observation/counters.hpp"
+
+namespace poolfft::runtime {
+
+class CompiledGraph {
+ public:
+  struct Options {
+    /// The first this many graphs are those of plain calls, whose working arrays are filled at once.
+    std::size_t likely_graphs = 1;
+    /// Some rank's arrays lie on a device.
+    bool on_device = false;
+    /// No other rank, and no MPI request, ever touches the caller's arrays.
+    bool is_resilient = false;
+    /// Leaves the SIMD kernels out, even where the context does not.
+    bool fftw_only = false;
+  };
+  /// Collective. All graphs have the same storages.
+  CompiledGraph(Context& context, std::vector<tasks::Graph> graphs, const Options& options);
+
+  [[nodiscard]] Index workspace_bytes() const { return workspace_bytes_; }
+  /// Collective: of the last call.
+  [[nodiscard]] Statistics statistics() const;
+  /// Seconds for a unit of work on this rank; 0 before it has run a task.
+  [[nodiscard]] double pace() const { return speeds_.rank_pace(); }
+  [[nodiscard]] const tasks::Graph& graph(std::size_t number) const { return variants_[number].graph; }
+
+ private:
+  friend class Execution;
+
+  /// A graph under one grouping of ranks into nodes.
+  struct Schedule {
+    Schedule(CompiledGraph& compiled, const tasks::Graph& graph, const tasks::NodeMap& nodes,
+             std::span<std::byte* const> parts);
+    scheduler::Pool pool;
+    scheduler::Dispatcher dispatcher;
+  };
+  struct Variant {
+    tasks::Graph graph;
+    Columns columns;
+    std::vector<StageCodelets> on_core;
+    std::map<const codelets::Device*, DeviceCodelets> on_device;
+    /// For each stage, the longest that a task has taken on the first worker.
+    std::vector<double> longest_seconds;
+    /// Each stage is one task, which no other worker need wake for.
+    bool is_tiny = false;
+    std::optional<Schedule> together;
+    /// For calls in which neighbours cannot or must not reach each other's arrays.
+    std::optional<Schedule> apart;
+  };
+
+  void add_variant(tasks::Graph graph);
+  void allocate(const Workspace& likely_needs);
+  void make_schedules(Variant& variant);
+  [[nodiscard]] Tools tools_for(Variant& variant, codelets::Device* device);
+
+  /// Each rank writes the address of each storage at the start of its part of the pool's memory before it
+  /// joins a call.
+  [[nodiscard]] Index header_bytes() const;
+  [[nodiscard]] std::span<Address> addresses_in(std::size_t part) const;
+
+  Context& context_;
+  Options options_;
+  CodeletSet codelets_;
+  std::deque<Variant> variants_;
+  Workspace needs_;
+  Index workspace_bytes_ = 0;
+  std::shared_ptr<Segment> pool_memory_;
+  std::vector<std::shared_ptr<Segment>> working_arrays_;  // For each storage.
+  std::shared_ptr<Segment> wave_memory_;
+  std::optional<Executor> executor_;
+  std::optional<scheduler::Waves> waves_;
+  scheduler::Speeds speeds_;
+  std::vector<std::vector<Base>> bases_;
+  std::vector<Tools> tools_;  // For each worker, in the current call.
+  Counters counters_;
+};
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,275 @@
+// A run from joining to leaving. Its tasks are in run_tasks.cpp.
+#include "runtime/execution/execution.hpp"
+
+#include <climits>
+#include <cstring>
+
+#include "runtime/platform/waiting.hpp"
+#include "runtime/recovery/backup.hpp"
+
+namespace poolfft::runtime {
+namespace {
+
+enum VoteRange { signature_range, segments_range };
+constexpr std::uint32_t has_private_array = Request::has_device_array << 1U;
+
+}  // namespace
+
+Execution::Execution(CompiledGraph& compiled, Request request, bool outlasts_call)
+    : compiled_(compiled),
+      context_(compiled.context_),
+      request_(std::move(request)),
+      outlasts_call_(outlasts_call),
+      joined_at_(now()),
+      faults_before_(context_.injector().fired()) {
+  const scheduler::Vote vote = publish_arrays();
+  context_.transport().open(*this);
+  scheduler::Transport& transport = *this;
+  call_.emplace(context_.rank(), context_.ranks(), vote, transport, context_.settings().timeouts, joined_at_);
+}
+
+Execution::~Execution() = default;
+
+scheduler::Vote Execution::publish_arrays() {
+  std::memset(compiled_.pool_memory_->own().data() + compiled_.header_bytes(), 0, compiled_.needs_.pool);
+  scheduler::Vote vote;
+  vote.flags = request_.flags;
+  std::uint64_t segments = 0;
+  const std::span<Address> addresses = compiled_.addresses_in(compiled_.pool_memory_->own_part);
+  for (std::size_t storage = 0; storage < addresses.size(); ++storage) {
+    const std::shared_ptr<Segment>& working = compiled_.working_arrays_[storage];
+    const bool is_argument = storage < request_.arrays.size();
+    std::byte* const data = is_argument ? request_.arrays[storage].data
+                            : working   ? working->own().data()
+                                        : nullptr;
+    addresses[storage] = context_.node().address_of(data);
+    segments = scheduler::Random{segments + addresses[storage].segment}.next();
+    if (context_.node().size() > 1 && data != nullptr && addresses[storage].segment == 0)
+      vote.flags |= has_private_array;
+    if (is_argument && request_.arrays[storage].device) vote.flags |= Request::has_device_array;
+    if (is_argument && outlasts_call_) segments_.push_back(context_.node().holding(data));
+  }
+  vote.ranges[signature_range] = scheduler::Vote::Range::of(request_.signature, context_.rank());
+  vote.ranges[segments_range] = scheduler::Vote::Range::of(segments, context_.rank());
+  if (request_.objection)
+    vote.object(context_.rank(), on_rank(*request_.objection, context_.rank(), context_.ranks()));
+  return vote;
+}
+
+CompiledGraph::Variant& Execution::choose_variant(const scheduler::Vote& verdict) const {
+  if (context_.ranks() == 1 && request_.objection) throw Error{*request_.objection};
+  if (const std::optional<Error> objection = verdict.objection()) throw Error{*objection};
+  if (const scheduler::Vote::Range& calls = verdict.ranges[signature_range]; !calls.is_unanimous()) {
+    const auto [first, second] = std::minmax(calls.lowest_rank, calls.highest_rank);
+    throw Error(ErrorKind::argument,
+                "rank " + std::to_string(first) + " and rank " + std::to_string(second) +
+                    " made different calls: the plan or graph, the direction, the norm and the use of reload "
+                    "must be the same on all ranks",
+                {first, second});
+  }
+  return compiled_.variants_[request_.choose(verdict.flags)];
+}
+
+void Execution::obey_verdict(const scheduler::Vote& verdict) {
+  try {
+    variant_ = &choose_variant(verdict);
+  } catch (...) {
+    error_ = std::current_exception();
+    call_->decline();
+    phase_ = Phase::leaving;
+    return;
+  }
+  // Only if all ranks use the same allocations is it sure that each still has its neighbours' mapped.
+  const bool all_is_mapped =
+      (verdict.flags & has_private_array) == 0 && verdict.ranges[segments_range].is_unanimous();
+  CompiledGraph::Schedule& schedule =
+      variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together;
+  bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.wave_memory_->own().data(),
+            compiled_.needs_.wave_slot};
+  const bool needs_copies = bind_arrays(schedule.pool);
+  bind_tools();
+  schedule.dispatcher.reset({needs_copies, is_alone_, context_.delegates() && !is_alone_});
+  compiled_.speeds_.age();
+  compiled_.counters_.start(variant_->columns, now());
+  phase_ = Phase::backing_up;
+}
+
+bool Execution::bind_arrays(const scheduler::Pool& pool) {
+  const Node& node = context_.node();
+  bool needs_copies = false;
+  for (std::size_t part = 0; part < node.size(); ++part) {
+    const int rank = node.members()[part];
+    if (!pool.is_member(rank)) continue;
+    const std::span<const Address> addresses = compiled_.addresses_in(part);
+    for (std::size_t storage = 0; storage < addresses.size(); ++storage) {
+      const Address& address = addresses[storage];
+      Base& base = compiled_.bases_[rank][storage] = {address.in_owner};
+      if (rank == context_.rank() && storage < request_.arrays.size())
+        base.device = request_.arrays[storage].device.get();
+      if (rank == context_.rank() || address.in_owner == nullptr) continue;
+      if (const std::shared_ptr<Segment> segment = node.find(address.segment)) {
+        base.data = segment->parts[part].data() + address.offset;
+        if (std::ranges::find(segments_, segment) == segments_.end()) segments_.push_back(segment);
+      } else {
+        base.process = node.process_of(rank);
+        needs_copies = true;
+      }
+    }
+  }
+  return needs_copies;
+}
+
+/// Where an array lies on a device, the calling thread drives that device, and no other worker takes part.
+void Execution::bind_tools() {
+  const auto on_device =
+      std::ranges::find_if(request_.arrays, [](const Argument& array) { return array.device != nullptr; });
+  const scheduler::WorkerSet& worker_set = context_.worker_set();
+  if (on_device == request_.arrays.end()) {
+    is_alone_ =
+        variant_->is_tiny && worker_set.is_plain() && context_.injector().is_idle() && !outlasts_call_;
+    for (int worker = 0; worker < (is_alone_ ? 1 : worker_set.workers()); ++worker) {
+      compiled_.tools_[worker] = compiled_.tools_for(
+          *variant_,
+          worker_set.is_device(worker) ? context_.devices()[worker - worker_set.cores()].get() : nullptr);
+    }
+    compiled_.counters_.worker(0).kind = Counters::Kind::cpu;
+    return;
+  }
+
+  is_alone_ = true;
+  compiled_.tools_[0] = compiled_.tools_for(*variant_, on_device->device.get());
+  compiled_.tools_[0].holds_data = true;
+  compiled_.counters_.worker(0).kind = kind_of(*on_device->device);
+  const std::vector<tasks::Stage>& stages = variant_->graph.stages;
+  bound_.is_queued =
+      variant_->is_tiny && stages.size() == 1 && stages[0].action == tasks::Action::transform &&
+      std::ranges::all_of(request_.arrays,
+                          [&](const Argument& array) { return array.device == on_device->device; });
+  if (const int error = bound_.is_queued ? 0 : on_device->device->finish(request_.stream))
+    report_failure({error});
+}
+
+void Execution::start_work(double time) {
+  phase_ = Phase::working;
+  call_->start(*bound_.dispatcher, request_.totals, time);
+  TaskSource& job = *this;
+  shift_.emplace(context_.workers(), job, is_alone_, outlasts_call_);
+}
+
+bool Execution::advance(double time) {
+  const Phase before = phase_;
+  if (phase_ == Phase::joining && call_->verdict() != nullptr) obey_verdict(*call_->verdict());
+  if (phase_ == Phase::backing_up &&
+      (request_.backup == nullptr || request_.backup->advance(context_.transport(), *this)))
+    start_work(time);
+  const bool has_advanced = phase_ == Phase::working && call_->advance(time);
+  if (phase_ == Phase::working && call_->has_ended()) phase_ = Phase::leaving;
+  if (phase_ == Phase::leaving && call_->has_ended() && is_drained()) finish();
+  return has_advanced || phase_ != before;
+}
+
+void Execution::finish() {
+  shift_.reset();
+  context_.transport().close(*this);
+  if (variant_ != nullptr) {
+    const double time = now();
+    for (int worker = 0; worker < context_.worker_set().workers(); ++worker)
+      compiled_.counters_.worker(worker).is_retired = context_.is_retired(worker);
+    compiled_.counters_.stop(time, sent(), context_.injector().fired() - faults_before_);
+    if (context_.trace().is_on()) context_.trace().add_call(number(), joined_at_, time);
+  }
+  if (const std::optional<Error> failure = error_ ? std::nullopt : call_->failure()) {
+    error_ = std::make_exception_ptr(*failure);
+    try {
+      if (function_failure_) std::rethrow_exception(function_failure_);
+    } catch (...) {
+      try {
+        std::throw_with_nested(*failure);
+      } catch (...) {
+        error_ = std::current_exception();
+      }
+    }
+  }
+  if (!error_) report_progress(std::numeric_limits<double>::infinity());
+  if (progress_failure_) error_ = progress_failure_;
+  segments_.clear();
+  phase_ = Phase::finished;
+}
+
+void Execution::wake_workers() const {
+  if (shift_) shift_->wake_workers();
+}
+
+void Execution::record_transfer(Index bytes, double seconds) const {
+  compiled_.speeds_.record_transfer(bytes, seconds);
+}
+
+void Execution::report_progress(double time) {
+  constexpr double seconds_between_reports = 0.05;
+  if (request_.progress == nullptr || progress_failure_ || variant_ == nullptr || is_finished() ||
+      time < next_report_)
+    return;
+  next_report_ = time + seconds_between_reports;
+  try {
+    (*request_.progress)(phase_ == Phase::leaving ? 1 : bound_.pool().share_done());
+  } catch (...) {
+    progress_failure_ = std::current_exception();
+    // Once this rank's data has landed, it may have told the others that all is well.
+    if (phase_ == Phase::working && !bound_.pool().is_done_below(INT_MAX))
+      report_failure({.exception = progress_failure_});
+  }
+}
+
+void Execution::stop() {
+  is_stopped_ = true;
+  shift_.reset();
+  keep_for_ever(compiled_.wave_memory_);
+  if (request_.backup != nullptr) keep_for_ever(request_.backup->memory());
+  if (compiled_.options_.is_resilient) return;
+  for (const std::shared_ptr<Segment>& array : compiled_.working_arrays_) keep_for_ever(array);
+}
+
+// A neighbour may have heard the verdict before this rank did.
+bool Execution::is_open_to_neighbours() const {
+  return compiled_.variants_[0].together && !call_->is_complete() && phase_ != Phase::leaving;
+}
+
+bool Execution::shut_out_neighbours() const {
+  return std::ranges::all_of(request_.arrays, [&](const Argument& array) {
+    if (!array.is_written || array.data == nullptr) return true;
+    const std::shared_ptr<Segment> segment = context_.node().holding(array.data);
+    return segment && segment->id != 0 ? segment->own().make_private() : !context_.node().can_copy();
+  });
+}
+
+void Execution::fail(const Error& error) {
+  if (context_.trace().is_on()) context_.trace().add_call(number(), joined_at_, now());
+  error_ = std::make_exception_ptr(error);
+  phase_ = Phase::finished;
+}
+
+void Execution::send(int peer, const scheduler::Message& message) {
+  context_.transport().send(*this, peer, message);
+}
+
+void Execution::start(const scheduler::Transfer& transfer) {
+  using enum MpiTransport::Exposure;
+  context_.transport().start(*this, transfer, bound_.payload_of(transfer),
+                             transfer.uses_buffer()            ? direct
+                             : compiled_.options_.is_resilient ? never
+                                                               : avoided);
+}
+
+int Execution::new_tag(int peer) { return context_.transport().new_tag(peer); }
+
+void Execution::on_message(int peer, const scheduler::Message& message) {
+  call_->on_message(peer, message, now());
+}
+
+void Execution::on_transfer_done(const scheduler::Transfer& transfer, int error) {
+  if (error != 0) report_failure({error});
+  phase_ == Phase::backing_up ? request_.backup->on_transfer_done(transfer)
+                              : call_->on_transfer_done(transfer);
+}
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,96 @@
+// One call of a compiled graph on this rank: a state machine that the driver advances, and the workers' job.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <optional>
+
+#include "runtime/execution/compiled_graph.hpp"
+#include "scheduler/protocol/call.hpp"
+
+namespace poolfft::runtime {
+
+class Execution final : public Recipient, TaskSource, scheduler::Transport {
+ public:
+  /// Joins the call. With `outlasts_call`, the host's code runs before it is finished.
+  Execution(CompiledGraph& compiled, Request request, bool outlasts_call);
+  ~Execution() override;
+
+  [[nodiscard]] CompiledGraph& compiled() const { return compiled_; }
+  [[nodiscard]] const Request& request() const { return request_; }
+  [[nodiscard]] scheduler::Call& call() { return *call_; }
+
+  [[nodiscard]] bool has_joined() const { return phase_ != Phase::joining; }
+  /// No rank can touch this rank's arrays any more. Any thread may ask.
+  [[nodiscard]] bool is_finished() const { return phase_ == Phase::finished; }
+  /// Null if it went well.
+  [[nodiscard]] std::exception_ptr error() const { return error_; }
+  /// Other workers take part, or may come to.
+  [[nodiscard]] bool is_shared() const { return !is_alone_; }
+
+  /// Does all that messages and the pool allow. True if it did anything.
+  bool advance(double time);
+  /// Runs a task on the calling thread. False if there was none for it.
+  bool run_one() { return shift_ && shift_->run_one(); }
+  void wake_workers() const;
+  void record_transfer(Index bytes, double seconds) const;
+  void report_progress(double time);
+
+  /// After the loss of a rank: returns when this rank's workers have stopped.
+  void stop();
+  /// Neighbours that still work could write to the caller's memory.
+  [[nodiscard]] bool is_open_to_neighbours() const;
+  /// Keeps them from the library's arrays. False where an array is the host's own.
+  [[nodiscard]] bool shut_out_neighbours() const;
+  void fail(const Error& error);
+
+ private:
+  enum class Phase { joining, backing_up, working, leaving, finished };
+
+  [[nodiscard]] scheduler::Vote publish_arrays();
+  void obey_verdict(const scheduler::Vote& verdict);
+  /// Throws what the verdict refuses.
+  [[nodiscard]] CompiledGraph::Variant& choose_variant(const scheduler::Vote& verdict) const;
+  /// True if some neighbour's array is private.
+  bool bind_arrays(const scheduler::Pool& pool);
+  void bind_tools();
+  void start_work(double time);
+  void finish();
+
+  std::optional<scheduler::Claim> claim(int worker) override;
+  bool execute(int worker, const scheduler::Claim& claim) noexcept override;
+  [[nodiscard]] bool may_be_long(int stage) const;
+  [[nodiscard]] bool retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome);
+  void report_failure(const Executor::Outcome& outcome);
+
+  void send(int peer, const scheduler::Message& message) override;
+  void start(const scheduler::Transfer& transfer) override;
+  int new_tag(int peer) override;
+  void on_message(int peer, const scheduler::Message& message) override;
+  void on_transfer_done(const scheduler::Transfer& transfer, int error) override;
+
+  CompiledGraph& compiled_;
+  Context& context_;
+  Request request_;
+  bool outlasts_call_;
+  double joined_at_;
+  Index faults_before_;
+  double next_report_ = 0;
+  std::atomic<Phase> phase_{Phase::joining};
+  std::atomic<bool> is_stopped_{false};
+  bool is_alone_ = true;
+
+  CompiledGraph::Variant* variant_ = nullptr;
+  BoundGraph bound_;
+  /// Keeps mapped what the arrays lie in.
+  std::vector<std::shared_ptr<Segment>> segments_;
+  std::optional<scheduler::Call> call_;
+  std::optional<WorkerPool::Lease> shift_;
+
+  std::exception_ptr error_;
+  std::exception_ptr progress_failure_;
+  std::atomic<bool> has_function_failure_{false};
+  std::exception_ptr function_failure_;
+};
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,100 @@
+// A run as its workers see it: claiming tasks, counting them, and what follows when one fails.
+#include <cerrno>
+#include <system_error>
+
+#include "runtime/execution/execution.hpp"
+#include "runtime/platform/waiting.hpp"
+#include "runtime/progress_loop.hpp"
+
+namespace poolfft::runtime {
+namespace {
+
+std::string text_of(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "something that is not a std::exception";
+  }
+}
+
+}  // namespace
+
+std::optional<scheduler::Claim> Execution::claim(int worker) {
+  return is_stopped_ ? std::nullopt : bound_.dispatcher->claim(worker);
+}
+
+/// Whether a task on the calling thread could outlast other ranks' timeout.
+bool Execution::may_be_long(int stage) const {
+  constexpr double unthinkable_slowdown = 1e4;
+  const double timeout = context_.settings().timeouts.silence;
+  if (context_.ranks() == 1 || timeout == 0) return false;
+  const double longest = variant_->longest_seconds[stage];
+  return longest == 0 || longest * unthinkable_slowdown > timeout ||
+         variant_->graph.stages[stage].calls_function();
+}
+
+bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
+  const int stage = claim.run.stage;
+  Executor::Outcome outcome;
+  const auto work = [&] {
+    outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
+  };
+  const double start = now();
+  worker == 0 && may_be_long(stage) ? context_.loop().run_aside(std::ref(work)) : work();
+  const double end = now();
+  if (outcome.is_skipped) return bound_.dispatcher->finish(worker, claim, 0);
+
+  Counters::Worker& counters = compiled_.counters_.worker(worker);
+  const std::size_t column = variant_->columns.of_stage[stage];
+  counters.finished_at = end;
+  counters.busy_seconds += end - start;
+  counters.bytes_copied += outcome.bytes_copied;
+  if (retries(worker, claim, outcome)) {
+    counters.retried += claim.run.count;
+    context_.trace().add_instant("retry", variant_->columns.names[column], worker, number());
+    return true;
+  }
+  // A spoiled task still counts as landed, so that the call ends in the usual way on all ranks.
+  if (outcome.error != 0 || outcome.exception) report_failure(outcome);
+
+  const bool has_moved = claim.run.home != context_.rank();
+  counters.columns[column].tasks += claim.run.count;
+  counters.columns[column].moved += has_moved ? claim.run.count : 0;
+  counters.columns[column].seconds += end - start;
+  // Fading, so that one preemption does not count for ever.
+  if (worker == 0)
+    variant_->longest_seconds[stage] = std::max(end - start, 0.9 * variant_->longest_seconds[stage]);
+  if (Trace& trace = context_.trace(); trace.is_on()) {
+    trace.add_task(variant_->columns.names[column], worker, start, end, number(), claim.run.home,
+                   bound_.pool().region(claim.run));
+    if (has_moved) trace.add_instant("move", variant_->columns.names[column], worker, number());
+  }
+  return bound_.dispatcher->finish(worker, claim, end - start - outcome.preparation_seconds);
+}
+
+bool Execution::retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome) {
+  scheduler::WorkerSet& worker_set = context_.worker_set();
+  if (outcome.error == ENOMEM && worker_set.is_device(worker)) {
+    bound_.dispatcher->set_form(worker, claim.run.stage, false);
+  } else {
+    // A neighbour's death is not this worker's fault.
+    worker_set.record(worker, outcome.error != 0 && outcome.error != ESRCH);
+  }
+  if (outcome.loses_worker) worker_set.retire(worker);
+  if (outcome.error == 0 || outcome.has_committed || claim.is_last_attempt()) return false;
+  bound_.dispatcher->retry(worker, claim);
+  return true;
+}
+
+void Execution::report_failure(const Executor::Outcome& outcome) {
+  const std::string where = " on rank " + std::to_string(context_.rank());
+  if (outcome.exception && !has_function_failure_.exchange(true)) function_failure_ = outcome.exception;
+  bound_.pool().report_failure(outcome.exception
+                                   ? "a function threw" + where + ": " + text_of(outcome.exception)
+                                   : "a task failed" + where + ", and the output is undefined: " +
+                                         std::generic_category().message(outcome.error));
+}
+
+}  // namespace poolfft::runtime

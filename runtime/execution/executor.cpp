@@ -1,0 +1,168 @@
+#include "runtime/execution/executor.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/execution/row_mover.hpp"
+#include "runtime/platform/waiting.hpp"
+
+namespace poolfft::runtime {
+
+struct Executor::Task {
+  const BoundGraph& call;
+  const Tools& tools;
+  int worker;
+  const scheduler::Claim& claim;
+  std::byte* scratch;
+  Operands& operands;
+  const tasks::Stage& stage = call.graph().stages[claim.run.stage];
+  const NodeArguments& arguments = call.request->nodes[stage.node];
+
+  [[nodiscard]] double scale() const { return stage.scales ? arguments.scale : 1; }
+
+  [[nodiscard]] bool has_device_form() const {
+    if (tools.device == nullptr) return false;
+    if (stage.action != tasks::Action::apply) return (*tools.on_device)[claim.run.stage] != nullptr;
+    return arguments.function->on_device && std::ranges::all_of(stage.sources, [&](int value) {
+             return call.base(claim.run.home, call.graph().values[value].storage).device == tools.device;
+           });
+  }
+
+  void call_function(const UserFunction::Form& form, const Box& tile, tasks::View arrays) const {
+    double* const partials = stage.reduced_values == 0
+                                 ? nullptr
+                                 : call.pool().queue(claim.run.stage, claim.run.home).partials +
+                                       claim.run.first * stage.reduced_values;
+    form(tile, arrays, partials, call.request->stream);
+  }
+};
+
+Executor::Executor(const Workspace& needs, int workers, Injector& injector)
+    : injector_(injector), scratch_bytes_(needs.scratch), memory_(workers * (needs.scratch + needs.staging)) {
+  // Each worker touches its own memory first, which places it near that worker.
+  for (int worker = 0; worker < workers; ++worker) {
+    std::byte* const own = memory_.data() + worker * (needs.scratch + needs.staging);
+    workers_.push_back({own, Operands{own + needs.scratch}});
+  }
+}
+
+void Executor::move_rows(const Task& task) {
+  const auto data = [&](tasks::Storage storage) { return task.call.base(task.claim.run.home, storage).data; };
+  const tasks::RowShift shift = tasks::row_shift_of(task.stage, task.claim.run.home);
+  std::byte* const from = data(task.call.graph().source_of(task.stage).storage);
+  if (task.stage.action == tasks::Action::save_rows)
+    return save_rows(shift, task.claim.run.first, from, data(task.stage.side));
+  shift_rows(shift, task.claim.run.first, from, data(task.stage.side),
+             data(task.call.graph().destination_of(task.stage).storage));
+}
+
+void Executor::middle(const Task& task) {
+  const StageCodelets& codelets = (*task.tools.on_core)[task.claim.run.stage];
+  Box body = task.operands.region();
+  // The last values of a packed spectrum lie apart. Those of the whole task fill the lanes best together.
+  const int contiguous = task.stage.memory_order[2];
+  const auto holds_last_values = [&](const tasks::Block& block) {
+    return block.box.start[contiguous] == body.end(contiguous) - 1;
+  };
+  if (body.shape[contiguous] > 1 && !task.stage.operation.transforms(contiguous) &&
+      std::ranges::any_of(task.operands.source(), holds_last_values)) {
+    Box last = body;
+    last.start[contiguous] = body.start[contiguous] + --body.shape[contiguous];
+    last.shape[contiguous] = 1;
+    run_middle_in_parts(task, last, codelets.thin_part);
+  }
+  run_middle_in_parts(task, body, codelets.part);
+}
+
+void Executor::run_middle_in_parts(const Task& task, const Box& region, const Index3& part_shape) {
+  const StageCodelets& codelets = (*task.tools.on_core)[task.claim.run.stage];
+  std::byte* const scratch = task.scratch + codelets.spectrum_bytes;
+  const tasks::Tiling parts{region, part_shape, task.stage.memory_order};
+  // A codelet's views hold exactly its region.
+  thread_local std::vector<tasks::Block> blocks;
+  const auto narrowed = [](tasks::View view, const Box& part) {
+    blocks.clear();
+    for (const tasks::Block& block : view) {
+      if (!intersection(block.box, part).empty()) blocks.push_back(block.within(part));
+    }
+    return tasks::View{blocks};
+  };
+  for (Index number = 0; number < parts.size(); ++number) {
+    const Box part = parts.tile(number);
+    const tasks::Block spectrum = spectrum_block(task.stage.operation, part, task.scratch);
+    codelets.first->run(part, narrowed(task.operands.source(), part), {&spectrum, 1},
+                        task.arguments.middle_scale, scratch);
+    task.call_function(task.arguments.function->on_host, spectrum.box, {&spectrum, 1});
+    codelets.back->run(spectrum.box, {&spectrum, 1}, narrowed(task.operands.destination(), part),
+                       task.scale(), scratch);
+  }
+}
+
+void Executor::compute_on_core(const Task& task) {
+  const Operands& operands = task.operands;
+  if (task.stage.action == tasks::Action::apply)
+    return task.call_function(task.arguments.function->on_host, operands.region(), operands.source());
+  if (task.stage.action != tasks::Action::transform) return move_rows(task);
+  if (task.stage.return_trip) return middle(task);
+  (*task.tools.on_core)[task.claim.run.stage].first->run(operands.region(), operands.source(),
+                                                         operands.destination(), task.scale(), task.scratch);
+}
+
+void Executor::compute_on_device(const Task& task, Outcome& outcome) {
+  const Operands& operands = task.operands;
+  void* const stream = task.call.request->stream;
+  if (task.stage.action == tasks::Action::apply) {
+    task.call_function(task.arguments.function->on_device, operands.region(), operands.source());
+    outcome.error = task.tools.device->finish(stream);
+    return;
+  }
+  codelets::DeviceCodelet& codelet = *(*task.tools.on_device)[task.claim.run.stage];
+  const codelets::DeviceCodelet::Outcome done =
+      task.call.is_queued
+          ? codelet.enqueue(operands.source()[0], operands.destination()[0], task.scale(), stream)
+          : codelet.run(operands.region(), operands.source(), operands.destination(), task.scale());
+  outcome = {done.error, {}, done.has_committed, false, done.preparation_seconds, done.bytes_copied};
+}
+
+Executor::Outcome Executor::run_with(const Task& task, codelets::Device* device, double slowdown) {
+  task.operands.locate(task.call, task.claim, device);
+  Outcome outcome{task.operands.fetch()};
+  if (outcome.error != 0) return outcome;
+
+  outcome.has_committed = true;
+  const double start = slowdown > 1 ? now() : 0;
+  try {
+    device != nullptr ? compute_on_device(task, outcome) : compute_on_core(task);
+  } catch (...) {
+    outcome.exception = std::current_exception();
+  }
+  injector_.stretch(task.worker, slowdown, start + outcome.preparation_seconds);
+  if (outcome.error == 0) outcome.error = task.operands.commit();
+  outcome.bytes_copied += task.operands.bytes_copied();
+  return outcome;
+}
+
+Executor::Outcome Executor::run(const BoundGraph& call, const Tools& tools, int worker,
+                                const scheduler::Claim& claim) noexcept {
+  // After a failure, arrays hold anything, which no function was written for. Landing at once ends the call
+  // soonest.
+  if (call.pool().has_failed()) return {.has_committed = true, .is_skipped = true};
+  Worker& own = workers_[worker];
+  const Injector::Fate fate = injector_.is_idle() ? Injector::Fate{} : injector_.start_task(worker, claim);
+  if (fate.fails) {
+    // All ones are NaN.
+    if (scratch_bytes_ > 0) std::memset(own.scratch, 0xff, scratch_bytes_);
+    return {.error = EIO, .loses_worker = fate.loses_worker};
+  }
+
+  const Task task{call, tools, worker, claim, own.scratch, own.operands};
+  if (task.has_device_form()) {
+    Outcome outcome = run_with(task, tools.device, fate.slowdown);
+    if (outcome.error == 0 || outcome.has_committed || !tools.holds_data) return outcome;
+  }
+  // A core copies the data, which must be there by then.
+  if (const int error = call.is_queued ? tools.device->finish(call.request->stream) : 0) return {error};
+  return run_with(task, nullptr, fate.slowdown);
+}
+
+}  // namespace poolfft::runtime

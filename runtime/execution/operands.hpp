@@ -1,0 +1,84 @@
+// Where the pieces of a task lie, and copies of those that its worker cannot touch.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "runtime/execution/codelet_set.hpp"
+#include "runtime/execution/request.hpp"
+#include "runtime/memory/payload.hpp"
+#include "scheduler/pool/dispatcher.hpp"
+
+namespace poolfft::runtime {
+
+/// One storage of one rank, as this process reaches it.
+struct Base {
+  std::byte* data = nullptr;
+  /// Where not 0, `data` is an address in that process.
+  pid_t process = 0;
+  codelets::Device* device = nullptr;
+};
+
+/// A graph as one call runs it.
+struct BoundGraph {
+  scheduler::Dispatcher* dispatcher = nullptr;
+  const Request* request = nullptr;
+  /// For each rank and storage. Only those of this node are set.
+  const std::vector<std::vector<Base>>* bases = nullptr;
+  std::byte* wave_memory = nullptr;
+  Index wave_slot_bytes = 0;
+  /// It is one task on one device, which goes on the caller's stream.
+  bool is_queued = false;
+
+  [[nodiscard]] const scheduler::Pool& pool() const { return dispatcher->pool(); }
+  [[nodiscard]] const tasks::Graph& graph() const { return pool().graph(); }
+  [[nodiscard]] const Base& base(int rank, tasks::Storage storage) const {
+    return (*bases)[rank][static_cast<std::size_t>(storage)];
+  }
+  /// The memory that a transfer reads or writes.
+  [[nodiscard]] Payload payload_of(const scheduler::Transfer& transfer) const;
+};
+
+/// One worker's, for one task at a time.
+class Operands {
+ public:
+  explicit Operands(std::byte* staging) : staging_(staging) {}
+
+  /// For a worker that can touch the host's memory, and that of `device` if there is one.
+  void locate(const BoundGraph& call, const scheduler::Claim& claim, const codelets::Device* device);
+
+  [[nodiscard]] const Box& region() const { return region_; }
+  [[nodiscard]] tasks::View source() const { return source_.blocks; }
+  [[nodiscard]] tasks::View destination() const { return destination_.blocks; }
+
+  /// Fill the copies of the source, and store those of the destination. Both return 0 or an errno.
+  [[nodiscard]] int fetch();
+  [[nodiscard]] int commit();
+  [[nodiscard]] Index bytes_copied() const { return bytes_copied_; }
+
+ private:
+  struct Staged {
+    pid_t process = 0;
+    Payload there;
+    Payload here;
+  };
+  struct Operand {
+    std::vector<tasks::Block> blocks;
+    std::vector<Staged> staged;
+  };
+
+  void add(const BoundGraph& call, const tasks::Stage& stage, int value, const codelets::Device* device,
+           Operand& operand);
+  [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source);
+  int transfer(const Operand& operand);
+
+  std::byte* staging_;
+  Index staging_used_ = 0;
+  Index bytes_copied_ = 0;
+  Box region_;
+  Operand source_;
+  Operand destination_;
+};
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,69 @@
+// One rank's arguments to a call.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <poolfft/error.hpp>
+
+#include "codelets/device/device.hpp"
+#include "scheduler/protocol/messages.hpp"
+#include "tasks/problem.hpp"
+
+namespace poolfft::runtime {
+
+/// One of the caller's arrays.
+struct Argument {
+  std::byte* data = nullptr;  ///< Null where the rank has no part of it.
+  tasks::Reach reach;         ///< In bytes.
+  bool is_written = false;
+  std::shared_ptr<codelets::Device> device;  ///< Where it lies, if not on the host.
+
+  /// Finds out where it lies.
+  static Argument of(const tasks::Side& side, int rank, const void* data, bool is_written);
+  [[nodiscard]] bool conflicts_with(const Argument& other) const;
+};
+
+struct UserFunction {
+  /// One block for each array. `partials` has room for what it adds to a reduction.
+  using Form = std::function<void(const Box& tile, tasks::View arrays, double* partials, void* stream)>;
+  Form on_host;
+  Form on_device;
+};
+
+/// For the stages of one `Stage::node`.
+struct NodeArguments {
+  double scale = 1;
+  double middle_scale = 1;  ///< Of the spectrum that a convolution's function sees.
+  const UserFunction* function = nullptr;
+};
+
+class Backup;
+
+struct Request {
+  /// Set in `flags` by the run.
+  static constexpr std::uint32_t has_device_array = 1U << 16U;
+
+  std::vector<Argument> arrays;
+  std::vector<NodeArguments> nodes;
+  std::span<scheduler::ReducedValues> totals;
+  void* stream = nullptr;
+  /// Must be the same on all ranks.
+  std::uint64_t signature = 0;
+  /// The low 16 bits are the caller's. `choose` sees those that any rank set.
+  std::uint32_t flags = 0;
+  /// Ends the call on all ranks before it touches anything.
+  std::optional<Error> objection;
+  /// Which of the program's graphs to run. A pure function. What it throws ends the call in the same way.
+  std::function<std::size_t(std::uint32_t flags)> choose = [](std::uint32_t) { return 0; };
+  const std::function<void(double)>* progress = nullptr;
+  /// Gets the first array before any task starts.
+  Backup* backup = nullptr;
+  /// Keeps alive all that the request points to, where the call outlasts its caller.
+  std::shared_ptr<const void> owner;
+};
+
+}  // namespace poolfft::runtime

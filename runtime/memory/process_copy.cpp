@@ -1,0 +1,80 @@
+#include "runtime/memory/process_copy.hpp"
+
+#include <sys/uio.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace poolfft::runtime {
+namespace {
+
+/// Collects ranges of the other process, and copies them in as few calls as the kernel's limits allow.
+class Batch {
+ public:
+  Batch(pid_t process, std::byte* here, CopyDirection direction)
+      : process_(process), here_(here), direction_(direction) {}
+
+  void add(std::byte* there, Index bytes) {
+    if (bytes_ + bytes > most_bytes || count_ == ranges_.size()) flush();
+    bytes_ += bytes;
+    iovec* const last = count_ > 0 ? &ranges_[count_ - 1] : nullptr;
+    if (last != nullptr && static_cast<std::byte*>(last->iov_base) + last->iov_len == there) {
+      last->iov_len += bytes;
+    } else {
+      ranges_[count_++] = {there, static_cast<std::size_t>(bytes)};
+    }
+  }
+
+  int flush() {
+    if (count_ > 0 && error_ == 0) {
+      const iovec local{here_, static_cast<std::size_t>(bytes_)};
+      const auto copy = direction_ == CopyDirection::from_there ? process_vm_readv : process_vm_writev;
+      const ssize_t copied = copy(process_, &local, 1, ranges_.data(), count_, 0);
+      if (copied != bytes_) error_ = copied < 0 ? errno : EFAULT;
+    }
+    here_ += bytes_;
+    bytes_ = 0;
+    count_ = 0;
+    return error_;
+  }
+
+ private:
+  // One call moves less than 2 GiB. A row has at most 256 MiB.
+  static constexpr Index most_bytes = Index{1} << 30;
+
+  pid_t process_;
+  std::byte* here_;
+  CopyDirection direction_;
+  std::array<iovec, 512> ranges_;
+  std::size_t count_ = 0;
+  Index bytes_ = 0;
+  int error_ = 0;
+};
+
+}  // namespace
+
+tasks::AxisOrder memory_order_of(const tasks::Block& block) {
+  tasks::AxisOrder order = tasks::row_major;
+  std::ranges::sort(order, {}, [&](int axis) {
+    return std::pair{block.box.shape[axis] == 1 ? INT64_MIN : -std::abs(block.strides[axis]), axis};
+  });
+  return order;
+}
+
+int copy_between_processes(pid_t process, const tasks::Block& there, std::byte* here, Index element_bytes,
+                           CopyDirection direction) {
+  const auto [slow, middle, fast] = memory_order_of(there);
+  const Index3& shape = there.box.shape;
+  const Index run = there.strides[fast] == element_bytes ? shape[fast] : 1;
+  Batch batch{process, here, direction};
+  for (Index i = 0; i < shape[slow]; ++i) {
+    for (Index j = 0; j < shape[middle]; ++j) {
+      std::byte* const row = there.data + i * there.strides[slow] + j * there.strides[middle];
+      for (Index k = 0; k < shape[fast]; k += run)
+        batch.add(row + k * there.strides[fast], run * element_bytes);
+    }
+  }
+  return batch.flush();
+}
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,55 @@
+// Which CPUs a rank's workers run on.
+#pragma once
+
+#include <sched.h>
+
+#include <span>
+#include <vector>
+
+#include "runtime/platform/topology.hpp"
+
+namespace poolfft::runtime {
+
+struct Binding {
+  /// The CPU that each CPU worker is meant for.
+  std::vector<int> cpus;
+  /// What each worker may run on: its own CPU where the workers fill this rank's cores, and else all of
+  /// those.
+  std::vector<cpu_set_t> allowed;
+  bool is_pinned = false;
+  /// There are more workers than CPUs.
+  bool is_crowded = false;
+
+  [[nodiscard]] int cores() const { return static_cast<int>(cpus.size()); }
+  [[nodiscard]] int workers() const { return static_cast<int>(allowed.size()); }
+  /// Their threads mostly sleep, and may run on any of the cores.
+  void add_devices(int count);
+};
+
+/// This rank's place among those that were given the same cores.
+struct Sharers {
+  int place = 0;
+  int count = 1;
+};
+
+/// With `workers` 0, one for each core of this rank's share, up to `limit`.
+Binding bind_workers(std::span<const Core> cores, Sharers sharers, int workers, int limit);
+
+/// The processes on this node, as the launcher's variables tell them. They count ranks of other communicators
+/// too.
+Sharers launched_on_node();
+
+/// Binds the calling thread for its lifetime, and leaves it as it was found.
+class ScopedAffinity {
+ public:
+  explicit ScopedAffinity(const cpu_set_t& cpus);
+  ScopedAffinity(const ScopedAffinity&) = delete;
+  ScopedAffinity& operator=(const ScopedAffinity&) = delete;
+  ~ScopedAffinity();
+
+ private:
+  cpu_set_t before_{};
+  bool changed_ = false;
+};
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,68 @@
+// A resilient call's input, kept where it outlives its rank.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/execution/request.hpp"
+#include "runtime/transport/mpi_transport.hpp"
+
+namespace poolfft::runtime {
+
+/// Each rank is the keeper of one other, its ward, which lies on another machine where the job allows that.
+class Backup {
+ public:
+  /// `hosts` has the same number for the ranks of one machine.
+  Backup(const tasks::Problem& problem, int rank, const std::vector<int>& hosts);
+
+  /// Where each call needs both copies.
+  [[nodiscard]] Index most_bytes() const;
+  [[nodiscard]] int keeper_of(int rank) const { return (rank + shift_) % problem_.ranks(); }
+  [[nodiscard]] int ward() const { return (rank_ + problem_.ranks() - shift_) % problem_.ranks(); }
+
+  /// Before a call. A source that the call may overwrite is also copied on its own rank.
+  void prepare(bool backward, const Argument& source);
+  /// True once the ward's input is here, and the keeper has confirmed that this rank's is there.
+  bool advance(MpiTransport& transport, Recipient& call);
+  void on_transfer_done(const scheduler::Transfer& transfer);
+
+  /// The input as it was. Copies are dense and row-major.
+  [[nodiscard]] Payload own_input() const;
+  [[nodiscard]] std::optional<Payload> wards_input() const;
+  [[nodiscard]] std::shared_ptr<const void> memory() const { return memory_; }
+
+ private:
+  /// One rank's input on its way, in chunks that fit the cache.
+  struct Stream {
+    tasks::Tiling chunks;
+    Index started = 0;
+    Index finished = 0;
+
+    [[nodiscard]] bool has_room() const;
+    [[nodiscard]] bool is_done() const { return finished == chunks.size(); }
+  };
+  struct Memory {
+    Mapping own;
+    Mapping wards;
+    std::array<std::byte, 2> receipts{};
+  };
+
+  [[nodiscard]] Index largest_side(int rank) const;
+
+  const tasks::Problem& problem_;
+  int rank_;
+  int shift_ = 1;
+  std::shared_ptr<Memory> memory_;
+
+  Payload source_;
+  std::optional<Payload> own_copy_;
+  Payload wards_copy_;
+  Stream outgoing_;
+  Stream incoming_;
+  bool awaits_receipt_ = false;
+  bool has_sent_receipt_ = false;
+  int receipts_done_ = 0;
+};
+
+}  // namespace poolfft::runtime

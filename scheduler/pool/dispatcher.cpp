@@ -1,0 +1,343 @@
+#include "scheduler/pool/dispatcher.hpp"
+
+#include <numeric>
+#include <utility>
+
+namespace poolfft::scheduler {
+namespace {
+
+/// A graph of many transforms has hundreds of stages, and only the first few ready ones matter.
+constexpr std::size_t most_candidates = 8;
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Pool& pool, Waves& waves, Speeds& speeds, const WorkerSet& worker_set,
+                       const Policy& policy)
+    : pool_(pool),
+      waves_(waves),
+      speeds_(speeds),
+      worker_set_(worker_set),
+      policy_(policy),
+      gates_(pool),
+      workers_(worker_set.workers()),
+      by_priority_(pool.stages()),
+      has_form_(static_cast<std::size_t>(worker_set.workers()) * pool.stages()) {
+  const std::vector<tasks::Stage>& stages = pool.graph().stages;
+  for (const tasks::Stage& stage : stages) task_cost_.push_back(stage.cost({{}, stage.tile}));
+  std::iota(by_priority_.begin(), by_priority_.end(), 0);
+  std::stable_partition(by_priority_.begin(), by_priority_.end(),
+                        [&](int stage) { return stages[stage].follows_closely; });
+  for (int number = 0; number < worker_set.workers(); ++number) {
+    Worker& worker = workers_[number];
+    worker.random = Random{}.split(pool.rank()).split(number);
+    worker.candidates.reserve(most_candidates);
+    worker.last_neighbour = std::ranges::find(pool.members(), pool.rank()) - pool.members().begin();
+  }
+}
+
+void Dispatcher::set_form(int worker, int stage, bool has_form) {
+  has_form_[worker * pool_.stages() + stage] = has_form;
+}
+
+void Dispatcher::reset(const Circumstances& circumstances) {
+  circumstances_ = circumstances;
+  gates_.close();
+  for (Worker& worker : workers_) worker.claims = 0;
+}
+
+void Dispatcher::open() {
+  pool_.open();
+  // A device is slow to wake. Unless a task waits for it, it may never show what it can do.
+  for (int worker = worker_set_.cores(); worker < worker_set_.workers() && policy_.balances(); ++worker) {
+    for (int stage = 0; stage < pool_.stages() && speeds_.recent_pace(worker) == 0; ++stage) {
+      const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
+      if (queue.crosses_nodes || queue.tasks.size() < 2 || !is_able(worker, stage)) continue;
+      const std::optional<TaskRun> run = Pool::last_ready(queue, 1);
+      if (!run || !pool_.claim(*run)) continue;
+      retries_.add({{*run}, worker});
+      break;
+    }
+  }
+  gates_.open_up_to(0);
+}
+
+bool Dispatcher::is_able(int worker, int stage) const {
+  if (circumstances_.caller_is_alone) return worker == 0;
+  return worker_set_.is_active(worker) &&
+         (!worker_set_.is_device(worker) || has_form_[worker * pool_.stages() + stage].load());
+}
+
+bool Dispatcher::may_run(int worker, int stage) const {
+  if (worker_set_.is_plain() || circumstances_.is_delegated || is_able(worker, stage)) return true;
+  for (int other = 1; other < worker_set_.workers() && worker == 0; ++other) {
+    if (is_able(other, stage)) return false;
+  }
+  return worker == 0;
+}
+
+bool Dispatcher::may_take(int worker, const RetryQueue::Entry& entry) const {
+  const int stage = entry.claim.run.stage;
+  if (!may_run(worker, stage) || !gates_.is_open(stage)) return false;
+  if (circumstances_.is_delegated) return true;
+  if (!entry.has_failed) return worker == entry.worker || !is_able(entry.worker, stage);
+  for (int other = 0; other < worker_set_.workers() && worker == entry.worker; ++other) {
+    if (other != worker && is_able(other, stage)) return false;
+  }
+  return true;
+}
+
+/// Under a policy that balances, devices have no share: they work from the far end.
+Dispatcher::Share Dispatcher::share_of(int worker, int stage) const {
+  if (circumstances_.caller_is_alone) return {};
+  if (worker_set_.is_plain() || !policy_.fixed_shares()) return {worker, worker_set_.cores()};
+  Share share{0, 0};
+  for (int other = 0; other < worker_set_.workers(); ++other) {
+    if (other == worker) share.place = share.count;
+    if (other == worker || is_able(other, stage)) ++share.count;
+  }
+  return share;
+}
+
+std::optional<Claim> Dispatcher::claim(int worker) {
+  if (auto claim = retries_.take([&](const RetryQueue::Entry& entry) { return may_take(worker, entry); }))
+    return claim;
+  if (std::optional<Claim> claim = claim_from_waves(worker)) return claim;
+  list_candidates(worker);
+  Worker& own = workers_[worker];
+  while (!own.candidates.empty()) {
+    const policies::Offer offer{own.candidates.data(), own.candidates.size(), pool_.rank(), worker,
+                                worker_set_.is_device(worker)};
+    const policies::Pick pick = policy_.pick(offer, own.random);
+    const auto candidate = own.candidates.begin() + static_cast<std::ptrdiff_t>(pick.candidate % offer.count);
+    if (std::optional<Claim> claim = claim_from(worker, *candidate, pick.anywhere)) {
+      ++own.claims;
+      return claim;
+    }
+    own.candidates.erase(candidate);
+  }
+  return std::nullopt;
+}
+
+std::optional<Claim> Dispatcher::claim_from_waves(int worker) {
+  for (Index tried = 0;;) {
+    int oldest = Claim::no_wave;
+    Index oldest_serial = INT64_MAX;
+    for (int slot = 0; slot < waves_.slots(); ++slot) {
+      const Index serial = waves_[slot].serial.load();
+      if (waves_[slot].ready.size() == 0 || serial <= tried || serial >= oldest_serial) continue;
+      oldest = slot;
+      oldest_serial = serial;
+    }
+    if (oldest == Claim::no_wave) return std::nullopt;
+    tried = oldest_serial;
+    const Wave& wave = waves_[oldest];
+    // Until this worker holds one of its tasks, the buffer may pass to another wave.
+    const int stage = wave.stage.load();
+    if (!may_run(worker, stage) || should_stay_free(worker, stage) ||
+        (worker_set_.is_device(worker) && should_decline(worker, stage)))
+      continue;
+    const std::optional<Index> task = take(worker, stage, wave.ready, wave.size.load(), false);
+    if (!task) continue;
+    if (wave.run.stage != stage) {
+      wave.ready.insert(*task);
+      continue;
+    }
+    Claim claim{{stage, wave.run.home, wave.run.first + *task}, oldest};
+    if (worker_set_.is_device(worker)) extend(worker, claim.run, wave.ready, wave.run.first, wave.run.count);
+    return claim;
+  }
+}
+
+std::optional<Candidate> Dispatcher::candidate_in(const Pool::Queue& queue) const {
+  const Index ready = queue.crosses_nodes ? 0 : queue.ready.size();
+  if (ready <= 0) return std::nullopt;
+  const tasks::Stage& stage = pool_.graph().stages[queue.stage];
+  Candidate candidate{queue.stage, queue.home, ready, stage.operation.transforms(stage.memory_order[0])};
+  if (queue.home == pool_.rank()) return candidate;
+  if (stage.stays_home || (stage.action == tasks::Action::apply && circumstances_.neighbours_need_copies))
+    return std::nullopt;
+  // Heavy tasks copy wherever they run. A light one takes about three times as long away from home,
+  // so its home would finish the last few sooner.
+  candidate.needs_copies = circumstances_.neighbours_need_copies && !candidate.heavy;
+  if (candidate.needs_copies && ready <= Index{3} * worker_set_.workers()) return std::nullopt;
+  return candidate;
+}
+
+void Dispatcher::list_candidates(int worker) {
+  Worker& own = workers_[worker];
+  own.candidates.clear();
+  const std::span<const int> members = pool_.members();
+  for (const int stage : by_priority_) {
+    const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
+    // A closed gate reads counters that other workers keep changing, so it is asked last.
+    if ((members.size() == 1 && queue.ready.size() == 0) || !may_run(worker, stage) || !gates_.is_open(stage))
+      continue;
+    std::optional<Candidate> candidate = candidate_in(queue);
+    for (std::size_t i = 0; !candidate && members.size() > 1 && policy_.balances() && i < members.size();
+         ++i) {
+      const std::size_t neighbour = (own.last_neighbour + i) % members.size();
+      candidate = candidate_in(pool_.queue(stage, members[neighbour]));
+      if (candidate) own.last_neighbour = neighbour;
+    }
+    if (candidate && !should_stay_free(worker, stage) && !should_decline(worker, stage))
+      own.candidates.push_back(*candidate);
+    if (own.candidates.size() == most_candidates && policy_.balances()) return;
+  }
+}
+
+/// A worker starts on its own share, whose pages are near it and whose tasks follow each other in memory.
+/// Then it takes from the far end of the others' shares.
+std::optional<Index> Dispatcher::take(int worker, int stage, const ReadySet& ready, Index size,
+                                      bool in_order) const {
+  if (!policy_.fixed_shares()) {
+    if (worker_set_.is_device(worker)) return ready.take_highest(0, size);
+    if (in_order) return ready.take_lowest(0, size);
+  }
+  const Share share = share_of(worker, stage);
+  const auto share_start = [&](Index number) { return tasks::divide_up(size * number, share.count); };
+  std::optional<Index> task = ready.take_lowest(share_start(share.place), share_start(share.place + 1));
+  if (task || policy_.fixed_shares()) return task;
+  const Index next_share_end = share_start((share.place + 1) % share.count + 1);
+  task = ready.take_highest(0, next_share_end);
+  return task ? task : ready.take_highest(next_share_end, size);
+}
+
+std::optional<Claim> Dispatcher::claim_from(int worker, const Candidate& candidate, bool anywhere) {
+  const Pool::Queue& queue = pool_.queue(candidate.stage, candidate.home);
+  const Index size = queue.tasks.size();
+  const bool in_order = pool_.graph().stages[candidate.stage].in_order;
+  std::optional<Index> task;
+  if (anywhere && !worker_set_.is_device(worker))
+    task = queue.ready.take_lowest(workers_[worker].random.below(size), size);
+  if (!task && candidate.home != pool_.rank() && !in_order) task = queue.ready.take_highest(0, size);
+  if (!task) task = take(worker, candidate.stage, queue.ready, size, in_order);
+  if (!task) return std::nullopt;
+  Claim claim{{candidate.stage, candidate.home, *task}};
+  if (worker_set_.is_device(worker)) extend(worker, claim.run, queue.ready, 0, size);
+  queue.claimed->fetch_add(claim.run.count);
+  return claim;
+}
+
+void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index offset, Index size) {
+  // The staging for a neighbour's private array holds one task.
+  if (circumstances_.neighbours_need_copies) return;
+  const tasks::Tiling tasks = pool_.graph().stages[run.stage].tasks(run.home);
+  const Index own = run.first - offset;
+  if (policy_.fixed_shares()) {
+    const Share share = share_of(worker, run.stage);
+    const Index wanted = tasks.run_from(
+        run.first, std::max<Index>(1, tasks::divide_up(size * (share.place + 1), share.count) - own));
+    while (run.count < wanted && ready.take(own + run.count)) ++run.count;
+    const Index taken = std::exchange(run.count, tasks.run_from(run.first, run.count));
+    return ready.insert(own + run.count, taken - run.count);
+  }
+
+  // Half of what would let all workers end together, so that a wrong estimate can still be made up for.
+  look_at_others(worker, run.stage);
+  const double pace = speeds_.recent_pace(worker);
+  const double others = workers_[worker].others_speed;
+  const double fair = pace > 0 ? cost_left_with(run.stage) / task_cost_[run.stage] / (1 + pace * others) : 0;
+  const Index end = run.first + 1;
+  const Index wanted =
+      tasks.run_until(end, std::clamp<Index>(static_cast<Index>(others > 0 ? fair / 2 : fair), 1, own + 1));
+  while (run.count < wanted && ready.take(own - run.count)) ++run.count;
+  const Index taken = std::exchange(run.count, tasks.run_until(end, run.count));
+  ready.insert(own + 1 - taken, taken - run.count);
+  run.first = end - run.count;
+}
+
+void Dispatcher::look_at_others(int worker, int stage) {
+  Worker& own = workers_[worker];
+  own.best_pace = 0;
+  own.others_speed = 0;
+  for (int other = 0; other < worker_set_.workers(); ++other) {
+    const double theirs = speeds_.recent_pace(other);
+    if (other == worker || theirs <= 0 || !is_able(other, stage)) continue;
+    own.others_speed += 1 / theirs;
+    if (own.best_pace == 0 || theirs < own.best_pace) own.best_pace = theirs;
+  }
+}
+
+/// Of this rank's unclaimed tasks that go before this stage's, or that the stages after it wait for as well.
+double Dispatcher::cost_left_with(int stage) const {
+  const std::vector<tasks::Stage>& stages = pool_.graph().stages;
+  const auto end_of = [&](int index) {
+    return stages[index].level + std::ssize(stages[index].operation.steps);
+  };
+  double cost = 0;
+  for (int other = 0; other < pool_.stages(); ++other) {
+    if (other <= stage || end_of(other) <= end_of(stage))
+      cost += task_cost_[other] * static_cast<double>(pool_.queue(other, pool_.rank()).unclaimed());
+  }
+  return cost;
+}
+
+/// Other nodes wait for the calling thread's answers for as long as its task lasts. On a slow rank with other
+/// workers, that costs them more than the task gains.
+bool Dispatcher::should_stay_free(int worker, int stage) const {
+  if (worker != 0 || !pool_.spans_nodes() || circumstances_.is_delegated || speeds_.slowness() < 2)
+    return false;
+  int equals = 0;
+  for (int other = 1; other < worker_set_.workers(); ++other) {
+    // A slower one might leave the task to this thread.
+    if (is_able(other, stage) && speeds_.recent_pace(other) <= clearly_slower * speeds_.recent_pace(0))
+      ++equals;
+  }
+  return equals >= 2;
+}
+
+/// True where the other workers would finish this task, and all else that the next stage waits for, sooner.
+/// The fastest worker never declines.
+bool Dispatcher::should_decline(int worker, int stage) {
+  if (!policy_.balances() || worker_set_.workers() == 1) return false;
+  Worker& own = workers_[worker];
+  const double pace = speeds_.recent_pace(worker);
+  const auto is_slow = [&] { return own.best_pace > 0 && pace > clearly_slower * own.best_pace; };
+  // Reading all workers' paces costs a cache miss each, so a fast worker does it only now and then.
+  if (own.claims % 8 == 0 || is_slow()) look_at_others(worker, stage);
+  return is_slow() && task_cost_[stage] * pace > std::max(cost_left_with(stage) / own.others_speed,
+                                                          task_cost_[stage] * own.best_pace);
+}
+
+bool Dispatcher::finish(int worker, const Claim& claim, double seconds) {
+  const tasks::Stage& stage = pool_.graph().stages[claim.run.stage];
+  const Box region = pool_.region(claim.run);
+  // Nothing tells what a user's function should cost.
+  if (stage.action == tasks::Action::transform && seconds > 0)
+    speeds_.record_task(worker, stage.cost(region), seconds);
+
+  bool released = false;
+  for (const int value : std::span{stage.sources}.first(stage.counts_reads ? stage.sources.size() : 0)) {
+    for (const tasks::Piece& piece : pool_.pieces(value)) {
+      const Index points = intersection(piece.box, region).size();
+      if (points > 0) released = pool_.count_read(claim.run.stage, piece.rank, points) || released;
+    }
+  }
+  const Box written = stage.written(region);
+  for (const int value : stage.destinations) {
+    for (const tasks::Piece& piece : pool_.pieces(value)) {
+      const Box stored = intersection(piece.box, written);
+      if (!stored.empty()) released = pool_.land(claim.run.stage, value, piece.rank, stored) || released;
+    }
+  }
+  if (claim.slot != Claim::no_wave) waves_[claim.slot].unfinished.fetch_sub(claim.run.count);
+  return released;
+}
+
+void Dispatcher::retry(int worker, const Claim& claim) {
+  for (Index task = claim.run.first; task < claim.run.first + claim.run.count; ++task) {
+    retries_.add({{{claim.run.stage, claim.run.home, task}, claim.slot, claim.attempt + 1}, worker, true});
+  }
+}
+
+bool Dispatcher::has_work_on_node() const {
+  for (int stage = 0; stage < pool_.stages(); ++stage) {
+    if (!gates_.is_open(stage)) continue;
+    for (const int member : pool_.members()) {
+      if (candidate_in(pool_.queue(stage, member))) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace poolfft::scheduler

@@ -1,0 +1,105 @@
+// Which task a worker runs next.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "scheduler/policies/policy.hpp"
+#include "scheduler/pool/gates.hpp"
+#include "scheduler/pool/pool.hpp"
+#include "scheduler/pool/retry_queue.hpp"
+#include "scheduler/pool/speeds.hpp"
+#include "scheduler/pool/worker_set.hpp"
+#include "scheduler/protocol/waves.hpp"
+
+namespace poolfft::scheduler {
+
+/// Hands the pool's tasks to the workers of one rank. Each worker calls it with its own number, from any
+/// thread.
+class Dispatcher {
+ public:
+  Dispatcher(const Pool& pool, Waves& waves, Speeds& speeds, const WorkerSet& worker_set,
+             const Policy& policy);
+
+  [[nodiscard]] const Pool& pool() const { return pool_; }
+  [[nodiscard]] Waves& waves() const { return waves_; }
+  [[nodiscard]] Speeds& speeds() const { return speeds_; }
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] Gates& gates() const { return gates_; }
+
+  /// Whether a device has a form of a stage. At first none has.
+  void set_form(int worker, int stage, bool has_form);
+
+  struct Circumstances {
+    /// Some array on the node is private.
+    bool neighbours_need_copies = false;
+    /// Only worker 0 takes part.
+    bool caller_is_alone = false;
+    /// Workers claim on behalf of another scheduler, which places the tasks.
+    bool is_delegated = false;
+  };
+  /// Before a call, while no worker looks.
+  void reset(const Circumstances& circumstances);
+  /// Once all ranks have joined.
+  void open();
+
+  /// One task for a core, and for a device as many neighbouring ones as suit its speed.
+  [[nodiscard]] std::optional<Claim> claim(int worker);
+  /// After the task has stored its result. True if other tasks may have become ready.
+  bool finish(int worker, const Claim& claim, double seconds);
+  /// For tasks that failed before their first store. Another worker gets them, if there is one.
+  void retry(int worker, const Claim& claim);
+
+  /// Whether the node has ready tasks that need no wave.
+  [[nodiscard]] bool has_work_on_node() const;
+
+ private:
+  struct alignas(cache_line_bytes) Worker {
+    Random random;
+    std::vector<Candidate> candidates;
+    std::size_t last_neighbour = 0;
+    Index claims = 0;
+    double best_pace = 0;
+    double others_speed = 0;
+  };
+  struct Share {
+    Index place = 0;
+    Index count = 1;
+  };
+
+  [[nodiscard]] bool is_able(int worker, int stage) const;
+  [[nodiscard]] bool may_run(int worker, int stage) const;
+  [[nodiscard]] bool may_take(int worker, const RetryQueue::Entry& entry) const;
+  [[nodiscard]] Share share_of(int worker, int stage) const;
+
+  [[nodiscard]] std::optional<Claim> claim_from_waves(int worker);
+  void list_candidates(int worker);
+  [[nodiscard]] std::optional<Candidate> candidate_in(const Pool::Queue& queue) const;
+  [[nodiscard]] std::optional<Index> take(int worker, int stage, const ReadySet& ready, Index size,
+                                          bool in_order) const;
+  [[nodiscard]] std::optional<Claim> claim_from(int worker, const Candidate& candidate, bool anywhere);
+  /// Adds to a device's claimed task as many of its neighbours in `ready` as suit the device. Bit 0 of
+  /// `ready` is task `offset`.
+  void extend(int worker, TaskRun& run, const ReadySet& ready, Index offset, Index size);
+
+  void look_at_others(int worker, int stage);
+  [[nodiscard]] double cost_left_with(int stage) const;
+  [[nodiscard]] bool should_stay_free(int worker, int stage) const;
+  [[nodiscard]] bool should_decline(int worker, int stage);
+
+  const Pool& pool_;
+  Waves& waves_;
+  Speeds& speeds_;
+  const WorkerSet& worker_set_;
+  const Policy& policy_;
+  mutable Gates gates_;
+  RetryQueue retries_;
+  std::vector<Worker> workers_;
+  std::vector<int> by_priority_;
+  std::vector<double> task_cost_;            // Of a whole tile of each stage.
+  std::vector<std::atomic<bool>> has_form_;  // For each worker and stage.
+  Circumstances circumstances_;
+};
+
+}  // namespace poolfft::scheduler

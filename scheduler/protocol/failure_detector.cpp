@@ -1,0 +1,53 @@
+#include "scheduler/protocol/failure_detector.hpp"
+
+#include <utility>
+
+namespace poolfft::scheduler {
+
+FailureDetector::FailureDetector(int rank, int ranks, const Timeouts& timeouts, double now)
+    : is_alone_(ranks == 1),
+      watcher_((rank + 1) % ranks),
+      watched_((rank + ranks - 1) % ranks),
+      timeouts_(timeouts),
+      last_heartbeat_(now),
+      last_look_(now),
+      last_heard_(now) {}
+
+void FailureDetector::hear(int peer, const Message& message, double now) {
+  if (peer != watched_) return;
+  has_joined_ = true;
+  last_heard_ = now;
+  if (const auto* leave = std::get_if<Leave>(&message)) heartbeats_promised_ = leave->heartbeats;
+  if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
+    ++heartbeats_heard_;
+    if (heartbeat->serial > latest_heartbeat_.serial) latest_heartbeat_ = *heartbeat;
+  }
+}
+
+void FailureDetector::heartbeat(double now, Transport& transport) {
+  if (is_alone_ || has_sent_leave_) return;
+  last_heartbeat_ = now;
+  transport.send(watcher_, Heartbeat{++heartbeats_sent_, is_away_});
+}
+
+std::optional<Suspicion> FailureDetector::keep(double now, Transport& transport) {
+  if (timeouts_.silence > 0 && !is_away_ && now - last_heartbeat_ > timeouts_.silence / 4)
+    heartbeat(now, transport);
+  const bool is_present = has_joined_ && !latest_heartbeat_.is_away;
+  const double limit = is_present ? timeouts_.silence : timeouts_.arrival;
+  // Time in which this rank did not listen, perhaps because it was frozen itself, is not the other's silence.
+  const double deaf = now - std::exchange(last_look_, now);
+  if (deaf > limit / 4) last_heard_ = std::min(now, last_heard_ + deaf);
+  if (is_released() || limit == 0 || now - last_heard_ <= limit) return std::nullopt;
+  return Suspicion{watched_, is_present};
+}
+
+void FailureDetector::set_away(bool is_away, double now, Transport& transport) {
+  if (std::exchange(is_away_, is_away) != is_away) heartbeat(now, transport);
+}
+
+void FailureDetector::send_leave(Transport& transport) {
+  if (!std::exchange(has_sent_leave_, true) && !is_alone_) transport.send(watcher_, Leave{heartbeats_sent_});
+}
+
+}  // namespace poolfft::scheduler

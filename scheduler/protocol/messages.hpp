@@ -1,0 +1,103 @@
+// What ranks say to each other, and what the scheduler asks of a transport.
+//
+// The protocol relies on no order of delivery, and on no buffering.
+#pragma once
+
+#include <variant>
+
+#include "scheduler/pool/pool.hpp"
+#include "scheduler/protocol/vote.hpp"
+
+namespace poolfft::scheduler {
+
+/// Some of a piece of a value, on its way between its owner and a wave.
+struct Portion {
+  int stage = 0;
+  int piece = 0;  ///< Of the stage's source for a fetch, and of its destination for a commit.
+  int tag = 0;
+  Box box;
+};
+
+/// "Send me this once it is complete."
+struct FetchRequest : Portion {};
+/// "I am sending you this."
+struct CommitNotice : Portion {};
+
+/// "I have a buffer for one wave."
+struct StealRequest {
+  /// A wave of a higher level could wait for the asker's own tasks while it holds the buffer that they need.
+  int highest_level = 0;
+  double backlog = 0;  ///< The cost of all that the asker has yet to do of that level.
+  double pace = 0;
+  double seconds_per_byte = 0;
+};
+
+/// With a wave of no tasks it is a refusal.
+struct StealReply {
+  TaskRun wave{.count = 0};
+  double pace = 0;
+};
+
+struct AgreementRound {
+  int agreement = 0;
+  int round = 0;
+  Vote vote;
+};
+
+inline constexpr std::size_t most_reduced_values = 8;
+using ReducedValues = std::array<double, most_reduced_values>;
+
+/// On its way up a tree of ranks, or the total on its way down.
+struct PartialResult {
+  int stage = 0;
+  ReducedValues values{};
+};
+
+/// "I am alive", to the next rank.
+struct Heartbeat {
+  int serial = 0;
+  /// The host has the calling thread, so no heartbeat is due until the next one.
+  bool is_away = false;
+};
+
+/// "You need not watch me any longer."
+struct Leave {
+  int heartbeats = 0;
+};
+
+using Message = std::variant<FetchRequest, CommitNotice, StealRequest, StealReply, AgreementRound,
+                             PartialResult, Heartbeat, Leave>;
+
+struct Transfer {
+  enum class Kind {
+    fetch_receive,   ///< Into a wave's buffer.
+    commit_send,     ///< From a wave's buffer.
+    fetch_send,      ///< From this rank's array.
+    commit_receive,  ///< Into this rank's array.
+  };
+  Kind kind = Kind::fetch_receive;
+  int peer = 0;
+  Portion portion;
+  int slot = 0;      ///< For the first two kinds: the buffer,
+  Index offset = 0;  ///< and where in it the portion lies, dense in the graph's memory order.
+
+  [[nodiscard]] const char* name() const {
+    return std::array{"fetch", "commit", "serve fetch", "accept commit"}[static_cast<std::size_t>(kind)];
+  }
+  [[nodiscard]] bool is_send() const { return kind == Kind::commit_send || kind == Kind::fetch_send; }
+  [[nodiscard]] bool is_fetch() const { return kind == Kind::fetch_receive || kind == Kind::fetch_send; }
+  [[nodiscard]] bool uses_buffer() const { return kind == Kind::fetch_receive || kind == Kind::commit_send; }
+};
+
+/// A transport, for one call. No function blocks or calls back.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  virtual void send(int peer, const Message& message) = 0;
+  /// Pairs with the peer's transfer of the same tag. Its end is reported to `Call::on_transfer_done`.
+  virtual void start(const Transfer& transfer) = 0;
+  /// One that no transfer in flight with that peer has, whichever of the two chose it.
+  virtual int new_tag(int peer) = 0;
+};
+
+}  // namespace poolfft::scheduler
