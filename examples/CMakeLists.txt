@@ -4,6 +4,9 @@ foreach(example IN LISTS examples)
   target_link_libraries(${example} PRIVATE poolfft::poolfft)
 endforeach()
 
+add_executable(starpu_tasks starpu_tasks.cpp)
+target_link_libraries(starpu_tasks PRIVATE poolfft::poolfft deps::starpu)
+
 add_library(depth_first_policy MODULE depth_first_policy.cpp)
 target_link_libraries(depth_first_policy PRIVATE poolfft::poolfft)
 
@@ -29,6 +32,9 @@ endforeach()
 set_tests_properties(example_taylor_green_alone PROPERTIES PASS_REGULAR_EXPRESSION
                                                            "energy 0\\.124953117517 enstrophy 0\\.375249931114\n$")
 add_example_test(taylor_green_with_flags taylor_green --n 15 --nu 0.01 --dt 0.05 --steps 4)
+
+add_example_test(starpu_tasks ${CMAKE_COMMAND} -E env STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR} STARPU_NOPENCL=0
+                 $<TARGET_FILE:starpu_tasks>)
 
 if(POOLFFT_PYTHON)
   set(check_policy ${POOLFFT_PYTHON} ${PROJECT_SOURCE_DIR}/tests/examples/check_policy.py

@@ -3,6 +3,7 @@
 #include "fft3d/planning/planner.hpp"
 #include "fft3d/planning/specification.hpp"
 #include "fft3d/tuning/wisdom.hpp"
+#include "runtime/platform/control_group.hpp"
 #include "runtime/workers/starpu_start.hpp"
 #include "tasks/dot.hpp"
 #include "tasks/load.hpp"
@@ -50,10 +51,11 @@ struct Rehearsal {
     for (int rank = 0; rank < scenario.ranks; ++rank) nodes.push_back(rank / node_size);
     has_neighbours = node_size > 1;
     const runtime::Topology& machine = runtime::topology();
-    hardware = {
-        runtime::bind_workers(machine.cores, {0, node_size}, context.workers, runtime::starpu_worker_limit())
-            .workers(),
-        machine.caches};
+    hardware = {runtime::bind_workers(machine.cores, {0, node_size}, context.workers,
+                                      std::min(runtime::starpu_worker_limit(),
+                                               runtime::cpu_quota().workers_for_each_of(node_size)))
+                    .workers(),
+                machine.caches};
     if (workers > 0) hardware.workers = workers;
     if (!settings.wisdom->path().empty()) {
       const detail::Site site{nodes, hardware.workers,

@@ -7,12 +7,12 @@ namespace poolfft {
 
 struct detail::FutureState {
   FutureState(std::shared_ptr<RuntimeState> owner, std::shared_ptr<runtime::Execution> started)
-      : runtime(std::move(owner)), run(std::move(started)) {}
+      : runtime(std::move(owner)), execution(std::move(started)) {}
   FutureState(const FutureState&) = delete;
   FutureState& operator=(const FutureState&) = delete;
   ~FutureState() {
     try {
-      runtime->context.ranks() == 1 ? loop().wait(*run) : loop().forget_finished();
+      runtime->context.ranks() == 1 ? loop().wait(*execution) : loop().forget_finished();
     } catch (const Error&) {
       // Nobody has asked.
     }
@@ -21,7 +21,7 @@ struct detail::FutureState {
   [[nodiscard]] runtime::ProgressLoop& loop() const { return runtime->context.loop(); }
 
   std::shared_ptr<RuntimeState> runtime;
-  std::shared_ptr<runtime::Execution> run;
+  std::shared_ptr<runtime::Execution> execution;
 };
 
 double Reduction::value(int index) const {
@@ -65,13 +65,17 @@ void Graph::prepare() { state().prepare(); }
 Statistics Graph::statistics() { return state().statistics(); }
 void Graph::write_dot(std::ostream& out) { state().write_dot(out); }
 
-Future Runtime::submit(Graph& graph) const {
-  const std::shared_ptr<detail::RuntimeState>& own = detail::RuntimeAccess::state_of(*this);
+Future Runtime::submit(Graph& graph) const { return detail::submit_when(*this, graph, nullptr, nullptr); }
+
+Future detail::submit_when(const Runtime& runtime, Graph& graph, std::function<bool()> may_start,
+                           std::function<void()> on_end) {
+  const std::shared_ptr<detail::RuntimeState>& own = detail::RuntimeAccess::state_of(runtime);
   if (graph.state().runtime() != own)
     throw Error(ErrorKind::argument, "the graph was made for another runtime");
   Future future;
-  if (std::shared_ptr<runtime::Execution> run = graph.state().submit())
-    future.state_ = std::make_unique<detail::FutureState>(own, std::move(run));
+  if (std::shared_ptr<runtime::Execution> execution =
+          graph.state().submit(std::move(may_start), std::move(on_end)))
+    future.state_ = std::make_unique<detail::FutureState>(own, std::move(execution));
   return future;
 }
 
@@ -81,9 +85,9 @@ Future& Future::operator=(Future&& other) noexcept = default;
 Future::~Future() = default;
 
 void Future::wait() {
-  if (state_) state_->loop().wait(*state_->run);
+  if (state_) state_->loop().wait(*state_->execution);
 }
 
-bool Future::test() { return !state_ || state_->loop().test(*state_->run); }
+bool Future::test() { return !state_ || state_->loop().test(*state_->execution); }
 
 }  // namespace poolfft

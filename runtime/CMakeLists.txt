@@ -3,7 +3,7 @@ poolfft_layer(
   platform/binding.cpp
   execution/codelet_set.cpp
   transport/communicator.cpp
-  workers/starpu_workers.cpp
+  workers/runners.cpp workers/lease.cpp workers/model_folder.cpp platform/libraries.cpp platform/control_group.cpp execution/resources.cpp
   platform/device_choice.cpp
   progress_loop.cpp
   context.cpp
@@ -24,7 +24,7 @@ poolfft_layer(
   execution/row_mover.cpp
   execution/execution.cpp
   execution/execution_tasks.cpp
-  workers/stand_in.cpp
+  
   workers/starpu_start.cpp
   observation/statistics.cpp
   observation/counters.cpp

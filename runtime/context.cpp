@@ -1,9 +1,8 @@
 #include "runtime/context.hpp"
 
 #include "runtime/execution/policy_library.hpp"
-#include "runtime/progress_loop.hpp"
+#include "runtime/platform/control_group.hpp"
 #include "runtime/workers/starpu_start.hpp"
-#include "tasks/wording.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -29,18 +28,21 @@ Sharers find_sharers(const Communicator& communicator, const std::vector<int>& h
   return topology().is_unbound && launched.count > sharers.count ? launched : sharers;
 }
 
-}  // namespace
-
-Counters::Kind kind_of(const codelets::Device& device) {
-  return device.description().kind == codelets::DeviceKind::cuda ? Counters::Kind::cuda
-                                                                 : Counters::Kind::opencl;
+/// The most workers that this rank takes unasked. The ranks of a container share its quota.
+int default_worker_limit(const Communicator& communicator, const std::vector<int>& hosts) {
+  const CpuQuota quota = cpu_quota();
+  const std::vector<std::uint64_t> groups = communicator.all_gather(quota.group);
+  int sharers = 0;
+  for (int rank = 0; rank < communicator.size(); ++rank)
+    sharers += hosts[rank] == hosts[communicator.rank()] && groups[rank] == quota.group ? 1 : 0;
+  return std::min(quota.workers_for_each_of(sharers), WorkerPool::most_workers());
 }
+
+}  // namespace
 
 Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings settings,
                  const Succession& succession)
-    : communicator_(std::move(communicator)),
-      settings_(std::move(settings)),
-      hosts_(communicator_->all_gather(communicator_->first_rank_on_node())) {
+    : Resources(std::move(communicator), std::move(settings)) {
   communicator_->together([&] {
     topology();
     policy_ = names_a_library(settings_.policy) ? load_policy(settings_.policy)
@@ -55,14 +57,12 @@ Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings set
                               settings_.transport == TransportMode::automatic});
   start_observers(succession);
   transport_.emplace(*communicator_, settings_.synchronous_sends, *injector_, *trace_);
-  loop_ = std::make_unique<ProgressLoop>(*this);
-  communicator_->set_waiting(settings_.timeouts.arrival, [this] { loop_->keep_moving(); });
+  loop_.emplace(*this);
 }
-
-Context::~Context() = default;
 
 void Context::start_workers() {
   const Sharers sharers = find_sharers(*communicator_, hosts_);
+  const int limit = default_worker_limit(*communicator_, hosts_);
   const int own_cpu = bind_workers(topology().cores, sharers, 1, 1).cpus[0];
   const std::vector<int> first_cpus = communicator_->all_gather(own_cpu);
   communicator_->together([&] {
@@ -83,8 +83,8 @@ void Context::start_workers() {
 
     const auto devices = static_cast<int>(devices_.size());
     const int room = starpu_worker_limit() - devices;
-    Binding binding =
-        bind_workers(topology().cores, sharers, request.cpu ? settings_.workers : 1, std::max(room, 1));
+    Binding binding = bind_workers(topology().cores, sharers, request.cpu ? settings_.workers : 1,
+                                   std::clamp(room, 1, limit));
     if (binding.cores() > room) {
       throw Error(ErrorKind::unavailable, "StarPU " + starpu_version() + " was built for at most " +
                                               std::to_string(starpu_worker_limit()) +
@@ -95,8 +95,8 @@ void Context::start_workers() {
     worker_set_.emplace(binding.cores(), devices);
     if (!request.cpu) worker_set_->retire(0);
     workers_.emplace(std::move(binding), delegates_ ? settings_.policy : "");
+    if (needs_threads()) workers_->request_threads();
   });
-  is_crowded_ = workers_->binding().is_crowded;
 }
 
 void Context::agree_on_hardware() {
@@ -110,10 +110,6 @@ void Context::agree_on_hardware() {
 }
 
 void Context::start_observers(const Succession& succession) {
-  communicator_->together([&] {
-    if (records_statistics() && rank() == 0)
-      statistics_file_.emplace(settings_.statistics_path, statistics_format);
-  });
   if (succession.predecessor != nullptr) {
     trace_ = succession.predecessor->trace_;
     injector_ = succession.predecessor->injector_;
@@ -130,78 +126,6 @@ void Context::start_observers(const Succession& succession) {
                             {kinds.begin() + worker_set_->cores(), kinds.end()},
                             !communicator_->all_of(devices_.empty())};
   communicator_->together([&] { injector_ = std::make_shared<Injector>(settings_.faults, site, *trace_); });
-}
-
-bool Context::is_retired(int worker) const {
-  return !worker_set_->is_active(worker) && (worker > 0 || settings_.devices.cpu);
-}
-
-std::vector<Counters::Kind> Context::worker_kinds() const {
-  std::vector<Counters::Kind> kinds(worker_set_->cores(), Counters::Kind::cpu);
-  for (const std::shared_ptr<codelets::Device>& device : devices_) kinds.push_back(kind_of(*device));
-  return kinds;
-}
-
-bool Context::may_need_messages() const { return ranks() > 1 && (node_->nodes() > 1 || !node_->can_copy()); }
-
-std::unique_lock<std::recursive_mutex> Context::lock_collectives() { return loop_->lock_collectives(); }
-
-void Context::check_memory(Index bytes, const std::string& purpose) const {
-  const std::vector<Index> all = communicator_->all_gather(bytes);
-  communicator_->together([&] {
-    double on_host = 0;
-    for (int other = 0; other < ranks(); ++other)
-      on_host += hosts_[other] == hosts_[rank()] ? static_cast<double>(all[other]) : 0;
-    // Reading the system's figures takes longer than planning a small grid.
-    if (on_host < 16e6) return;
-    const Index available = available_memory();
-    if (on_host <= static_cast<double>(available)) return;
-    throw Error(ErrorKind::memory,
-                purpose + " needs " + tasks::readable_bytes(static_cast<Index>(std::min(on_host, 9e18))) +
-                    " of memory on this node, which has " + tasks::readable_bytes(available) + " available");
-  });
-}
-
-std::shared_ptr<Segment> Context::allocate_array(Index bytes, bool fill) {
-  std::shared_ptr<Segment> segment = node_->allocate(bytes, [&](const Mapping& memory, bool is_shared) {
-    const Binding& binding = workers_->binding();
-    if (topology().numa_nodes > 1 && binding.is_pinned) {
-      // Workers start on equal shares of the planes.
-      const auto share_start = [&](int worker) {
-        return std::min(memory.bytes(),
-                        tasks::round_up(memory.bytes() / binding.cores() * worker, huge_page_bytes));
-      };
-      for (int worker = 0; worker < binding.cores(); ++worker) {
-        place_near(binding.cpus[worker], memory.data() + share_start(worker),
-                   share_start(worker + 1) - share_start(worker));
-      }
-    }
-    if (is_shared && fill) memory.fill_with_huge_pages();
-  });
-  if (fill) pin(*segment);
-  return segment;
-}
-
-void Context::pin(Segment& segment) const {
-  for (const Mapping& part : segment.parts) {
-    if (!devices_.empty() && part.data() != nullptr)
-      segment.pins.push_back(devices_[0]->pin(part.data(), part.bytes()));
-  }
-}
-
-void Context::record(const Statistics& run) const {
-  communicator_->together([&] {
-    if (statistics_file_) statistics_file_->append(run.to_json());
-  });
-}
-
-void Context::record_after_call(const CompiledGraph& compiled, bool all_are_here) {
-  try {
-    communicator_->within(all_are_here ? settings_.timeouts.silence : settings_.timeouts.arrival,
-                          [&] { record(compiled.statistics()); });
-  } catch (const Error&) {
-    if (!communicator_->has_given_up()) throw;
-  }
 }
 
 }  // namespace poolfft::runtime

@@ -7,6 +7,8 @@ namespace {
 
 /// Messages move only while the calling thread polls, so it sleeps later than other workers do.
 constexpr double spin_seconds = 2e-3;
+/// While another thread works on its core.
+constexpr double seconds_between_polls = 2e-3;
 constexpr std::size_t most_in_flight = 16;
 
 bool conflict(const Request& a, const Request& b) {
@@ -17,84 +19,111 @@ bool conflict(const Request& a, const Request& b) {
 
 }  // namespace
 
+ProgressLoop::ProgressLoop(Resources& resources) : resources_(resources) {
+  const ContextSettings& settings = resources.settings();
+  resources.communicator().together([&] {
+    if (!settings.statistics_path.empty() && resources.rank() == 0)
+      statistics_file_.emplace(settings.statistics_path, statistics_format);
+  });
+  // A rank that waits for a graph may need this one's tasks before it can come to the collective.
+  resources.communicator().set_waiting(settings.timeouts.arrival, [this] {
+    if (!loss_) step(in_flight_);
+    if (loss_) throw Error{loss_->error};
+  });
+}
+
 ProgressLoop::~ProgressLoop() {
   is_stopping_ = true;
   has_work_.notify_all();
-  if (progress_thread_.joinable()) progress_thread_.join();
+  has_progress_thread() ? progress_thread_->join() : keep_for_ever(std::move(progress_thread_));
 }
 
 std::unique_lock<std::recursive_mutex> ProgressLoop::lock_collectives() {
-  return context_.ranks() > 1 ? std::unique_lock{mutex_} : std::unique_lock<std::recursive_mutex>{};
+  // In a child of fork, the lock may be held for ever.
+  resources_.communicator().check_process();
+  return resources_.ranks() > 1 ? std::unique_lock{mutex_} : std::unique_lock<std::recursive_mutex>{};
 }
 
 void ProgressLoop::make_way_for(const CompiledGraph& compiled, const Request& request) {
   if (!has_submitted_) return;
   const std::lock_guard lock{mutex_};
   std::erase_if(in_flight_, std::mem_fn(&Execution::is_finished));
-  for (const std::shared_ptr<Execution>& run : Executions{in_flight_}) {
-    if (&run->compiled() == &compiled || conflict(run->request(), request) ||
+  for (const std::shared_ptr<Execution>& execution : Executions{in_flight_}) {
+    if (&execution->compiled() == &compiled || conflict(execution->request(), request) ||
         in_flight_.size() >= most_in_flight)
-      drive(in_flight_, *run);
+      drive(in_flight_, *execution);
   }
   const auto earlier =
-      std::ranges::find(unrecorded_, &compiled, [](const auto& run) { return &run->compiled(); });
+      std::ranges::find(unrecorded_, &compiled, [](const auto& execution) { return &execution->compiled(); });
   if (earlier != unrecorded_.end()) record_up_to(*std::shared_ptr{*earlier});
 }
 
-std::shared_ptr<Execution> ProgressLoop::join(CompiledGraph& compiled, Request request, bool outlasts_call) {
-  context_.communicator().check_usable();
+std::shared_ptr<Execution> ProgressLoop::start(CompiledGraph& compiled, Request request) {
+  resources_.communicator().check_usable();
   make_way_for(compiled, request);
-  context_.communicator().check_usable();
-  if (context_.ranks() > 1 && !request.objection) request.objection = std::exchange(untold_, std::nullopt);
-  auto run = std::make_shared<Execution>(compiled, std::move(request), outlasts_call);
-  if (context_.ranks() == 1 && !outlasts_call) return run;
-  in_flight_.push_back(run);
-  if (context_.records_statistics()) unrecorded_.push_back(run);
-  return run;
+  resources_.communicator().check_usable();
+  if (resources_.ranks() > 1 && !request.objection) request.objection = std::exchange(untold_, std::nullopt);
+  auto execution = std::make_shared<Execution>(compiled, std::move(request));
+  // In one process, threads run their own plans side by side.
+  if (resources_.ranks() == 1 && !execution->request().outlasts_call()) return execution;
+  in_flight_.push_back(execution);
+  if (!resources_.settings().statistics_path.empty()) unrecorded_.push_back(execution);
+  return execution;
 }
 
 void ProgressLoop::run(CompiledGraph& compiled, Request request) {
-  const std::shared_ptr<Execution> run = join(compiled, std::move(request), false);
-  if (context_.ranks() > 1) return wait(*run);
-  // In one process, threads run their own plans side by side.
-  Executions own{run};
-  drive(own, *run);
-  if (!run->error() && context_.records_statistics()) context_.record(compiled.statistics());
-  after_call(*run);
+  Executions own{start(compiled, std::move(request))};
+  const std::shared_ptr<Execution> execution = own[0];
+  if (resources_.ranks() > 1) return wait(*execution);
+  drive(own, *execution);
+  record(*execution);
+  after_call(*execution);
 }
 
 std::shared_ptr<Execution> ProgressLoop::submit(CompiledGraph& compiled, Request request) {
   const std::lock_guard lock{mutex_};
-  std::shared_ptr<Execution> run = join(compiled, std::move(request), true);
-  if (!has_submitted_.exchange(true) && context_.communicator().allows_threads())
-    progress_thread_ = std::thread{&ProgressLoop::progress_in_background, this};
-  // WorkerPool can start only once all ranks have joined, which in a balanced job is soon.
-  Backoff backoff{context_.is_crowded(), spin_seconds};
+  has_submitted_ = true;
+  // It is there for those who may wait for a graph while the host does not: other ranks, or the host's own
+  // tasks.
+  if (!has_progress_thread() &&
+      (resources_.ranks() > 1 ? resources_.communicator().allows_threads() : request.on_end != nullptr)) {
+    try {
+      keep_for_ever(std::move(progress_thread_));
+      progress_thread_ = std::make_unique<std::thread>(&ProgressLoop::progress_in_background, this);
+      thread_origin_ = {};
+    } catch (const std::system_error& error) {
+      request.objection = Error{ErrorKind::unavailable, std::string{"no progress thread: "} + error.what()};
+    }
+  }
+  std::shared_ptr<Execution> execution = start(compiled, std::move(request));
+  // Workers can start only once all ranks have joined, which in a balanced job is soon.
+  Backoff backoff{resources_.is_crowded(), spin_seconds};
   for (const double deadline = now() + spin_seconds / 2;
-       communicate(in_flight_), !run->has_joined() && now() < deadline;)
+       communicate(in_flight_), execution->awaits_other_ranks() && now() < deadline;)
     backoff.wait();
   set_away(true);
   has_work_.notify_all();
-  return run;
+  return execution;
 }
 
-void ProgressLoop::wait(Execution& run) {
+void ProgressLoop::wait(Execution& execution) {
+  resources_.communicator().check_process();
   const std::lock_guard lock{mutex_};
-  if (!run.is_finished()) context_.communicator().check_usable();
-  drive(in_flight_, run);
-  record_up_to(run);
-  after_call(run);
+  if (!execution.is_finished()) resources_.communicator().check_usable();
+  drive(in_flight_, execution);
+  record_up_to(execution);
+  after_call(execution);
 }
 
-bool ProgressLoop::test(Execution& run) {
+bool ProgressLoop::test(Execution& execution) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock) return false;
-  if (!run.is_finished()) {
-    context_.communicator().check_usable();
+  if (!execution.is_finished()) {
+    resources_.communicator().check_usable();
     if (step(in_flight_)) communicate(in_flight_);
   }
-  if (run.is_finished()) wait(run);
-  return run.is_finished();
+  if (execution.is_finished()) wait(execution);
+  return execution.is_finished();
 }
 
 void ProgressLoop::forget_finished() {
@@ -102,76 +131,106 @@ void ProgressLoop::forget_finished() {
     std::erase_if(in_flight_, std::mem_fn(&Execution::is_finished));
 }
 
-void ProgressLoop::keep_moving() {
-  // A rank that waits for a graph may need this one's tasks before it can come to the collective.
-  if (!loss_) step(in_flight_);
-  if (loss_) throw Error{loss_->error};
-}
-
-void ProgressLoop::after_call(const Execution& run) {
+void ProgressLoop::after_call(const Execution& execution) {
   try {
-    run.error() ? context_.trace().flush_quietly() : context_.trace().flush_if_due();
+    execution.error() ? resources_.trace().flush_quietly() : resources_.trace().flush_if_due();
   } catch (const Error& error) {
-    if (context_.ranks() == 1) throw;
+    if (resources_.ranks() == 1) throw;
     untold_ = error;
   }
-  if (run.error()) std::rethrow_exception(run.error());
+  if (execution.error()) std::rethrow_exception(execution.error());
 }
 
-void ProgressLoop::record_up_to(const Execution& run) {
-  while (!unrecorded_.empty() && unrecorded_.front()->number() <= run.number()) {
+/// Collective. Where all ranks have just left the call together, one that is silent for too long is lost; the
+/// next call tells.
+void ProgressLoop::record(const Execution& execution) {
+  if (resources_.settings().statistics_path.empty() || execution.error() || loss_) return;
+  Communicator& communicator = resources_.communicator();
+  const scheduler::Timeouts& timeouts = resources_.settings().timeouts;
+  try {
+    communicator.within(execution.request().outlasts_call() ? timeouts.arrival : timeouts.silence, [&] {
+      const Statistics statistics = execution.compiled().statistics();
+      communicator.together([&] {
+        if (statistics_file_) statistics_file_->append(statistics.to_json());
+      });
+    });
+  } catch (const Error&) {
+    if (!communicator.has_given_up()) throw;
+  }
+}
+
+void ProgressLoop::record_up_to(const Execution& execution) {
+  while (!unrecorded_.empty() && unrecorded_.front()->number() <= execution.number()) {
     const std::shared_ptr<Execution> oldest = unrecorded_.front();
     unrecorded_.pop_front();
     drive(in_flight_, *oldest);
-    if (!oldest->error() && !loss_)
-      context_.record_after_call(oldest->compiled(), oldest->request().owner == nullptr);
+    record(*oldest);
   }
 }
 
-void ProgressLoop::drive(Executions& runs, const Execution& awaited) {
-  const bool is_common = &runs == &in_flight_;
+void ProgressLoop::drive(Executions& executions, const Execution& awaited) {
+  const bool is_common = &executions == &in_flight_;
   if (is_common) set_away(false);
   // Left free, the caller could stay on the core of a pinned worker for milliseconds. Pinning it takes
   // microseconds, so that waits until it has strayed.
   std::optional<ScopedAffinity> affinity;
-  const cpu_set_t& own_cpus = context_.workers().binding().allowed[0];
-  Backoff backoff{context_.is_crowded(), spin_seconds};
-  communicate(runs);
+  const CpuSet& own_cpus = resources_.workers().binding().allowed[0];
+  // Under one of StarPU's policies, the caller's core is its first thread's.
+  const bool has_nothing_to_poll = resources_.delegates() && resources_.ranks() == 1;
+  Backoff backoff{resources_.is_crowded() || resources_.delegates(), spin_seconds};
+  communicate(executions);
   while (!awaited.is_finished()) {
-    if (!affinity && awaited.is_shared() && !CPU_ISSET(sched_getcpu(), &own_cpus)) affinity.emplace(own_cpus);
-    step(runs) ? backoff.reset() : backoff.wait();
+    if (!affinity && awaited.has_pinned_workers() && !own_cpus.contains(sched_getcpu()))
+      affinity.emplace(own_cpus);
+    const std::uint32_t epoch = wakeups.callers.epoch();
+    if (step(executions)) {
+      backoff.reset();
+    } else if (const double seconds = has_nothing_to_poll ? seconds_between_polls : backoff.spin();
+               seconds > 0) {
+      wakeups.callers.wait(epoch, seconds);
+    }
   }
-  std::erase_if(runs, std::mem_fn(&Execution::is_finished));
+  std::erase_if(executions, std::mem_fn(&Execution::is_finished));
   if (is_common) set_away(true);
 }
 
-bool ProgressLoop::step(Executions& runs) {
-  const bool has_run_task = std::ranges::any_of(runs, &Execution::run_one);
-  const bool has_news = communicate(runs);
-  for (const std::shared_ptr<Execution>& run : runs) {
-    if (run->request().progress != nullptr) run->report_progress(now());
+bool ProgressLoop::step(Executions& executions) {
+  const auto working = std::ranges::find_if(executions, &Execution::run_one);
+  // While StarPU's first thread runs a long task on this core, this one only keeps the rank from falling
+  // silent.
+
+  for (std::uint32_t epoch = wakeups.callers.epoch();
+       working != executions.end() && (*working)->has_handed_over(); epoch = wakeups.callers.epoch()) {
+    wakeups.callers.wait(epoch, seconds_between_polls);
+    communicate(executions);
   }
-  return has_run_task || has_news;
+  const bool has_news = communicate(executions);
+  for (const std::shared_ptr<Execution>& execution : executions) {
+    if (execution->request().progress != nullptr) execution->report_progress(now());
+  }
+  return working != executions.end() || has_news;
 }
 
 /// Goes on for as long as things happen: peers wait for each answer, and a task can wait for none. Other
 /// ranks depend on this one from here on, so that leaving by an exception would let them write to freed
 /// arrays.
-bool ProgressLoop::communicate(Executions& runs) noexcept {
-  context_.injector().obey_stall();
+bool ProgressLoop::communicate(Executions& executions) noexcept {
+  resources_.injector().obey_stall();
   bool has_news = false;
   bool has_moved_data = false;
   for (double start = now(); !loss_;) {
-    const auto transferring = std::ranges::find_if(
-        runs, [](const auto& run) { return !run->is_finished() && run->call().is_transferring(); });
-    const MpiTransport::Progress progress = context_.transport().poll();
+    const auto transferring = std::ranges::find_if(executions, [](const auto& execution) {
+      return !execution->is_finished() && execution->call().is_transferring();
+    });
+    const MpiTransport::Progress progress = resources_.transport().poll();
     bool has_advanced = progress.any;
-    for (const std::shared_ptr<Execution>& run : runs) has_advanced = run->advance(start) || has_advanced;
-    if (context_.ranks() > 1) {
+    for (const std::shared_ptr<Execution>& execution : executions)
+      has_advanced = execution->advance(start) || has_advanced;
+    if (resources_.ranks() > 1) {
       const double end = now();
       // MPI moves a large message in several polls, and reports only the last. An empty poll is much shorter.
       constexpr double empty_poll_seconds = 10e-6;
-      if (transferring != runs.end() &&
+      if (transferring != executions.end() &&
           (end - start > empty_poll_seconds || progress.bytes_transferred > 0)) {
         (*transferring)->record_transfer(progress.bytes_transferred, end - start);
         has_moved_data = true;
@@ -180,43 +239,31 @@ bool ProgressLoop::communicate(Executions& runs) noexcept {
     }
     if (!has_advanced) break;
     has_news = true;
-    std::ranges::for_each(runs, &Execution::wake_workers);
+    std::ranges::for_each(executions, &Execution::wake_workers);
   }
   return has_news || has_moved_data;
 }
 
 void ProgressLoop::detect_failure(double time) {
   std::optional<scheduler::Suspicion> suspicion;
-  for (const std::shared_ptr<Execution>& run : in_flight_) {
-    if (!run->is_finished() && !suspicion) suspicion = run->call().detect_failure(time);
+  for (const std::shared_ptr<Execution>& execution : in_flight_) {
+    if (!execution->is_finished() && !suspicion) suspicion = execution->call().detect_failure(time);
   }
-  const MpiTransport& transport = context_.transport();
+  const MpiTransport& transport = resources_.transport();
   if (!suspicion && transport.notices().empty() && transport.failed_ranks().empty()) return;
 
   Executions unfinished;
   std::ranges::remove_copy_if(in_flight_, std::back_inserter(unfinished), &Execution::is_finished);
-  loss_ = agree_on_loss(context_, unfinished, suspicion);
-  context_.communicator().give_up(loss_->error);
-  context_.trace().add_instant("fault", loss_->error.what(), Trace::calls_row, transport.calls());
-  for (const std::shared_ptr<Execution>& run : unfinished) run->fail(loss_->error);
+  loss_ = agree_on_loss(resources_, unfinished, suspicion);
+  resources_.communicator().give_up(loss_->error);
+  resources_.trace().add_instant("fault", loss_->error.what(), Trace::calls_row, transport.calls());
+  for (const std::shared_ptr<Execution>& execution : unfinished) execution->fail(loss_->error);
 }
 
 void ProgressLoop::set_away(bool is_away) {
-  if (context_.ranks() == 1 || progress_thread_.joinable()) return;
-  for (const std::shared_ptr<Execution>& run : in_flight_) {
-    if (!run->is_finished()) run->call().set_away(is_away, now());
-  }
-}
-
-void ProgressLoop::run_aside(const std::function<void()>& work) {
-  stand_in_.run(work, context_.settings().timeouts.silence / 8, [this] {
-    context_.injector().obey_stall();
-    context_.transport().poll();
-    // What it finds can be acted on only after the task, and is found again then.
-    for (const std::shared_ptr<Execution>& run : in_flight_) {
-      if (!run->is_finished()) std::ignore = run->call().detect_failure(now());
-    }
-  });
+  using enum Execution::Caller;
+  for (const std::shared_ptr<Execution>& execution : in_flight_)
+    execution->set_caller(!is_away ? present : has_progress_thread() ? replaced : away);
 }
 
 /// It moves messages and runs no task, so that the host keeps its core.
@@ -229,7 +276,7 @@ void ProgressLoop::progress_in_background() {
       is_needed = !std::ranges::all_of(in_flight_, &Execution::is_finished);
       if (is_needed && communicate(in_flight_)) backoff.reset();
     }
-    if (!is_stopping_) has_work_.sleep(epoch, is_needed ? std::max(backoff.spin(), 50e-6) : -1);
+    if (!is_stopping_) has_work_.wait(epoch, is_needed ? std::max(backoff.spin(), 50e-6) : -1);
     if (!is_needed) backoff.reset();
   }
 }

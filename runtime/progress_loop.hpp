@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "runtime/execution/execution.hpp"
+#include "runtime/observation/json_list.hpp"
 #include "runtime/platform/waiting.hpp"
 #include "runtime/recovery/loss_agreement.hpp"
-#include "runtime/workers/stand_in.hpp"
 
 namespace poolfft::runtime {
 
@@ -19,31 +19,27 @@ namespace poolfft::runtime {
 /// Errors are the same on all ranks.
 class ProgressLoop {
  public:
-  explicit ProgressLoop(Context& context) : context_(context) {}
+  /// Collective.
+  explicit ProgressLoop(Resources& resources);
   ProgressLoop(const ProgressLoop&) = delete;
   ProgressLoop& operator=(const ProgressLoop&) = delete;
   ~ProgressLoop();
 
-  /// Collective operations keep one order on all ranks, so those of several threads take turns.
+  /// Collective operations keep one order on all ranks, so those of several threads hold this.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_collectives();
 
   /// Collective. Returns or throws only when no rank can touch this rank's arrays any more.
   void run(CompiledGraph& compiled, Request request);
 
-  /// Collective, but waits for no other rank.
+  /// Collective, but waits for no other rank. The request needs an owner.
   std::shared_ptr<Execution> submit(CompiledGraph& compiled, Request request);
-  void wait(Execution& run);
+  void wait(Execution& execution);
   /// Does a little work, and is then true where `wait` would not block.
-  bool test(Execution& run);
+  bool test(Execution& execution);
   /// Waits for the calls in flight that would conflict with this one.
   void make_way_for(const CompiledGraph& compiled, const Request& request);
   /// Lets go of those that have finished unattended. It makes no MPI call.
   void forget_finished();
-  /// For a collective that waits. Throws where a rank is lost.
-  void keep_moving();
-
-  /// For the first worker: has another thread do `work`, and keeps this rank from falling silent.
-  void run_aside(const std::function<void()>& work);
 
   /// Once set, the runtime takes no more calls.
   [[nodiscard]] const std::optional<Loss>& loss() const { return loss_; }
@@ -51,31 +47,36 @@ class ProgressLoop {
  private:
   using Executions = std::vector<std::shared_ptr<Execution>>;
 
-  std::shared_ptr<Execution> join(CompiledGraph& compiled, Request request, bool outlasts_call);
-  void drive(Executions& runs, const Execution& awaited);
+  std::shared_ptr<Execution> start(CompiledGraph& compiled, Request request);
+  void drive(Executions& executions, const Execution& awaited);
   /// True if anything happened.
-  bool step(Executions& runs);
-  bool communicate(Executions& runs) noexcept;
+  bool step(Executions& executions);
+  bool communicate(Executions& executions) noexcept;
   void detect_failure(double time);
   void set_away(bool is_away);
-  void record_up_to(const Execution& run);
-  void after_call(const Execution& run);
+  void record(const Execution& execution);
+  void record_up_to(const Execution& execution);
+  void after_call(const Execution& execution);
   void progress_in_background();
+  [[nodiscard]] bool has_progress_thread() const {
+    return progress_thread_ && !thread_origin_.is_inherited();
+  }
 
-  Context& context_;
+  Resources& resources_;
   std::recursive_mutex mutex_;
   Executions in_flight_;
   std::atomic<bool> has_submitted_{false};
+  std::optional<JsonList> statistics_file_;
   /// Those whose statistics are still to be written.
   std::deque<std::shared_ptr<Execution>> unrecorded_;
   /// A failure that only this rank knows of. It ends the next call on all.
   std::optional<Error> untold_;
   std::optional<Loss> loss_;
-  StandIn stand_in_;
 
   EventCount has_work_;
   std::atomic<bool> is_stopping_{false};
-  std::thread progress_thread_;
+  std::unique_ptr<std::thread> progress_thread_;
+  Origin thread_origin_;
 };
 
 }  // namespace poolfft::runtime

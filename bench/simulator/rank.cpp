@@ -71,7 +71,7 @@ void Rank::join(double time, bool keeps_timeline) {
   faults_before_ = injector_.fired();
   injector_.begin_call();
   scheduler::Transport& transport = *this;
-  call_.emplace(number_, setup_.cluster.ranks(), scheduler::Vote{}, transport, scheduler::Timeouts{}, time);
+  call_.emplace(number_, setup_.cluster.ranks(), transport, scheduler::Timeouts{}, time).join({});
   set_alarm(time);
 }
 

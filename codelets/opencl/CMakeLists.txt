@@ -1,4 +1,4 @@
-poolfft_device_module(opencl backend.cpp drivers.cpp memory.cpp move_program.cpp platform.cpp vkfft.cpp)
+poolfft_device_module(opencl backend.cpp  memory.cpp move_program.cpp platform.cpp vkfft.cpp)
 target_link_libraries(poolfft_opencl PRIVATE deps::opencl ${CMAKE_DL_LIBS})
 # VkFFT's host code only writes kernels, and is slow to optimise or to instrument.
 set_source_files_properties(vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "codelets/opencl/backend.hpp"
-#include "codelets/opencl/drivers.hpp"
 
 namespace poolfft::codelets::opencl {
 namespace {
@@ -47,8 +46,11 @@ std::string pci_address_of(cl_device_id device) {
 class OpenclPlatform final : public device::Platform {
  public:
   std::vector<DeviceDescription> list() override {
-    const std::vector<cl_platform_id> drivers = installed_platforms();
-    if (drivers.empty()) throw std::runtime_error("no OpenCL driver is installed");
+    cl_uint count = 0;
+    if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
+      throw std::runtime_error("no OpenCL driver is installed");
+    std::vector<cl_platform_id> drivers(count);
+    clGetPlatformIDs(count, drivers.data(), nullptr);
     for (cl_platform_id driver : drivers) add_devices_of(driver);
     if (devices_.empty()) throw std::runtime_error("the installed OpenCL drivers show no usable device");
 

@@ -207,9 +207,13 @@ runtime::Request GraphState::request() const {
   return request;
 }
 
-std::shared_ptr<runtime::Execution> GraphState::submit() {
+std::shared_ptr<runtime::Execution> GraphState::submit(std::function<bool()> may_start,
+                                                       std::function<void()> on_end) {
   prepare();
-  if (!prepared_->compiled) return nullptr;
+  if (!prepared_->compiled) {
+    if (on_end) on_end();
+    return nullptr;
+  }
   if (totals_->values != prepared_->totals) {
     // The functions of a run from before the graph changed still read that run's reductions.
     if (const std::shared_ptr<runtime::CompiledGraph> earlier = totals_->compiled.lock())
@@ -218,6 +222,8 @@ std::shared_ptr<runtime::Execution> GraphState::submit() {
   }
   runtime::Request own = request();
   own.owner = prepared_;
+  own.may_start = std::move(may_start);
+  own.on_end = std::move(on_end);
   return runtime_->context.loop().submit(*prepared_->compiled, std::move(own));
 }
 

@@ -9,10 +9,6 @@
 #include "fft3d/graph/operation_record.hpp"
 #include "runtime/execution/compiled_graph.hpp"
 
-namespace poolfft::runtime {
-class Execution;
-}
-
 namespace poolfft::detail {
 
 /// Shared by a graph and its reductions.
@@ -50,7 +46,8 @@ class GraphState {
 
   // All of these are collective.
   void prepare();
-  [[nodiscard]] std::shared_ptr<runtime::Execution> submit();
+  [[nodiscard]] std::shared_ptr<runtime::Execution> submit(std::function<bool()> may_start,
+                                                           std::function<void()> on_end);
   /// Returns when it is done, with the compiled graph that ran.
   std::shared_ptr<runtime::CompiledGraph> run(GraphCache& cache, const CallOptions& options);
   [[nodiscard]] Statistics statistics();

@@ -114,7 +114,7 @@ void PlanState::execute(Direction direction, const Operand& from, const Operand&
   if (!backup_ || !survives || request.objection) return run(std::move(request), backward);
 
   backup_->prepare(backward, request.arrays[0]);
-  if (!options.reload) request.backup = &*backup_;
+  if (!options.reload) request.prologue = &*backup_;
   const Index calls_before = context().injector().calls();
   try {
     run(request, backward);

@@ -1,23 +1,25 @@
 #include "runtime/execution/compiled_graph.hpp"
 
+#include "runtime/workers/runners.hpp"
+
 namespace poolfft::runtime {
 
 CompiledGraph::Schedule::Schedule(CompiledGraph& compiled, const tasks::Graph& graph,
                                   const tasks::NodeMap& nodes, std::span<std::byte* const> parts)
-    : pool(graph, nodes, compiled.context_.rank(), parts),
-      dispatcher(pool, *compiled.waves_, compiled.speeds_, compiled.context_.worker_set(),
-                 compiled.context_.policy()) {}
+    : pool(graph, nodes, compiled.resources_.rank(), parts),
+      dispatcher(pool, *compiled.waves_, compiled.speeds_, compiled.resources_.worker_set(),
+                 compiled.resources_.policy()) {}
 
-CompiledGraph::CompiledGraph(Context& context, std::vector<tasks::Graph> graphs, const Options& options)
-    : context_(context),
+CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options)
+    : resources_(resources),
       options_(options),
-      codelets_(context.hardware(), options.fftw_only || context.settings().fftw_only,
-                context.settings().simd_target),
-      speeds_(context.worker_set().workers(), static_cast<int>(context.devices().size())),
-      bases_(context.ranks()),
+      codelets_(resources.hardware(), options.fftw_only || resources.settings().fftw_only,
+                resources.settings().simd_target),
+      speeds_(resources.worker_set().workers(), static_cast<int>(resources.devices().size())),
+      bases_(resources.ranks()),
       tools_(speeds_.workers()),
-      counters_(context.worker_kinds()) {
-  const Communicator& communicator = context.communicator();
+      counters_(resources.worker_kinds()) {
+  const Communicator& communicator = resources.communicator();
   Workspace likely_needs;
   communicator.together([&] {
     for (tasks::Graph& graph : graphs) {
@@ -25,9 +27,9 @@ CompiledGraph::CompiledGraph(Context& context, std::vector<tasks::Graph> graphs,
       if (variants_.size() <= options.likely_graphs) likely_needs = needs_;
     }
   });
-  workspace_bytes_ = needs_.total(speeds_.workers(), context.settings().wave_buffers);
+  workspace_bytes_ = needs_.total(speeds_.workers(), resources.settings().wave_buffers);
   // With arrays on a device, most of it is there only in case the device fails, and is never touched.
-  if (!options.on_device) context.check_memory(workspace_bytes_, "the plan");
+  if (!options.on_device) resources.check_memory(workspace_bytes_, "the plan");
   allocate(likely_needs);
 
   communicator.together([&] {
@@ -36,11 +38,11 @@ CompiledGraph::CompiledGraph(Context& context, std::vector<tasks::Graph> graphs,
       wave_tasks = std::max(wave_tasks,
                             std::ranges::max(variant.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks);
     wave_memory_ = std::make_shared<Segment>();
-    wave_memory_->parts.emplace_back(context.settings().wave_buffers * needs_.wave_slot);
-    context.pin(*wave_memory_);
-    executor_.emplace(needs_, speeds_.workers(), context.injector());
-    waves_.emplace(context.settings().wave_buffers, wave_tasks);
-    for (const int member : context.node().members()) bases_[member].resize(working_arrays_.size());
+    wave_memory_->parts.emplace_back(resources.settings().wave_buffers * needs_.wave_slot);
+    resources.pin(*wave_memory_);
+    executor_.emplace(needs_, speeds_.workers(), resources.injector());
+    waves_.emplace(resources.settings().wave_buffers, wave_tasks);
+    for (const int member : resources.node().members()) bases_[member].resize(working_arrays_.size());
     for (Variant& variant : variants_) make_schedules(variant);
   });
 }
@@ -49,26 +51,28 @@ void CompiledGraph::add_variant(tasks::Graph graph) {
   Variant& variant = variants_.emplace_back();
   variant.graph = std::move(graph);
   variant.columns = Columns{variant.graph};
+  for (const tasks::Stage& stage : variant.graph.stages) variant.kinds.push_back(&stage_kind(stage.name()));
   variant.on_core = codelets_.plan(variant.graph);
   variant.longest_seconds.resize(variant.graph.stages.size());
-  variant.is_tiny = context_.ranks() == 1 &&
+  variant.is_tiny = resources_.ranks() == 1 &&
                     std::ranges::all_of(variant.graph.stages,
                                         [](const tasks::Stage& stage) { return stage.tasks(0).size() == 1; });
-  const bool needs_staging = options_.on_device || (context_.node().size() > 1 && context_.node().can_copy());
-  needs_.cover(Workspace::of(variant.graph, variant.on_core, context_.rank(), needs_staging));
+  const bool needs_staging =
+      options_.on_device || (resources_.node().size() > 1 && resources_.node().can_copy());
+  needs_.cover(Workspace::of(variant.graph, variant.on_core, resources_.rank(), needs_staging));
 }
 
 void CompiledGraph::allocate(const Workspace& likely_needs) {
-  const Communicator& communicator = context_.communicator();
+  const Communicator& communicator = resources_.communicator();
   working_arrays_.resize(needs_.arrays.size());
-  pool_memory_ = context_.node().allocate(header_bytes() + needs_.pool);
-  if (!communicator.all_of(pool_memory_->parts.size() == context_.node().size())) {
+  pool_memory_ = resources_.node().allocate(header_bytes() + needs_.pool);
+  if (!communicator.all_of(pool_memory_->parts.size() == resources_.node().size())) {
     throw Error(ErrorKind::memory, "the ranks of a node cannot map the memory of the plan's pool");
   }
   for (std::size_t storage = variants_[0].graph.arguments; storage < working_arrays_.size(); ++storage) {
     if (!communicator.all_of(needs_.arrays[storage] == 0))
       working_arrays_[storage] =
-          context_.allocate_array(needs_.arrays[storage], likely_needs.arrays[storage] > 0);
+          resources_.allocate_array(needs_.arrays[storage], likely_needs.arrays[storage] > 0);
   }
 }
 
@@ -83,16 +87,16 @@ std::span<Address> CompiledGraph::addresses_in(std::size_t part) const {
 void CompiledGraph::make_schedules(Variant& variant) {
   std::vector<std::byte*> parts;
   for (const Mapping& part : pool_memory_->parts) parts.push_back(part.data() + header_bytes());
-  const Node& node = context_.node();
+  const Node& node = resources_.node();
   const bool keeps_apart = options_.on_device || options_.is_resilient;
   if (!keeps_apart) variant.together.emplace(*this, variant.graph, node.map(), parts);
-  if (keeps_apart || (!node.can_copy() && node.nodes() < context_.ranks())) {
-    variant.apart.emplace(*this, variant.graph, tasks::separate_nodes(context_.ranks()),
+  if (keeps_apart || (!node.can_copy() && node.nodes() < resources_.ranks())) {
+    variant.apart.emplace(*this, variant.graph, tasks::separate_nodes(resources_.ranks()),
                           std::span{parts}.subspan(pool_memory_->own_part, 1));
   }
 
-  int worker = context_.worker_set().cores();
-  for (const std::shared_ptr<codelets::Device>& device : context_.devices()) {
+  int worker = resources_.worker_set().cores();
+  for (const std::shared_ptr<codelets::Device>& device : resources_.devices()) {
     const DeviceCodelets& forms = *tools_for(variant, device.get()).on_device;
     for (std::optional<Schedule>* schedule : {&variant.together, &variant.apart}) {
       for (int stage = 0; *schedule && stage < std::ssize(forms); ++stage)
@@ -109,8 +113,8 @@ Tools CompiledGraph::tools_for(Variant& variant, codelets::Device* device) {
 }
 
 Statistics CompiledGraph::statistics() const {
-  Statistics run = counters_.gather(context_.communicator(), context_.node().numbers());
-  run.policy = context_.settings().policy;
+  Statistics run = counters_.gather(resources_.communicator(), resources_.node().numbers());
+  run.policy = resources_.settings().policy;
   return run;
 }
 

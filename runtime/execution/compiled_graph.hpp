@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/context.hpp"
 #include "runtime/execution/executor.hpp"
+#include "runtime/execution/resources.hpp"
 #include "runtime/observation/counters.hpp"
 
 namespace poolfft::runtime {
@@ -22,11 +22,11 @@ class CompiledGraph {
     bool on_device = false;
     /// No other rank, and no MPI request, ever touches the caller's arrays.
     bool is_resilient = false;
-    /// Leaves the SIMD kernels out, even where the context does not.
+    /// Leaves the SIMD kernels out, even where the runtime does not.
     bool fftw_only = false;
   };
   /// Collective. All graphs have the same storages.
-  CompiledGraph(Context& context, std::vector<tasks::Graph> graphs, const Options& options);
+  CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options);
 
   [[nodiscard]] Index workspace_bytes() const { return workspace_bytes_; }
   /// Collective: of the last call.
@@ -48,6 +48,7 @@ class CompiledGraph {
   struct Variant {
     tasks::Graph graph;
     Columns columns;
+    std::vector<StageKind*> kinds;  // For each stage.
     std::vector<StageCodelets> on_core;
     std::map<const codelets::Device*, DeviceCodelets> on_device;
     /// For each stage, the longest that a task has taken on the first worker.
@@ -69,7 +70,7 @@ class CompiledGraph {
   [[nodiscard]] Index header_bytes() const;
   [[nodiscard]] std::span<Address> addresses_in(std::size_t part) const;
 
-  Context& context_;
+  Resources& resources_;
   Options options_;
   CodeletSet codelets_;
   std::deque<Variant> variants_;

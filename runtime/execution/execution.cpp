@@ -1,11 +1,10 @@
-// A run from joining to leaving. Its tasks are in run_tasks.cpp.
+// An execution from joining to leaving. Its tasks are in execution_tasks.cpp.
 #include "runtime/execution/execution.hpp"
 
 #include <climits>
 #include <cstring>
 
 #include "runtime/platform/waiting.hpp"
-#include "runtime/recovery/backup.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -15,20 +14,34 @@ constexpr std::uint32_t has_private_array = Request::has_device_array << 1U;
 
 }  // namespace
 
-Execution::Execution(CompiledGraph& compiled, Request request, bool outlasts_call)
+Execution::Execution(CompiledGraph& compiled, Request request)
     : compiled_(compiled),
-      context_(compiled.context_),
+      resources_(compiled.resources_),
       request_(std::move(request)),
-      outlasts_call_(outlasts_call),
+
       joined_at_(now()),
-      faults_before_(context_.injector().fired()) {
-  const scheduler::Vote vote = publish_arrays();
-  context_.transport().open(*this);
+      faults_before_(resources_.injector().fired()) {
+  try {
+    if (resources_.needs_threads() || request_.on_end) resources_.workers().request_threads();
+  } catch (const Error& error) {
+    request_.objection = error;
+  }
+  // The host's tasks that wait for this call will have StarPU running.
+  has_threads_ = resources_.workers().has_threads() && (request_.on_end || WorkerPool::serve_this_thread());
+  vote_ = publish_arrays();
+  resources_.transport().open(*this);
   scheduler::Transport& transport = *this;
-  call_.emplace(context_.rank(), context_.ranks(), vote, transport, context_.settings().timeouts, joined_at_);
+  call_.emplace(resources_.rank(), resources_.ranks(), transport, resources_.settings().timeouts, joined_at_);
+  join_if_allowed();
 }
 
-Execution::~Execution() = default;
+void Execution::join_if_allowed() {
+  if (request_.may_start && !request_.may_start()) return;
+  phase_ = Phase::joining;
+  call_->join(vote_);
+}
+
+Execution::~Execution() { end_work(); }
 
 scheduler::Vote Execution::publish_arrays() {
   std::memset(compiled_.pool_memory_->own().data() + compiled_.header_bytes(), 0, compiled_.needs_.pool);
@@ -42,22 +55,22 @@ scheduler::Vote Execution::publish_arrays() {
     std::byte* const data = is_argument ? request_.arrays[storage].data
                             : working   ? working->own().data()
                                         : nullptr;
-    addresses[storage] = context_.node().address_of(data);
+    addresses[storage] = resources_.node().address_of(data);
     segments = scheduler::Random{segments + addresses[storage].segment}.next();
-    if (context_.node().size() > 1 && data != nullptr && addresses[storage].segment == 0)
+    if (resources_.node().size() > 1 && data != nullptr && addresses[storage].segment == 0)
       vote.flags |= has_private_array;
     if (is_argument && request_.arrays[storage].device) vote.flags |= Request::has_device_array;
-    if (is_argument && outlasts_call_) segments_.push_back(context_.node().holding(data));
+    if (is_argument && request_.outlasts_call()) segments_.push_back(resources_.node().holding(data));
   }
-  vote.ranges[signature_range] = scheduler::Vote::Range::of(request_.signature, context_.rank());
-  vote.ranges[segments_range] = scheduler::Vote::Range::of(segments, context_.rank());
+  vote.ranges[signature_range] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
+  vote.ranges[segments_range] = scheduler::Vote::Range::of(segments, resources_.rank());
   if (request_.objection)
-    vote.object(context_.rank(), on_rank(*request_.objection, context_.rank(), context_.ranks()));
+    vote.object(resources_.rank(), on_rank(*request_.objection, resources_.rank(), resources_.ranks()));
   return vote;
 }
 
 CompiledGraph::Variant& Execution::choose_variant(const scheduler::Vote& verdict) const {
-  if (context_.ranks() == 1 && request_.objection) throw Error{*request_.objection};
+  if (resources_.ranks() == 1 && request_.objection) throw Error{*request_.objection};
   if (const std::optional<Error> objection = verdict.objection()) throw Error{*objection};
   if (const scheduler::Vote::Range& calls = verdict.ranges[signature_range]; !calls.is_unanimous()) {
     const auto [first, second] = std::minmax(calls.lowest_rank, calls.highest_rank);
@@ -88,14 +101,14 @@ void Execution::obey_verdict(const scheduler::Vote& verdict) {
             compiled_.needs_.wave_slot};
   const bool needs_copies = bind_arrays(schedule.pool);
   bind_tools();
-  schedule.dispatcher.reset({needs_copies, is_alone_, context_.delegates() && !is_alone_});
+  schedule.dispatcher.reset({needs_copies, is_alone_, resources_.delegates() && !is_alone_});
   compiled_.speeds_.age();
   compiled_.counters_.start(variant_->columns, now());
-  phase_ = Phase::backing_up;
+  phase_ = Phase::prologue;
 }
 
 bool Execution::bind_arrays(const scheduler::Pool& pool) {
-  const Node& node = context_.node();
+  const Node& node = resources_.node();
   bool needs_copies = false;
   for (std::size_t part = 0; part < node.size(); ++part) {
     const int rank = node.members()[part];
@@ -104,9 +117,9 @@ bool Execution::bind_arrays(const scheduler::Pool& pool) {
     for (std::size_t storage = 0; storage < addresses.size(); ++storage) {
       const Address& address = addresses[storage];
       Base& base = compiled_.bases_[rank][storage] = {address.in_owner};
-      if (rank == context_.rank() && storage < request_.arrays.size())
+      if (rank == resources_.rank() && storage < request_.arrays.size())
         base.device = request_.arrays[storage].device.get();
-      if (rank == context_.rank() || address.in_owner == nullptr) continue;
+      if (rank == resources_.rank() || address.in_owner == nullptr) continue;
       if (const std::shared_ptr<Segment> segment = node.find(address.segment)) {
         base.data = segment->parts[part].data() + address.offset;
         if (std::ranges::find(segments_, segment) == segments_.end()) segments_.push_back(segment);
@@ -123,14 +136,14 @@ bool Execution::bind_arrays(const scheduler::Pool& pool) {
 void Execution::bind_tools() {
   const auto on_device =
       std::ranges::find_if(request_.arrays, [](const Argument& array) { return array.device != nullptr; });
-  const scheduler::WorkerSet& worker_set = context_.worker_set();
+  const scheduler::WorkerSet& worker_set = resources_.worker_set();
   if (on_device == request_.arrays.end()) {
-    is_alone_ =
-        variant_->is_tiny && worker_set.is_plain() && context_.injector().is_idle() && !outlasts_call_;
+    is_alone_ = !has_threads_ || (variant_->is_tiny && worker_set.is_plain() &&
+                                  resources_.injector().is_idle() && !request_.outlasts_call());
     for (int worker = 0; worker < (is_alone_ ? 1 : worker_set.workers()); ++worker) {
       compiled_.tools_[worker] = compiled_.tools_for(
           *variant_,
-          worker_set.is_device(worker) ? context_.devices()[worker - worker_set.cores()].get() : nullptr);
+          worker_set.is_device(worker) ? resources_.devices()[worker - worker_set.cores()].get() : nullptr);
     }
     compiled_.counters_.worker(0).kind = Counters::Kind::cpu;
     return;
@@ -139,7 +152,7 @@ void Execution::bind_tools() {
   is_alone_ = true;
   compiled_.tools_[0] = compiled_.tools_for(*variant_, on_device->device.get());
   compiled_.tools_[0].holds_data = true;
-  compiled_.counters_.worker(0).kind = kind_of(*on_device->device);
+  compiled_.counters_.worker(0).kind = runtime::kind_of(*on_device->device);
   const std::vector<tasks::Stage>& stages = variant_->graph.stages;
   bound_.is_queued =
       variant_->is_tiny && stages.size() == 1 && stages[0].action == tasks::Action::transform &&
@@ -152,15 +165,38 @@ void Execution::bind_tools() {
 void Execution::start_work(double time) {
   phase_ = Phase::working;
   call_->start(*bound_.dispatcher, request_.totals, time);
-  TaskSource& job = *this;
-  shift_.emplace(context_.workers(), job, is_alone_, outlasts_call_);
+  TaskSource& source = *this;
+  WorkerPool& workers = resources_.workers();
+  lease_.emplace(source, workers.binding(), is_alone_ ? 1 : workers.binding().workers(), mode_);
+  has_threads_ = has_threads_ && (!is_alone_ || resources_.ranks() > 1 || request_.on_end);
+  if (has_threads_) workers.attach(*lease_, resources_.delegates() && !is_alone_);
+  set_caller(caller_);
+}
+
+void Execution::end_work() {
+  if (lease_ && has_threads_) resources_.workers().detach(*lease_);
+  lease_.reset();
+}
+
+void Execution::set_caller(Caller caller) {
+  caller_ = caller;
+  if (is_finished()) return;
+  call_->set_away(caller == Caller::away, now());
+  if (!lease_) return;
+  bound_.dispatcher->set_caller_away(caller != Caller::present);
+  lease_->replace_caller(caller == Caller::replaced);
+  if (caller != Caller::present) lease_->wake_workers();
 }
 
 bool Execution::advance(double time) {
   const Phase before = phase_;
+  if (phase_ != Phase::finished && origin_.is_inherited())
+    fail({ErrorKind::failure,
+          "the process forked while this graph was in flight, and only the parent finishes it"});
+  if (phase_ == Phase::held) join_if_allowed();
   if (phase_ == Phase::joining && call_->verdict() != nullptr) obey_verdict(*call_->verdict());
-  if (phase_ == Phase::backing_up &&
-      (request_.backup == nullptr || request_.backup->advance(context_.transport(), *this)))
+  if (phase_ == Phase::prologue &&
+      (request_.prologue == nullptr || request_.prologue->advance(resources_.transport(), *this)))
     start_work(time);
   const bool has_advanced = phase_ == Phase::working && call_->advance(time);
   if (phase_ == Phase::working && call_->has_ended()) phase_ = Phase::leaving;
@@ -169,14 +205,14 @@ bool Execution::advance(double time) {
 }
 
 void Execution::finish() {
-  shift_.reset();
-  context_.transport().close(*this);
+  end_work();
+  resources_.transport().close(*this);
   if (variant_ != nullptr) {
     const double time = now();
-    for (int worker = 0; worker < context_.worker_set().workers(); ++worker)
-      compiled_.counters_.worker(worker).is_retired = context_.is_retired(worker);
-    compiled_.counters_.stop(time, sent(), context_.injector().fired() - faults_before_);
-    if (context_.trace().is_on()) context_.trace().add_call(number(), joined_at_, time);
+    for (int worker = 0; worker < resources_.worker_set().workers(); ++worker)
+      compiled_.counters_.worker(worker).is_retired = resources_.is_retired(worker);
+    compiled_.counters_.stop(time, sent(), resources_.injector().fired() - faults_before_);
+    if (resources_.trace().is_on()) resources_.trace().add_call(number(), joined_at_, time);
   }
   if (const std::optional<Error> failure = error_ ? std::nullopt : call_->failure()) {
     error_ = std::make_exception_ptr(*failure);
@@ -193,11 +229,16 @@ void Execution::finish() {
   if (!error_) report_progress(std::numeric_limits<double>::infinity());
   if (progress_failure_) error_ = progress_failure_;
   segments_.clear();
+  end();
+}
+
+void Execution::end() {
+  if (request_.on_end && !origin_.is_inherited()) request_.on_end();
   phase_ = Phase::finished;
 }
 
 void Execution::wake_workers() const {
-  if (shift_) shift_->wake_workers();
+  if (lease_) lease_->wake_workers();
 }
 
 void Execution::record_transfer(Index bytes, double seconds) const {
@@ -222,9 +263,9 @@ void Execution::report_progress(double time) {
 
 void Execution::stop() {
   is_stopped_ = true;
-  shift_.reset();
+  end_work();
   keep_for_ever(compiled_.wave_memory_);
-  if (request_.backup != nullptr) keep_for_ever(request_.backup->memory());
+  if (request_.prologue != nullptr) keep_for_ever(request_.prologue->memory());
   if (compiled_.options_.is_resilient) return;
   for (const std::shared_ptr<Segment>& array : compiled_.working_arrays_) keep_for_ever(array);
 }
@@ -237,30 +278,31 @@ bool Execution::is_open_to_neighbours() const {
 bool Execution::shut_out_neighbours() const {
   return std::ranges::all_of(request_.arrays, [&](const Argument& array) {
     if (!array.is_written || array.data == nullptr) return true;
-    const std::shared_ptr<Segment> segment = context_.node().holding(array.data);
-    return segment && segment->id != 0 ? segment->own().make_private() : !context_.node().can_copy();
+    const std::shared_ptr<Segment> segment = resources_.node().holding(array.data);
+    return segment && segment->id != 0 ? segment->own().make_private() : !resources_.node().can_copy();
   });
 }
 
 void Execution::fail(const Error& error) {
-  if (context_.trace().is_on()) context_.trace().add_call(number(), joined_at_, now());
+  if (resources_.trace().is_on()) resources_.trace().add_call(number(), joined_at_, now());
   error_ = std::make_exception_ptr(error);
-  phase_ = Phase::finished;
+  end_work();
+  end();
 }
 
 void Execution::send(int peer, const scheduler::Message& message) {
-  context_.transport().send(*this, peer, message);
+  resources_.transport().send(*this, peer, message);
 }
 
 void Execution::start(const scheduler::Transfer& transfer) {
   using enum MpiTransport::Exposure;
-  context_.transport().start(*this, transfer, bound_.payload_of(transfer),
-                             transfer.uses_buffer()            ? direct
-                             : compiled_.options_.is_resilient ? never
-                                                               : avoided);
+  resources_.transport().start(*this, transfer, bound_.payload_of(transfer),
+                               transfer.uses_buffer()            ? direct
+                               : compiled_.options_.is_resilient ? never
+                                                                 : avoided);
 }
 
-int Execution::new_tag(int peer) { return context_.transport().new_tag(peer); }
+int Execution::new_tag(int peer) { return resources_.transport().new_tag(peer); }
 
 void Execution::on_message(int peer, const scheduler::Message& message) {
   call_->on_message(peer, message, now());
@@ -268,8 +310,8 @@ void Execution::on_message(int peer, const scheduler::Message& message) {
 
 void Execution::on_transfer_done(const scheduler::Transfer& transfer, int error) {
   if (error != 0) report_failure({error});
-  phase_ == Phase::backing_up ? request_.backup->on_transfer_done(transfer)
-                              : call_->on_transfer_done(transfer);
+  phase_ == Phase::prologue ? request_.prologue->on_transfer_done(transfer)
+                            : call_->on_transfer_done(transfer);
 }
 
 }  // namespace poolfft::runtime

@@ -1,4 +1,5 @@
-// One call of a compiled graph on this rank: a state machine that the driver advances, and the workers' job.
+// One call of a compiled graph on this rank: a state machine that the progress loop advances, and the
+// workers' source of tasks.
 #pragma once
 
 #include <atomic>
@@ -12,26 +13,38 @@ namespace poolfft::runtime {
 
 class Execution final : public Recipient, TaskSource, scheduler::Transport {
  public:
-  /// Joins the call. With `outlasts_call`, the host's code runs before it is finished.
-  Execution(CompiledGraph& compiled, Request request, bool outlasts_call);
+  Execution(CompiledGraph& compiled, Request request);
   ~Execution() override;
 
   [[nodiscard]] CompiledGraph& compiled() const { return compiled_; }
   [[nodiscard]] const Request& request() const { return request_; }
   [[nodiscard]] scheduler::Call& call() { return *call_; }
 
-  [[nodiscard]] bool has_joined() const { return phase_ != Phase::joining; }
+  /// All ranks have joined.
+  [[nodiscard]] bool has_joined() const { return phase_ > Phase::joining; }
+  [[nodiscard]] bool awaits_other_ranks() const { return phase_ == Phase::joining; }
   /// No rank can touch this rank's arrays any more. Any thread may ask.
   [[nodiscard]] bool is_finished() const { return phase_ == Phase::finished; }
   /// Null if it went well.
   [[nodiscard]] std::exception_ptr error() const { return error_; }
-  /// Other workers take part, or may come to.
-  [[nodiscard]] bool is_shared() const { return !is_alone_; }
+  /// Other workers take part, or may come to, on the CPUs of the binding.
+  [[nodiscard]] bool has_pinned_workers() const { return !is_alone_ && resources_.workers().binds_threads(); }
+
+  enum class Caller {
+    present,
+    /// The host has the thread. Other workers take its tasks, and its silence means nothing.
+    away,
+    /// The same, but the progress thread speaks for it, and StarPU's first runs what no other worker can.
+    replaced,
+  };
+  void set_caller(Caller caller);
 
   /// Does all that messages and the pool allow. True if it did anything.
   bool advance(double time);
   /// Runs a task on the calling thread. False if there was none for it.
-  bool run_one() { return shift_ && shift_->run_one(); }
+  bool run_one() { return lease_ && lease_->run_one(); }
+  /// That task is still running, on another thread.
+  [[nodiscard]] bool has_handed_over() const { return lease_ && lease_->has_handed_over(); }
   void wake_workers() const;
   void record_transfer(Index bytes, double seconds) const;
   void report_progress(double time);
@@ -45,9 +58,10 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   void fail(const Error& error);
 
  private:
-  enum class Phase { joining, backing_up, working, leaving, finished };
+  enum class Phase { held, joining, prologue, working, leaving, finished };
 
   [[nodiscard]] scheduler::Vote publish_arrays();
+  void join_if_allowed();
   void obey_verdict(const scheduler::Vote& verdict);
   /// Throws what the verdict refuses.
   [[nodiscard]] CompiledGraph::Variant& choose_variant(const scheduler::Vote& verdict) const;
@@ -55,11 +69,15 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   bool bind_arrays(const scheduler::Pool& pool);
   void bind_tools();
   void start_work(double time);
+  void end_work();
   void finish();
+  void end();
 
   std::optional<scheduler::Claim> claim(int worker) override;
   bool execute(int worker, const scheduler::Claim& claim) noexcept override;
-  [[nodiscard]] bool may_be_long(int stage) const;
+  [[nodiscard]] StageKind& kind_of(const scheduler::Claim& claim) const override;
+  [[nodiscard]] double cost_of(const scheduler::Claim& claim) const override;
+  [[nodiscard]] bool may_be_long(const scheduler::Claim& claim) const override;
   [[nodiscard]] bool retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome);
   void report_failure(const Executor::Outcome& outcome);
 
@@ -70,22 +88,26 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   void on_transfer_done(const scheduler::Transfer& transfer, int error) override;
 
   CompiledGraph& compiled_;
-  Context& context_;
+  Resources& resources_;
   Request request_;
-  bool outlasts_call_;
+  Origin origin_;
+  FloatingPointMode mode_;
+  Caller caller_ = Caller::present;
   double joined_at_;
   Index faults_before_;
   double next_report_ = 0;
-  std::atomic<Phase> phase_{Phase::joining};
+  std::atomic<Phase> phase_{Phase::held};
   std::atomic<bool> is_stopped_{false};
+  bool has_threads_ = false;
   bool is_alone_ = true;
+  scheduler::Vote vote_;
 
   CompiledGraph::Variant* variant_ = nullptr;
   BoundGraph bound_;
   /// Keeps mapped what the arrays lie in.
   std::vector<std::shared_ptr<Segment>> segments_;
   std::optional<scheduler::Call> call_;
-  std::optional<WorkerPool::Lease> shift_;
+  std::optional<Lease> lease_;
 
   std::exception_ptr error_;
   std::exception_ptr progress_failure_;

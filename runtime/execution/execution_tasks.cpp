@@ -1,10 +1,9 @@
-// A run as its workers see it: claiming tasks, counting them, and what follows when one fails.
+// An execution as its workers see it: claiming tasks, counting them, and what follows when one fails.
 #include <cerrno>
 #include <system_error>
 
 #include "runtime/execution/execution.hpp"
 #include "runtime/platform/waiting.hpp"
-#include "runtime/progress_loop.hpp"
 
 namespace poolfft::runtime {
 namespace {
@@ -25,11 +24,19 @@ std::optional<scheduler::Claim> Execution::claim(int worker) {
   return is_stopped_ ? std::nullopt : bound_.dispatcher->claim(worker);
 }
 
-/// Whether a task on the calling thread could outlast other ranks' timeout.
-bool Execution::may_be_long(int stage) const {
+StageKind& Execution::kind_of(const scheduler::Claim& claim) const {
+  return *variant_->kinds[claim.run.stage];
+}
+
+double Execution::cost_of(const scheduler::Claim& claim) const {
+  return variant_->graph.stages[claim.run.stage].cost(bound_.pool().region(claim.run));
+}
+
+bool Execution::may_be_long(const scheduler::Claim& claim) const {
+  const int stage = claim.run.stage;
   constexpr double unthinkable_slowdown = 1e4;
-  const double timeout = context_.settings().timeouts.silence;
-  if (context_.ranks() == 1 || timeout == 0) return false;
+  const double timeout = resources_.settings().timeouts.silence;
+  if (resources_.ranks() == 1 || timeout == 0) return false;
   const double longest = variant_->longest_seconds[stage];
   return longest == 0 || longest * unthinkable_slowdown > timeout ||
          variant_->graph.stages[stage].calls_function();
@@ -37,12 +44,8 @@ bool Execution::may_be_long(int stage) const {
 
 bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
   const int stage = claim.run.stage;
-  Executor::Outcome outcome;
-  const auto work = [&] {
-    outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
-  };
   const double start = now();
-  worker == 0 && may_be_long(stage) ? context_.loop().run_aside(std::ref(work)) : work();
+  const Executor::Outcome outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
   const double end = now();
   if (outcome.is_skipped) return bound_.dispatcher->finish(worker, claim, 0);
 
@@ -53,20 +56,20 @@ bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
   counters.bytes_copied += outcome.bytes_copied;
   if (retries(worker, claim, outcome)) {
     counters.retried += claim.run.count;
-    context_.trace().add_instant("retry", variant_->columns.names[column], worker, number());
+    resources_.trace().add_instant("retry", variant_->columns.names[column], worker, number());
     return true;
   }
   // A spoiled task still counts as landed, so that the call ends in the usual way on all ranks.
   if (outcome.error != 0 || outcome.exception) report_failure(outcome);
 
-  const bool has_moved = claim.run.home != context_.rank();
+  const bool has_moved = claim.run.home != resources_.rank();
   counters.columns[column].tasks += claim.run.count;
   counters.columns[column].moved += has_moved ? claim.run.count : 0;
   counters.columns[column].seconds += end - start;
   // Fading, so that one preemption does not count for ever.
   if (worker == 0)
     variant_->longest_seconds[stage] = std::max(end - start, 0.9 * variant_->longest_seconds[stage]);
-  if (Trace& trace = context_.trace(); trace.is_on()) {
+  if (Trace& trace = resources_.trace(); trace.is_on()) {
     trace.add_task(variant_->columns.names[column], worker, start, end, number(), claim.run.home,
                    bound_.pool().region(claim.run));
     if (has_moved) trace.add_instant("move", variant_->columns.names[column], worker, number());
@@ -75,7 +78,7 @@ bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
 }
 
 bool Execution::retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome) {
-  scheduler::WorkerSet& worker_set = context_.worker_set();
+  scheduler::WorkerSet& worker_set = resources_.worker_set();
   if (outcome.error == ENOMEM && worker_set.is_device(worker)) {
     bound_.dispatcher->set_form(worker, claim.run.stage, false);
   } else {
@@ -89,7 +92,7 @@ bool Execution::retries(int worker, const scheduler::Claim& claim, const Executo
 }
 
 void Execution::report_failure(const Executor::Outcome& outcome) {
-  const std::string where = " on rank " + std::to_string(context_.rank());
+  const std::string where = " on rank " + std::to_string(resources_.rank());
   if (outcome.exception && !has_function_failure_.exchange(true)) function_failure_ = outcome.exception;
   bound_.pool().report_failure(outcome.exception
                                    ? "a function threw" + where + ": " + text_of(outcome.exception)

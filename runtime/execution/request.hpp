@@ -10,7 +10,7 @@
 #include <poolfft/error.hpp>
 
 #include "codelets/device/device.hpp"
-#include "scheduler/protocol/messages.hpp"
+#include "runtime/transport/mpi_transport.hpp"
 #include "tasks/problem.hpp"
 
 namespace poolfft::runtime {
@@ -41,10 +41,19 @@ struct NodeArguments {
   const UserFunction* function = nullptr;
 };
 
-class Backup;
+/// Transfers that come before a call's tasks.
+class Prologue {
+ public:
+  virtual ~Prologue() = default;
+  /// True once it is complete.
+  virtual bool advance(MpiTransport& transport, Recipient& call) = 0;
+  virtual void on_transfer_done(const scheduler::Transfer& transfer) = 0;
+  /// What its transfers may still touch after a loss.
+  [[nodiscard]] virtual std::shared_ptr<const void> memory() const = 0;
+};
 
 struct Request {
-  /// Set in `flags` by the run.
+  /// Set in `flags` by the execution.
   static constexpr std::uint32_t has_device_array = 1U << 16U;
 
   std::vector<Argument> arrays;
@@ -57,13 +66,18 @@ struct Request {
   std::uint32_t flags = 0;
   /// Ends the call on all ranks before it touches anything.
   std::optional<Error> objection;
-  /// Which of the program's graphs to run. A pure function. What it throws ends the call in the same way.
+  /// Which of the compiled graphs to run. A pure function. What it throws ends the call in the same way.
   std::function<std::size_t(std::uint32_t flags)> choose = [](std::uint32_t) { return 0; };
   const std::function<void(double)>* progress = nullptr;
-  /// Gets the first array before any task starts.
-  Backup* backup = nullptr;
+  Prologue* prologue = nullptr;
   /// Keeps alive all that the request points to, where the call outlasts its caller.
   std::shared_ptr<const void> owner;
+  /// Where set, this rank joins the call only once it is true.
+  std::function<bool()> may_start;
+  /// Called once the arrays are the host's again, on any thread.
+  std::function<void()> on_end;
+
+  [[nodiscard]] bool outlasts_call() const { return owner != nullptr; }
 };
 
 }  // namespace poolfft::runtime

@@ -1,5 +1,6 @@
 #include "runtime/platform/binding.hpp"
 
+#include <atomic>
 #include <cstdlib>
 
 namespace poolfft::runtime {
@@ -17,12 +18,6 @@ std::vector<int> threads_of(std::span<const Core> cores) {
   return threads;
 }
 
-cpu_set_t set_of(std::span<const int> cpus) {
-  cpu_set_t set{};
-  for (const int cpu : cpus) CPU_SET(cpu, &set);
-  return set;
-}
-
 }  // namespace
 
 Binding bind_workers(std::span<const Core> cores, Sharers sharers, int workers, int limit) {
@@ -35,20 +30,21 @@ Binding bind_workers(std::span<const Core> cores, Sharers sharers, int workers, 
   const std::vector<int> threads = threads_of(cores);
   if (workers == 0) workers = has_own_cores ? std::min(static_cast<int>(cores.size()), limit) : 1;
 
-  Binding binding;
+  static std::atomic<std::uint64_t> bindings_made{0};
+  Binding binding{++bindings_made};
   binding.is_crowded = workers * (has_own_cores ? 1 : count) > threads.size();
   // With cores to spare, other processes may be meant to use them, and would choose the same ones to pin to.
   binding.is_pinned = has_own_cores && !binding.is_crowded && workers >= static_cast<int>(cores.size());
   for (int worker = 0; worker < workers; ++worker) {
     binding.cpus.push_back(threads[(worker + (has_own_cores ? 0 : sharers.place)) % threads.size()]);
-    binding.allowed.push_back(binding.is_pinned ? set_of({&binding.cpus.back(), 1}) : set_of(threads));
+    binding.allowed.push_back(binding.is_pinned ? CpuSet{{&binding.cpus.back(), 1}} : CpuSet{threads});
   }
   return binding;
 }
 
 void Binding::add_devices(int count) {
-  cpu_set_t any{};
-  for (cpu_set_t& own : allowed) CPU_OR(&any, &any, &own);
+  CpuSet any;
+  for (const CpuSet& own : allowed) any.add(own);
   allowed.insert(allowed.end(), count, any);
 }
 
@@ -63,15 +59,6 @@ Sharers launched_on_node() {
     if (sharers.place >= 0 && sharers.place < sharers.count) return sharers;
   }
   return {};
-}
-
-ScopedAffinity::ScopedAffinity(const cpu_set_t& cpus) {
-  changed_ = sched_getaffinity(0, sizeof before_, &before_) == 0 && !CPU_EQUAL(&before_, &cpus) &&
-             sched_setaffinity(0, sizeof cpus, &cpus) == 0;
-}
-
-ScopedAffinity::~ScopedAffinity() {
-  if (changed_) sched_setaffinity(0, sizeof before_, &before_);
 }
 
 }  // namespace poolfft::runtime

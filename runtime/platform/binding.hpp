@@ -1,21 +1,22 @@
 // Which CPUs a rank's workers run on.
 #pragma once
 
-#include <sched.h>
-
 #include <span>
 #include <vector>
 
+#include "runtime/platform/cpu_set.hpp"
 #include "runtime/platform/topology.hpp"
 
 namespace poolfft::runtime {
 
 struct Binding {
+  /// No other binding of the process has it.
+  std::uint64_t number = 0;
   /// The CPU that each CPU worker is meant for.
   std::vector<int> cpus;
   /// What each worker may run on: its own CPU where the workers fill this rank's cores, and else all of
   /// those.
-  std::vector<cpu_set_t> allowed;
+  std::vector<CpuSet> allowed;
   bool is_pinned = false;
   /// There are more workers than CPUs.
   bool is_crowded = false;
@@ -38,18 +39,5 @@ Binding bind_workers(std::span<const Core> cores, Sharers sharers, int workers, 
 /// The processes on this node, as the launcher's variables tell them. They count ranks of other communicators
 /// too.
 Sharers launched_on_node();
-
-/// Binds the calling thread for its lifetime, and leaves it as it was found.
-class ScopedAffinity {
- public:
-  explicit ScopedAffinity(const cpu_set_t& cpus);
-  ScopedAffinity(const ScopedAffinity&) = delete;
-  ScopedAffinity& operator=(const ScopedAffinity&) = delete;
-  ~ScopedAffinity();
-
- private:
-  cpu_set_t before_{};
-  bool changed_ = false;
-};
 
 }  // namespace poolfft::runtime

@@ -5,31 +5,29 @@
 #include <hwloc/linux.h>
 #include <sched.h>
 
-#include <fstream>
 #include <memory>
 
 #include <poolfft/error.hpp>
+
+#include "runtime/platform/cpu_set.hpp"
+#include "runtime/platform/libraries.hpp"
 
 namespace poolfft::runtime {
 namespace {
 
 /// Read when the library loads, before the host can pin its threads.
-const cpu_set_t affinity_at_load = [] {
-  cpu_set_t cpus{};
-  sched_getaffinity(0, sizeof cpus, &cpus);
-  return cpus;
-}();
+const CpuSet affinity_at_load = CpuSet::of_this_thread();
 
 /// GNU OpenMP pins the first thread even before that, but its places still tell what the launcher gave.
-void add_openmp_places(cpu_set_t& cpus) {
-  const auto places = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_get_num_places"));
-  const auto size_of = reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "omp_get_place_num_procs"));
-  const auto list = reinterpret_cast<void (*)(int, int*)>(dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids"));
+void add_openmp_places(void* library, CpuSet& cpus) {
+  const auto places = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_num_places"));
+  const auto size_of = reinterpret_cast<int (*)(int)>(dlsym(library, "omp_get_place_num_procs"));
+  const auto list = reinterpret_cast<void (*)(int, int*)>(dlsym(library, "omp_get_place_proc_ids"));
   if (places == nullptr || size_of == nullptr || list == nullptr) return;
   for (int place = 0; place < places(); ++place) {
     std::vector<int> members(size_of(place));
     list(place, members.data());
-    for (const int cpu : members) CPU_SET(cpu, &cpus);
+    for (const int cpu : members) cpus.add(cpu);
   }
 }
 
@@ -61,15 +59,21 @@ Caches caches_above(hwloc_obj_t thread) {
 }
 
 Topology discover() {
-  cpu_set_t given = affinity_at_load;
-  add_openmp_places(given);
+  CpuSet given = affinity_at_load;
+  add_openmp_places(RTLD_DEFAULT, given);
+  // Python's extensions load theirs out of sight of other libraries.
+  for (const std::string& path : loaded_libraries("libgomp")) {
+    const std::unique_ptr<void, int (*)(void*)> library{dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD),
+                                                        dlclose};
+    if (library) add_openmp_places(library.get(), given);
+  }
 
   Topology found;
   found.is_unbound = true;
   hwloc_obj_t last_core = nullptr;
   for (hwloc_obj_t thread = nullptr;
        (thread = hwloc_get_next_obj_by_type(machine(), HWLOC_OBJ_PU, thread)) != nullptr;) {
-    if (!CPU_ISSET(thread->os_index, &given)) {
+    if (!given.contains(static_cast<int>(thread->os_index))) {
       found.is_unbound = false;
       continue;
     }
@@ -86,25 +90,6 @@ Topology discover() {
   const char* model = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
   found.processor = model != nullptr ? model : "unknown";
   return found;
-}
-
-/// The lowest limit on the way up from this process's control group, in version 2 or version 1.
-Index control_group_limit() {
-  Index lowest = INT64_MAX;
-  std::ifstream groups{"/proc/self/cgroup"};
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::string root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (std::string folder = root + line.substr(line.rfind(':') + 1); folder.size() >= root.size();
-         folder.resize(folder.rfind('/'))) {
-      Index limit = 0;
-      if (std::ifstream{folder + (unified ? "/memory.max" : "/memory.limit_in_bytes")} >> limit) {
-        lowest = std::min(lowest, limit);
-      }
-    }
-  }
-  return lowest;
 }
 
 }  // namespace
@@ -128,17 +113,6 @@ bool is_near(int cpu, const std::string& pci_address) {
                                                                            hwloc_bitmap_free};
   return cpu < 0 || hwloc_linux_read_path_as_cpumask(path.c_str(), cpus.get()) != 0 ||
          hwloc_bitmap_iszero(cpus.get()) != 0 || hwloc_bitmap_isset(cpus.get(), cpu) != 0;
-}
-
-Index available_memory() {
-  Index kibibytes = 0;
-  std::ifstream report{"/proc/meminfo"};
-  for (std::string line; std::getline(report, line);) {
-    if (line.starts_with("MemAvailable:") || line.starts_with("SwapFree:")) {
-      kibibytes += std::stoll(line.substr(line.find(':') + 1));
-    }
-  }
-  return std::min(kibibytes > 0 ? kibibytes << 10 : INT64_MAX, control_group_limit());
 }
 
 std::string hwloc_version() { return HWLOC_VERSION; }

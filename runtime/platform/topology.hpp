@@ -37,9 +37,6 @@ void place_near(int cpu, std::byte* memory, Index bytes);
 /// Whether `cpu` is among those closest to the PCI device. True where the system does not tell.
 bool is_near(int cpu, const std::string& pci_address);
 
-/// What the node, or the control group of this process, could still give.
-Index available_memory();
-
 std::string hwloc_version();
 
 }  // namespace poolfft::runtime

@@ -28,7 +28,7 @@ void EventCount::notify_all() {
 }
 
 // A futex, because std::atomic::wait has no time limit.
-void EventCount::sleep(std::uint32_t epoch_seen, double seconds) {
+void EventCount::wait(std::uint32_t epoch_seen, double seconds) {
   const auto nanoseconds = static_cast<long>(seconds * 1e9);
   const timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
   sleepers_.fetch_add(1);

@@ -15,11 +15,11 @@ inline double now() {
 /// Wakes the threads of this process that sleep on it.
 class EventCount {
  public:
-  /// Read this before looking for work, and pass it to `sleep`: a notification in between is then not lost.
+  /// Read this before looking for work, and pass it to `wait`: a notification in between is then not lost.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_.load(); }
   void notify_all();
   /// With no limit where `seconds` is negative.
-  void sleep(std::uint32_t epoch_seen, double seconds);
+  void wait(std::uint32_t epoch_seen, double seconds);
 
  private:
   std::atomic<std::uint32_t> epoch_{0};
@@ -33,6 +33,7 @@ class Backoff {
   explicit Backoff(bool crowded, double spin_seconds = 100e-6)
       : crowded_(crowded), spin_seconds_(spin_seconds) {}
 
+  void set_crowded(bool crowded) { crowded_ = crowded; }
   void reset() { idle_since_ = 0; }
   /// Pauses briefly and returns 0, or returns the seconds for which the caller should sleep.
   double spin();

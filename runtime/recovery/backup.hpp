@@ -11,7 +11,7 @@
 namespace poolfft::runtime {
 
 /// Each rank is the keeper of one other, its ward, which lies on another machine where the job allows that.
-class Backup {
+class Backup final : public Prologue {
  public:
   /// `hosts` has the same number for the ranks of one machine.
   Backup(const tasks::Problem& problem, int rank, const std::vector<int>& hosts);
@@ -24,13 +24,13 @@ class Backup {
   /// Before a call. A source that the call may overwrite is also copied on its own rank.
   void prepare(bool backward, const Argument& source);
   /// True once the ward's input is here, and the keeper has confirmed that this rank's is there.
-  bool advance(MpiTransport& transport, Recipient& call);
-  void on_transfer_done(const scheduler::Transfer& transfer);
+  bool advance(MpiTransport& transport, Recipient& call) override;
+  void on_transfer_done(const scheduler::Transfer& transfer) override;
 
   /// The input as it was. Copies are dense and row-major.
   [[nodiscard]] Payload own_input() const;
   [[nodiscard]] std::optional<Payload> wards_input() const;
-  [[nodiscard]] std::shared_ptr<const void> memory() const { return memory_; }
+  [[nodiscard]] std::shared_ptr<const void> memory() const override { return memory_; }
 
  private:
   /// One rank's input on its way, in chunks that fit the cache.

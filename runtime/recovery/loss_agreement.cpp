@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "runtime/execution/execution.hpp"
 #include "runtime/platform/waiting.hpp"
 #include "tasks/wording.hpp"
 
@@ -21,11 +20,11 @@ bool has_exited(pid_t process) {
 
 class LossAgreement {
  public:
-  LossAgreement(Context& context, std::span<const std::shared_ptr<Execution>> runs)
-      : context_(context), transport_(context.transport()), runs_(runs) {
-    const auto oldest = std::ranges::find_if_not(runs, &Execution::is_finished);
+  LossAgreement(Resources& resources, std::span<const std::shared_ptr<Execution>> executions)
+      : resources_(resources), transport_(resources.transport()), executions_(executions) {
+    const auto oldest = std::ranges::find_if_not(executions, &Execution::is_finished);
     own_.call = transport_.calls() + 1;
-    if (oldest == runs.end()) return;
+    if (oldest == executions.end()) return;
     own_.call = (*oldest)->number();
     own_.has_started = (*oldest)->has_joined();
     own_.others_may_have_left = (*oldest)->call().others_may_have_left();
@@ -38,7 +37,7 @@ class LossAgreement {
     }
     listen();
     if (suspicion || !transport_.failed_ranks().empty()) tell_all();
-    for (const std::shared_ptr<Execution>& run : runs_) run->stop();
+    for (const std::shared_ptr<Execution>& execution : executions_) execution->stop();
     transport_.abandon();
     await_others();
     Loss loss = conclude();
@@ -47,7 +46,7 @@ class LossAgreement {
   }
 
  private:
-  [[nodiscard]] bool is_given_up() const { return lost_.contains(context_.rank()); }
+  [[nodiscard]] bool is_given_up() const { return lost_.contains(resources_.rank()); }
 
   void listen() {
     lost_.insert(transport_.failed_ranks().begin(), transport_.failed_ranks().end());
@@ -65,15 +64,15 @@ class LossAgreement {
     if (is_given_up()) return;
     own_.lost_count = std::min(static_cast<int>(lost_.size()), Notice::most_named);
     std::copy_n(lost_.begin(), own_.lost_count, own_.lost.begin());
-    for (int peer = 0; peer < context_.ranks(); ++peer) {
-      if (peer != context_.rank() && !is_dead(peer)) transport_.send(peer, own_);
+    for (int peer = 0; peer < resources_.ranks(); ++peer) {
+      if (peer != resources_.rank() && !is_dead(peer)) transport_.send(peer, own_);
     }
   }
 
   [[nodiscard]] std::vector<int> silent_ranks() const {
     std::vector<int> silent;
-    for (int peer = 0; peer < context_.ranks(); ++peer) {
-      if (peer != context_.rank() && !lost_.contains(peer) && !answers_.contains(peer))
+    for (int peer = 0; peer < resources_.ranks(); ++peer) {
+      if (peer != resources_.rank() && !lost_.contains(peer) && !answers_.contains(peer))
         silent.push_back(peer);
     }
     return silent;
@@ -82,7 +81,7 @@ class LossAgreement {
   /// Polls until all have stopped: a transfer that has begun needs both its ends to finish.
   void await_others() {
     constexpr double least_timeout = 2;
-    const double timeout = std::max(least_timeout, context_.settings().timeouts.silence);
+    const double timeout = std::max(least_timeout, resources_.settings().timeouts.silence);
     const double start = now();
     for (Backoff backoff{true}; !is_given_up() && now() < start + timeout; backoff.wait()) {
       transport_.poll();
@@ -100,16 +99,16 @@ class LossAgreement {
   }
 
   Loss conclude() {
-    const std::string timeout = tasks::readable_seconds(context_.settings().timeouts.silence);
+    const std::string timeout = tasks::readable_seconds(resources_.settings().timeouts.silence);
     if (is_given_up()) {
-      return {{context_.rank()},
+      return {{resources_.rank()},
               {ErrorKind::failure,
-               "the other ranks have given up this one, rank " + std::to_string(context_.rank()) +
+               "the other ranks have given up this one, rank " + std::to_string(resources_.rank()) +
                    ", which they had not heard from",
-               {context_.rank()}},
+               {resources_.rank()}},
               true};
     }
-    answers_[context_.rank()] = own_;
+    answers_[resources_.rank()] = own_;
     Index latest = 0;
     for (const auto& [peer, answer] : answers_) latest = std::max(latest, answer.call);
     const auto all_in_latest = [&](auto test) {
@@ -124,10 +123,10 @@ class LossAgreement {
     const bool may_be_late = all_in_latest([](const Notice& answer) { return !answer.has_started; });
     if (!have_left && !may_be_late) lost_.insert(silent.begin(), silent.end());
 
-    const std::string cause =
-        !own_.lost_rank_had_joined
-            ? " did not join the call within " + tasks::readable_seconds(context_.settings().timeouts.arrival)
-            : " died, or sent nothing for more than " + timeout;
+    const std::string cause = !own_.lost_rank_had_joined
+                                  ? " did not join the call within " +
+                                        tasks::readable_seconds(resources_.settings().timeouts.arrival)
+                                  : " died, or sent nothing for more than " + timeout;
     const std::vector<int> ranks{lost_.begin(), lost_.end()};
     return {ranks,
             {ErrorKind::failure, tasks::readable_ranks(ranks) + cause, ranks},
@@ -138,7 +137,7 @@ class LossAgreement {
 
   [[nodiscard]] bool is_dead(int rank) const {
     return tasks::contains(transport_.failed_ranks(), rank) ||
-           (context_.node().sees_process_of(rank) && has_exited(context_.node().process_of(rank)));
+           (resources_.node().sees_process_of(rank) && has_exited(resources_.node().process_of(rank)));
   }
 
   void make_arrays_safe(const Error& error) const {
@@ -146,28 +145,28 @@ class LossAgreement {
     std::ranges::remove_copy_if(transport_.peers_that_may_write(), std::inserter(writers, writers.end()),
                                 [&](int peer) { return is_dead(peer); });
     std::set<int> neighbours;
-    for (const int member : context_.node().members()) {
+    for (const int member : resources_.node().members()) {
       // A rank that never joined has nothing to write, and those that gave this one up have stopped.
       const bool may_work = own_.lost_rank_had_joined && !is_given_up() && !answers_.contains(member);
       if (may_work && !is_dead(member)) neighbours.insert(member);
     }
-    for (const std::shared_ptr<Execution>& run : runs_) {
-      if (!neighbours.empty() && !run->is_finished() && run->is_open_to_neighbours() &&
-          !run->shut_out_neighbours())
+    for (const std::shared_ptr<Execution>& execution : executions_) {
+      if (!neighbours.empty() && !execution->is_finished() && execution->is_open_to_neighbours() &&
+          !execution->shut_out_neighbours())
         writers.merge(neighbours);
     }
     if (writers.empty()) return;
     std::fprintf(
         stderr, "poolfft: %s. Ending the job, because %s could still write to the memory of rank %d\n",
-        error.what(), tasks::readable_ranks({writers.begin(), writers.end()}).c_str(), context_.rank());
-    context_.trace().flush_quietly();
-    MPI_Abort(context_.communicator().handle(), 1);
+        error.what(), tasks::readable_ranks({writers.begin(), writers.end()}).c_str(), resources_.rank());
+    resources_.trace().flush_quietly();
+    MPI_Abort(resources_.communicator().handle(), 1);
     std::_Exit(1);
   }
 
-  Context& context_;
+  Resources& resources_;
   MpiTransport& transport_;
-  std::span<const std::shared_ptr<Execution>> runs_;
+  std::span<const std::shared_ptr<Execution>> executions_;
   Notice own_;
   std::set<int> lost_;
   std::map<int, Notice> answers_;
@@ -176,9 +175,9 @@ class LossAgreement {
 
 }  // namespace
 
-Loss agree_on_loss(Context& context, std::span<const std::shared_ptr<Execution>> runs,
+Loss agree_on_loss(Resources& resources, std::span<const std::shared_ptr<Execution>> executions,
                    const std::optional<scheduler::Suspicion>& suspicion) {
-  return LossAgreement{context, runs}.complete(suspicion);
+  return LossAgreement{resources, executions}.complete(suspicion);
 }
 
 }  // namespace poolfft::runtime

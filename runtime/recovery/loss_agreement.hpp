@@ -6,12 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "runtime/context.hpp"
+#include "runtime/execution/execution.hpp"
 #include "scheduler/protocol/failure_detector.hpp"
 
 namespace poolfft::runtime {
-
-class Execution;
 
 /// What the survivors agree on.
 struct Loss {
@@ -25,9 +23,9 @@ struct Loss {
   bool all_have_answered = true;
 };
 
-/// Raises the alarm where `suspicion` is this rank's own, stops the runs, and returns once nobody can write
-/// to their arrays. Ends the job where that cannot be made sure.
-Loss agree_on_loss(Context& context, std::span<const std::shared_ptr<Execution>> runs,
+/// Raises the alarm where `suspicion` is this rank's own, stops the executions, and returns once nobody can
+/// write to their arrays. Ends the job where that cannot be made sure.
+Loss agree_on_loss(Resources& resources, std::span<const std::shared_ptr<Execution>> executions,
                    const std::optional<scheduler::Suspicion>& suspicion);
 
 }  // namespace poolfft::runtime

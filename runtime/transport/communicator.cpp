@@ -87,11 +87,19 @@ Communicator::Communicator(MPI_Comm original) {
 }
 
 Communicator::~Communicator() {
-  if (handle_ != MPI_COMM_NULL && !loss_ && mpi_is_running() && thread_may_call_mpi())
+  if (handle_ != MPI_COMM_NULL && !loss_ && !origin_.is_inherited() && mpi_is_running() &&
+      thread_may_call_mpi())
     MPI_Comm_free(&handle_);
 }
 
+void Communicator::check_process() const {
+  if (size_ > 1 && origin_.is_inherited())
+    throw Error(ErrorKind::argument,
+                "a child of fork is no rank, and cannot use a runtime on a communicator");
+}
+
 void Communicator::check_usable() const {
+  check_process();
   if (loss_) throw Error{*loss_};
   if (size_ > 1) check_mpi();
 }
@@ -103,6 +111,7 @@ bool Communicator::allows_threads() const {
 }
 
 void Communicator::within(double seconds, const std::function<void()>& work) {
+  if (size_ == 1) return work();
   const std::shared_ptr<void> restore{
       nullptr, [this, before = std::exchange(timeout_, seconds)](void*) { timeout_ = before; }};
   work();
@@ -247,6 +256,7 @@ int Communicator::first_rank_on_node() const {
 }
 
 void keep_for_ever(std::shared_ptr<const void> memory) {
+  if (!memory) return;
   static std::mutex mutex;
   static auto& kept = *new std::vector<std::shared_ptr<const void>>;
   const std::lock_guard lock{mutex};

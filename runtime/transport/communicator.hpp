@@ -13,6 +13,8 @@
 
 #include <poolfft/error.hpp>
 
+#include "runtime/platform/process.hpp"
+
 namespace poolfft::runtime {
 
 /// The exception in flight, as an Error.
@@ -33,6 +35,8 @@ class Communicator {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
 
+  /// Throws in a child of fork, which is no rank.
+  void check_process() const;
   /// Throws unless this thread may call MPI now, and no rank was lost.
   void check_usable() const;
   /// From now on every collective throws this.
@@ -85,6 +89,7 @@ class Communicator {
   MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  Origin origin_;
   double timeout_ = 0;
   std::function<void()> meanwhile_;
   mutable std::optional<Error> loss_;

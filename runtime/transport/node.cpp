@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -14,20 +14,6 @@
 namespace poolfft::runtime {
 namespace {
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
-
 /// How a neighbour finds a nameless file: through its owner's descriptor.
 struct Offer {
   int descriptor = -1;
@@ -35,12 +21,6 @@ struct Offer {
   dev_t device = 0;
   ino_t inode = 0;
 };
-
-/// Growing a file beyond `ulimit -f` raises a signal.
-bool file_may_have(Index bytes) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= static_cast<rlim_t>(bytes);
-}
 
 Mapping map_offer(pid_t process, const Offer& offer) {
   const std::string path = "/proc/" + std::to_string(process) + "/fd/" + std::to_string(offer.descriptor);

@@ -1,23 +1,39 @@
-// Starting StarPU as a good guest, and what the linked one can do.
+// Starting or joining StarPU as a good guest, and what the linked one can do.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-struct starpu_sched_policy;
-struct starpu_driver;
+#include "runtime/workers/model_folder.hpp"
 
 namespace poolfft::runtime {
 
-/// Starts `workers` CPU workers under `policy`, all but the first on threads of their own. StarPU prints
-/// nothing, binds nothing, installs no signal handler and leaves no file. Throws Error.
-void start_starpu(int workers, starpu_sched_policy* policy);
+/// One starpu_init and its starpu_shutdown. StarPU counts these, so the host may make its own at any time.
+class StarPuReference {
+ public:
+  /// Joins a running StarPU as it is. Otherwise starts one with `threads` CPU workers, which prints nothing,
+  /// binds nothing, touches no GPU, installs no signal handler and leaves no file. Throws Error.
+  explicit StarPuReference(int threads);
+  StarPuReference(const StarPuReference&) = delete;
+  StarPuReference& operator=(const StarPuReference&) = delete;
+  ~StarPuReference();
 
-/// The first worker, which a calling thread drives.
-starpu_driver* callers_driver();
+  /// Otherwise the host has configured it, and has placed its threads.
+  [[nodiscard]] bool has_started_it() const { return folder_ != nullptr; }
 
-/// Makes the calling thread the first worker.
-void become_first_worker();
+ private:
+  std::shared_ptr<ModelFolder> folder_;
+};
+
+/// StarPU aborts where it gets no descriptor, memory or thread, so this tries first. Throws Error.
+void check_resources_for_starpu(int threads);
+
+bool starpu_runs();
+/// Its CPU workers, while it runs.
+int starpu_threads();
+/// Whether the host has paused it, or this thread is one of its workers.
+bool starpu_is_paused_or_calls();
 
 int starpu_worker_limit();
 /// Those of StarPU's own policies that can place our tasks.

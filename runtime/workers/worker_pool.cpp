@@ -1,92 +1,159 @@
 #include "runtime/workers/worker_pool.hpp"
 
-#include <memory>
+#include <climits>
+#include <map>
+#include <mutex>
 
 #include <poolfft/error.hpp>
 
-#include "runtime/workers/starpu_workers.hpp"
+#include "runtime/workers/runners.hpp"
+#include "runtime/workers/starpu_start.hpp"
 
 namespace poolfft::runtime {
-namespace {
-
-struct SharedWorkers {
-  std::mutex membership;
-  std::atomic<int> shifts{0};
-  std::atomic<int> lasting_shifts{0};
-  std::unique_ptr<StarPuWorkers> crew;
-  std::vector<const WorkerPool*> users;
-};
 
 /// Never destroyed, so that a host's static runtime may outlive this library's statics.
-SharedWorkers& shared() {
-  static SharedWorkers& instance = *new SharedWorkers;
-  return instance;
-}
+class WorkerPool::Shared {
+ public:
+  static Shared* current;
 
-StarPuWorkers& enter(bool outlasts_call) {
-  SharedWorkers& all = shared();
-  const std::lock_guard no_restart{all.membership};
-  ++all.shifts;
-  all.lasting_shifts += outlasts_call ? 1 : 0;
-  return *all.crew;
-}
-
-}  // namespace
-
-WorkerPool::WorkerPool(Binding binding, std::string starpu_policy)
-    : binding_(std::move(binding)), starpu_policy_(std::move(starpu_policy)) {
-  SharedWorkers& all = shared();
-  const std::lock_guard membership{all.membership};
-  const bool needs_context = !starpu_policy_.empty();
-  // StarPU cannot gain workers, and does not reuse contexts. Between calls it holds nothing, so it starts
-  // anew.
-  if (!all.crew || all.crew->workers() < binding_.workers() ||
-      (needs_context && !all.crew->has_room_for(starpu_policy_, binding_.workers()))) {
-    const int workers = std::max(binding_.workers(), all.crew ? all.crew->workers() : 0);
-    if (all.lasting_shifts > 0)
-      throw Error(ErrorKind::unavailable,
-                  "StarPU cannot gain workers while a graph is in flight: wait for it first");
-    for (Backoff backoff{true}; all.shifts > 0;) backoff.wait();
-    all.crew.reset();
-    all.crew = std::make_unique<StarPuWorkers>(workers);
-    for (const WorkerPool* user : all.users) {
-      if (!user->starpu_policy_.empty())
-        all.crew->context_for(user->starpu_policy_, user->binding_.workers());
+  void add(const WorkerPool& pool) {
+    const std::lock_guard lock{mutex_};
+    if (is_after_fork_) return;
+    const bool is_new = users_.try_emplace(&pool).second;
+    try {
+      if (runners_.threads() == 0 || (is_short_for(pool) && leases_ == 0))
+        start(std::max(pool.binding_.workers(), runners_.threads()));
+      for (auto& [user, context] : users_) {
+        if (!context && !user->starpu_policy_.empty() && runners_.threads() > 0) context = context_for(*user);
+      }
+    } catch (...) {
+      if (is_new) forget(pool);
+      throw;
     }
   }
-  if (needs_context) all.crew->context_for(starpu_policy_, binding_.workers());
-  all.users.push_back(this);
-}
+
+  void remove(const WorkerPool& pool) {
+    if (origin_.is_inherited()) return;
+    const std::lock_guard lock{mutex_};
+    forget(pool);
+  }
+
+  [[nodiscard]] bool is_short_for(const WorkerPool& pool) const {
+    return can_grow_ && runners_.threads() < pool.binding_.workers();
+  }
+  [[nodiscard]] bool has_threads() const { return !origin_.is_inherited() && runners_.threads() > 0; }
+
+  [[nodiscard]] bool binds_threads() const { return runners_.binds(); }
+
+  [[nodiscard]] int most_workers() {
+    const std::lock_guard lock{mutex_};
+    if (is_after_fork_) return 1;
+    const bool is_the_hosts = starpu_ ? !can_grow_ : starpu_runs();
+    return std::min(starpu_worker_limit(), is_the_hosts ? starpu_threads() + 1 : INT_MAX);
+  }
+
+  void attach(const WorkerPool& pool, Lease& lease, bool delegates) {
+    const std::lock_guard lock{mutex_};
+    const std::shared_ptr<const unsigned> context = delegates ? users_.at(&pool) : nullptr;
+    ++leases_;
+    runners_.attach(lease, context ? std::optional{*context} : std::nullopt);
+  }
+
+  void detach(Lease& lease) {
+    if (origin_.is_inherited()) return;
+    runners_.detach(lease);
+    --leases_;
+  }
+
+ private:
+  /// A child of fork cannot use a StarPU that ran in its parent, nor start another.
+  static Shared* first() {
+    static bool starpu_ran = false;
+    const auto prepare = [] {
+      current->mutex_.lock();
+      starpu_ran = current->is_after_fork_ || starpu_runs();
+    };
+    const auto in_child = [] {
+      current = new Shared;
+      current->is_after_fork_ = starpu_ran;
+      current->can_grow_ = !starpu_ran;
+    };
+    // First, so that the handler of its origin runs before ours.
+    auto* const shared = new Shared;
+    pthread_atfork(
+        prepare, [] { current->mutex_.unlock(); }, in_child);
+    return shared;
+  }
+
+  /// StarPU cannot gain threads. Between calls it holds nothing of ours, so it starts anew.
+  void start(int threads) {
+    if (starpu_) check_resources_for_starpu(threads);
+    stop();
+    can_grow_ = !starpu_runs();
+    starpu_.emplace(threads);
+    runners_.start(starpu_->has_started_it());
+  }
+
+  void stop() {
+    for (auto& [user, context] : users_) context.reset();
+    runners_.stop();
+    starpu_.reset();
+  }
+
+  void forget(const WorkerPool& pool) {
+    users_.erase(&pool);
+    if (users_.empty()) stop();
+  }
+
+  /// StarPU has room for few, so pools that are alike share one.
+  std::shared_ptr<const unsigned> context_for(const WorkerPool& pool) {
+    for (const auto& [user, context] : users_) {
+      if (context && user->starpu_policy_ == pool.starpu_policy_ &&
+          user->binding_.workers() == pool.binding_.workers())
+        return context;
+    }
+    return {new unsigned{runners_.create_context(pool.starpu_policy_, pool.binding_.workers())},
+            [](const unsigned* context) {
+              Runners::delete_context(*context);
+              delete context;
+            }};
+  }
+
+  Origin origin_;
+  bool is_after_fork_ = false;
+  std::mutex mutex_;
+  std::optional<StarPuReference> starpu_;
+  std::atomic<bool> can_grow_{true};
+  Runners runners_;
+  /// With the contexts of StarPU's own policies.
+  std::map<const WorkerPool*, std::shared_ptr<const unsigned>> users_;
+  std::atomic<int> leases_{0};
+};
+
+WorkerPool::Shared* WorkerPool::Shared::current = first();
 
 WorkerPool::~WorkerPool() {
-  SharedWorkers& all = shared();
-  const std::lock_guard membership{all.membership};
-  std::erase(all.users, this);
-  if (all.users.empty()) all.crew.reset();
+  if (Shared* const shared = shared_) shared->remove(*this);
 }
 
-WorkerPool::Lease::Lease(const WorkerPool& workers, TaskSource& job, bool alone, bool outlasts_call)
-    : job_(job),
-      binding_(workers.binding_),
-      alone_(alone || binding_.workers() == 1),
-      skips_starpu_(alone),
-      outlasts_call_(outlasts_call),
-      crew_(enter(outlasts_call)) {
-  if (!workers.starpu_policy_.empty() && !alone)
-    context_ = crew_.context_for(workers.starpu_policy_, binding_.workers());
-  crew_.attach(*this);
+void WorkerPool::request_threads() {
+  if (shared_ == Shared::current && !Shared::current->is_short_for(*this)) return;
+  Shared::current->add(*this);
+  shared_ = Shared::current;
 }
 
-WorkerPool::Lease::~Lease() {
-  crew_.detach(*this);
-  shared().lasting_shifts -= outlasts_call_ ? 1 : 0;
-  --shared().shifts;
+bool WorkerPool::has_threads() const { return shared_ != nullptr && shared_.load()->has_threads(); }
+
+bool WorkerPool::binds_threads() const { return shared_ != nullptr && shared_.load()->binds_threads(); }
+
+bool WorkerPool::serve_this_thread() { return !starpu_is_paused_or_calls(); }
+
+int WorkerPool::most_workers() { return Shared::current->most_workers(); }
+
+void WorkerPool::attach(Lease& lease, bool delegates) const {
+  shared_.load()->attach(*this, lease, delegates);
 }
 
-bool WorkerPool::Lease::run_one() { return crew_.run_one(*this); }
-
-void WorkerPool::Lease::wake_workers() const {
-  if (!alone_) crew_.wake();
-}
+void WorkerPool::detach(Lease& lease) const { shared_.load()->detach(lease); }
 
 }  // namespace poolfft::runtime

@@ -41,6 +41,7 @@ void Dispatcher::set_form(int worker, int stage, bool has_form) {
 
 void Dispatcher::reset(const Circumstances& circumstances) {
   circumstances_ = circumstances;
+  caller_is_away_.store(false, std::memory_order_relaxed);
   gates_.close();
   for (Worker& worker : workers_) worker.claims = 0;
 }
@@ -63,12 +64,13 @@ void Dispatcher::open() {
 
 bool Dispatcher::is_able(int worker, int stage) const {
   if (circumstances_.caller_is_alone) return worker == 0;
+  if (worker == 0 && caller_is_away_) return false;
   return worker_set_.is_active(worker) &&
          (!worker_set_.is_device(worker) || has_form_[worker * pool_.stages() + stage].load());
 }
 
 bool Dispatcher::may_run(int worker, int stage) const {
-  if (worker_set_.is_plain() || circumstances_.is_delegated || is_able(worker, stage)) return true;
+  if (is_plain() || circumstances_.is_delegated || is_able(worker, stage)) return true;
   for (int other = 1; other < worker_set_.workers() && worker == 0; ++other) {
     if (is_able(other, stage)) return false;
   }
@@ -89,7 +91,7 @@ bool Dispatcher::may_take(int worker, const RetryQueue::Entry& entry) const {
 /// Under a policy that balances, devices have no share: they work from the far end.
 Dispatcher::Share Dispatcher::share_of(int worker, int stage) const {
   if (circumstances_.caller_is_alone) return {};
-  if (worker_set_.is_plain() || !policy_.fixed_shares()) return {worker, worker_set_.cores()};
+  if (is_plain() || !policy_.fixed_shares()) return {worker, worker_set_.cores()};
   Share share{0, 0};
   for (int other = 0; other < worker_set_.workers(); ++other) {
     if (other == worker) share.place = share.count;
@@ -275,7 +277,8 @@ double Dispatcher::cost_left_with(int stage) const {
 /// Other nodes wait for the calling thread's answers for as long as its task lasts. On a slow rank with other
 /// workers, that costs them more than the task gains.
 bool Dispatcher::should_stay_free(int worker, int stage) const {
-  if (worker != 0 || !pool_.spans_nodes() || circumstances_.is_delegated || speeds_.slowness() < 2)
+  if (worker != 0 || !pool_.spans_nodes() || caller_is_away_ || circumstances_.is_delegated ||
+      speeds_.slowness() < 2)
     return false;
   int equals = 0;
   for (int other = 1; other < worker_set_.workers(); ++other) {

@@ -44,6 +44,9 @@ class Dispatcher {
   /// Once all ranks have joined.
   void open();
 
+  /// While the host has the calling thread, nothing is kept for worker 0: it gets only what no other can run.
+  void set_caller_away(bool is_away) { caller_is_away_ = is_away; }
+
   /// One task for a core, and for a device as many neighbouring ones as suit its speed.
   [[nodiscard]] std::optional<Claim> claim(int worker);
   /// After the task has stored its result. True if other tasks may have become ready.
@@ -68,6 +71,8 @@ class Dispatcher {
     Index count = 1;
   };
 
+  /// All workers are cores, and there.
+  [[nodiscard]] bool is_plain() const { return worker_set_.is_plain() && !caller_is_away_; }
   [[nodiscard]] bool is_able(int worker, int stage) const;
   [[nodiscard]] bool may_run(int worker, int stage) const;
   [[nodiscard]] bool may_take(int worker, const RetryQueue::Entry& entry) const;
@@ -100,6 +105,7 @@ class Dispatcher {
   std::vector<double> task_cost_;            // Of a whole tile of each stage.
   std::vector<std::atomic<bool>> has_form_;  // For each worker and stage.
   Circumstances circumstances_;
+  std::atomic<bool> caller_is_away_{false};
 };
 
 }  // namespace poolfft::scheduler

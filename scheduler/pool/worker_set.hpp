@@ -30,15 +30,16 @@ class WorkerSet {
   }
   /// Retires a worker that keeps failing.
   void record(int worker, bool failed) {
-    int& failures = workers_[worker].failures_in_a_row;
-    failures = failed ? failures + 1 : 0;
-    if (failures == most_failures_in_a_row) retire(worker);
+    // Callers on several threads are all worker 0.
+    std::atomic<int>& failures = workers_[worker].failures_in_a_row;
+    if (!failed && failures > 0) failures = 0;
+    if (failed && ++failures == most_failures_in_a_row) retire(worker);
   }
 
  private:
   struct Worker {
     alignas(cache_line_bytes) std::atomic<bool> is_active{true};
-    alignas(cache_line_bytes) int failures_in_a_row = 0;
+    alignas(cache_line_bytes) std::atomic<int> failures_in_a_row{0};
   };
 
   int cores_;

@@ -13,7 +13,7 @@ constexpr int barrier_agreement(int level) { return quiet_agreement + level; }
 
 }  // namespace
 
-Call::Call(int rank, int ranks, const Vote& vote, Transport& transport, const Timeouts& timeouts, double now)
+Call::Call(int rank, int ranks, Transport& transport, const Timeouts& timeouts, double now)
     : rank_(rank),
       ranks_(ranks),
       transport_(transport),
@@ -21,9 +21,7 @@ Call::Call(int rank, int ranks, const Vote& vote, Transport& transport, const Ti
       landed_(landed_agreement, rank, ranks),
       quiet_(quiet_agreement, rank, ranks),
       thief_(Random{}.split(rank)),
-      detector_(rank, ranks, timeouts, now) {
-  joining_.vote(vote, transport);
-}
+      detector_(rank, ranks, timeouts, now) {}
 
 Agreement& Call::agreement(int number) {
   if (number > quiet_agreement) return barriers_.try_emplace(number, number, rank_, ranks_).first->second;

@@ -21,8 +21,10 @@ namespace poolfft::scheduler {
 /// that it awaits nothing, so that no message is left in flight and nobody needs a rank that has left.
 class Call {
  public:
-  /// Joins. The rank's part of the pool must be zero by now.
-  Call(int rank, int ranks, const Vote& vote, Transport& transport, const Timeouts& timeouts, double now);
+  Call(int rank, int ranks, Transport& transport, const Timeouts& timeouts, double now);
+
+  /// The rank's part of the pool must be zero by now.
+  void join(const Vote& vote) { joining_.vote(vote, transport_); }
 
   /// All ranks' votes, once all have joined.
   [[nodiscard]] const Vote* verdict() const;

@@ -54,25 +54,6 @@ TEST_F(DeviceGuestDeathTest, WithoutAnOpenclDriverTheListIsEmpty) {
                                 why_no_devices(DeviceKind::opencl) == "no OpenCL driver is installed");
 }
 
-TEST_F(DeviceGuestDeathTest, OpenclWorksAfterItsLoaderWasShownNoDriver) {
-  if (lacks_opencl()) GTEST_SKIP() << "no opencl device: " << why_no_devices(DeviceKind::opencl);
-  const auto works = [] {
-    {
-      // As while a distribution's StarPU starts.
-      const ScopedVariable no_drivers{"OCL_ICD_VENDORS", "/nonexistent"};
-      unsigned count = 0;
-      void* list_platforms = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetPlatformIDs");
-      reinterpret_cast<int (*)(unsigned, void*, unsigned*)>(list_platforms)(0, nullptr, &count);
-    }
-    const std::vector<DeviceDescription> devices = list_devices(DeviceKind::opencl);
-    return !devices.empty() &&
-           expect_right(*open_device(devices.front(), 0),
-                        problem_of(tasks::Precision::float64, {2, 2, 12}, {2}, tasks::LineKind::forward))
-               .has_committed;
-  };
-  EXPECT_TRUE_IN_SILENT_PROCESS(works());
-}
-
 TEST_F(DeviceGuestDeathTest, OpenclLeavesSignalHandlersAlone) {
   if (lacks_opencl()) GTEST_SKIP() << "no opencl device: " << why_no_devices(DeviceKind::opencl);
   const auto handlers = [] {

@@ -8,7 +8,9 @@
 #include <sstream>
 #include <thread>
 
+#include "meeting.hpp"
 #include "separable.hpp"
+#include "silent_process.hpp"
 #include "support/scoped_variable.hpp"
 
 namespace poolfft {
@@ -16,17 +18,6 @@ namespace {
 
 // Prime lengths need FFTW, and this grain needs the workers.
 const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
-
-// Runs the action in a new process, which must succeed and print nothing.
-void expect_silent_success(const std::function<bool()>& action) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto run_action = [&] {
-    std::fflush(stdout);  // GoogleTest's own greeting.
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    std::exit(action() ? 0 : 1);
-  };
-  EXPECT_EXIT(run_action(), testing::ExitedWithCode(0), testing::Eq(std::string{}));
-}
 
 std::vector<int> allowed_cpus() {
   cpu_set_t set;
@@ -50,7 +41,7 @@ template <class Observe>
 bool stays_unchanged(Observe observe) {
   const auto before = observe();
   {
-    const TestJob job;
+    const TestJob job{{.workers = 2}};
     if (observe() != before || !is_right(job, busy_trial) || observe() != before) return false;
   }
   return observe() == before;
@@ -102,14 +93,31 @@ TEST(Guest, KeepsSignalHandlers) {
   });
 }
 
-TEST(Guest, KeepsTheEnvironment) {
+TEST(Guest, NeverChangesTheEnvironment) {
   expect_silent_success([] {
-    return stays_unchanged([] {
-      std::set<std::string> variables;
-      for (char** variable = environ; *variable != nullptr; ++variable) variables.insert(*variable);
-      return variables;
-    });
+    const auto variables = [] {
+      std::vector<char*> all;
+      for (char** variable = environ; *variable != nullptr; ++variable) all.push_back(*variable);
+      return all;
+    };
+    std::atomic<bool> has_changed{false};
+    const std::jthread host{[&, before = variables()](const std::stop_token& stop) {
+      while (!stop.stop_requested()) has_changed = has_changed || variables() != before;
+    }};
+    return stays_unchanged(variables) && !has_changed;
   });
+}
+
+TEST(Guest, IsUnharmedByVariablesForStarPuAndHwloc) {
+  for (const char* setting :
+       {"STARPU_NTHREADS_PER_CORE=2", "STARPU_MAIN_THREAD_BIND=1", "STARPU_NCPU=1", "STARPU_SCHED=none",
+        "STARPU_WORKERS_CPUID=7", "STARPU_RESERVE_NCPU=9", "HWLOC_THISSYSTEM=1", "HWLOC_COMPONENTS=-gl"}) {
+    SCOPED_TRACE(setting);
+    expect_silent_success([&] {
+      putenv(const_cast<char*>(setting));
+      return stays_unchanged(allowed_cpus) && works_all_at_once(Runtime{{.workers = 4}});
+    });
+  }
 }
 
 TEST(Guest, NeedsNoWritableHome) {
@@ -181,18 +189,29 @@ TEST(Lifetime, RuntimesWithTheirOwnPoliciesEndInAnyOrder) {
   } while (std::next_permutation(order.begin(), order.end()));
 }
 
-TEST(Lifetime, ASecondRuntimeGetsItsWorkersOrAnError) {
+TEST(Lifetime, ASecondRuntimeGetsItsWorkers) {
   const TestJob first{{.workers = 2}};
   for (const RuntimeOptions& options :
        std::vector<RuntimeOptions>{{.workers = 1}, {.workers = 3}, {.workers = 2, .policy = "lws"}}) {
-    const auto error = error_of([&] {
-      const TestJob second{options};
-      EXPECT_EQ(second.runtime.workers(), options.workers);
-      EXPECT_TRUE(is_right(second, busy_trial));
-    });
-    EXPECT_TRUE(!error || error->kind() == ErrorKind::unavailable);
+    const TestJob second{options};
+    EXPECT_EQ(second.runtime.workers(), options.workers);
+    EXPECT_TRUE(works_all_at_once(second.runtime));
+    EXPECT_TRUE(is_right(second, busy_trial));
     EXPECT_TRUE(is_right(first, busy_trial));
   }
+}
+
+TEST(Lifetime, ARuntimeMadeDuringAGraphGetsItsThreadsAfterIt) {
+  const TestJob first{{.workers = 2}};
+  const Plan<Complex> plan{first.runtime, {8, 8, 8}};
+  auto field = plan.make_input();
+  Graph graph{first.runtime};
+  graph.forward(plan, field, field);
+  Future future = first.runtime.submit(graph);
+  const TestJob second{{.workers = 4, .policy = "static"}};
+  EXPECT_TRUE(is_right(second, busy_trial));
+  future.wait();
+  EXPECT_TRUE(works_all_at_once(second.runtime));
 }
 
 void on_three_threads(const std::function<void()>& action) {

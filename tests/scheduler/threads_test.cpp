@@ -81,7 +81,8 @@ class Rank final : Transport {
       });
     }
     double time = 0;
-    Call call{number_, job_.graph.ranks(), Vote{}, *this, Timeouts{}, time};
+    Call call{number_, job_.graph.ranks(), *this, Timeouts{}, time};
+    call.join({});
     for (bool has_started = false; !call.has_ended(); time += 1e-6) {
       const Network::Inbox inbox = job_.network.collect(number_);
       for (const auto& [peer, message] : inbox.messages) call.on_message(peer, message, time);

@@ -215,7 +215,7 @@ class World {
   void advance(Rank& rank) {
     if (!rank.call) {
       if (random_.below(8) == 0)
-        rank.call.emplace(rank.number, graph_.ranks(), Vote{}, rank, Timeouts{}, time_);
+        rank.call.emplace(rank.number, graph_.ranks(), rank, Timeouts{}, time_).join({});
       return;
     }
     if (!rank.has_started && rank.call->verdict() != nullptr) {

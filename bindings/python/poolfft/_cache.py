@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import threading
 from collections.abc import Iterator
@@ -30,7 +29,6 @@ class PlanCache:
         self._lock = threading.RLock()
         self._runtimes: dict[int, Runtime] = {}
         self._idle: list[tuple[Key, _core.Plan, int]] = []
-        self._has_lost_threads = False
         os.register_at_fork(after_in_child=self._after_fork)
 
     @contextlib.contextmanager
@@ -53,18 +51,15 @@ class PlanCache:
             self._runtimes.clear()
 
     def _make(self, key: Key) -> tuple[Key, _core.Plan, int]:
-        workers = 1 if self._has_lost_threads else key.workers
+        workers = key.workers
         if workers not in self._runtimes:
             self._runtimes[workers] = Runtime(workers=workers)
         plan = _core.Plan(self._runtimes[workers]._core, 0, key.element_type, key.shape, **dict(key.options))
         return key, plan, plan.workspace_bytes()
 
     def _after_fork(self) -> None:
-        """The child has none of the workers. It computes alone, and must never wait for their end."""
-        if self._runtimes:
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object((self._runtimes, self._idle)))
-            self._has_lost_threads = True
-        self._lock, self._runtimes, self._idle = threading.RLock(), {}, []
+        """Another thread may have held the lock."""
+        self._lock = threading.RLock()
 
 
 plans = PlanCache()

@@ -1,6 +1,7 @@
 // Transforms and the user's own work, recorded once and run many times from one pool.
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <type_traits>
@@ -18,6 +19,11 @@ namespace detail {
 class GraphState;
 struct FutureState;
 struct Totals;
+
+/// Submits a graph that starts once `may_start` is true, and goes on without the caller. `on_end` is called
+/// once unless this throws. Both are called on any thread, and must neither block nor throw.
+[[nodiscard]] POOLFFT_API Future submit_when(const Runtime& runtime, Graph& graph,
+                                             std::function<bool()> may_start, std::function<void()> on_end);
 
 struct ErasedAccess {
   Operand operand;
@@ -132,7 +138,7 @@ class POOLFFT_API Graph {
   void write_dot(std::ostream& out);
 
  private:
-  friend class Runtime;
+  friend Future detail::submit_when(const Runtime&, Graph&, std::function<bool()>, std::function<void()>);
   void add_transform(const Domain& domain, Direction direction, const detail::Operand& from,
                      const detail::Operand& to, const CallOptions& options);
   void add_convolution(const Domain& domain, const detail::Operand& from, const detail::Operand& to,
@@ -161,7 +167,7 @@ class POOLFFT_API Future {
   [[nodiscard]] bool test();
 
  private:
-  friend class Runtime;
+  friend Future detail::submit_when(const Runtime&, Graph&, std::function<bool()>, std::function<void()>);
   std::unique_ptr<detail::FutureState> state_;
 };
 

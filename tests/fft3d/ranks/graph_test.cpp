@@ -119,6 +119,28 @@ TEST_P(AnyRanksGraphs, LeaveTheHostItsOwnMessagesAndItsOwnTime) {
   EXPECT_TRUE(field.holds(filtered(values), 2));
 }
 
+// Rank 0 does not come back to the graph until all others have finished it.
+TEST_P(AnyRanksGraphs, EndWhileAHostBlocksInMpi) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level != MPI_THREAD_MULTIPLE) GTEST_SKIP() << "this needs the progress thread";
+  for (const char* policy : {"z-first", "static", "owner", "lws"}) {
+    for (const int workers : {1, 2}) {
+      const TestJob job{MPI_COMM_WORLD, routed({.workers = workers, .policy = policy})};
+      const Plan<double> plan{job.runtime, shape, {.grain = 4}};
+      auto field = Field<double>::input_of(plan);
+      const oracle::Grid values = field.randomize(1);
+      Graph graph{job.runtime};
+      graph.convolve(plan, field.data(), field.data(), movable(weigh));
+      Future future = job.runtime.submit(graph);
+      if (world_rank() > 0) future.wait();
+      sleep_until_all_arrive(MPI_COMM_WORLD);
+      future.wait();
+      EXPECT_TRUE(field.holds(filtered(values), 2)) << policy << " with " << workers;
+    }
+  }
+}
+
 TEST_P(AnyRanksGraphs, BringAnExceptionToEveryRankAndStayUsable) {
   const TestJob job{MPI_COMM_WORLD, routed()};
   const Plan<double> plan{job.runtime, shape, {.grain = 2, .free_output = true}};

@@ -1,0 +1,75 @@
+#include "runtime/execution/resources.hpp"
+
+#include "runtime/platform/control_group.hpp"
+#include "tasks/wording.hpp"
+
+namespace poolfft::runtime {
+
+Counters::Kind kind_of(const codelets::Device& device) {
+  return device.description().kind == codelets::DeviceKind::cuda ? Counters::Kind::cuda
+                                                                 : Counters::Kind::opencl;
+}
+
+Resources::Resources(std::unique_ptr<Communicator> communicator, ContextSettings settings)
+    : communicator_(std::move(communicator)),
+      settings_(std::move(settings)),
+      hosts_(communicator_->all_gather(communicator_->first_rank_on_node())) {}
+
+bool Resources::is_retired(int worker) const {
+  return !worker_set_->is_active(worker) && (worker > 0 || settings_.devices.cpu);
+}
+
+std::vector<Counters::Kind> Resources::worker_kinds() const {
+  std::vector<Counters::Kind> kinds(worker_set_->cores(), Counters::Kind::cpu);
+  for (const std::shared_ptr<codelets::Device>& device : devices_) kinds.push_back(kind_of(*device));
+  return kinds;
+}
+
+bool Resources::may_need_messages() const {
+  return ranks() > 1 && (node_->nodes() > 1 || !node_->can_copy());
+}
+
+void Resources::check_memory(Index bytes, const std::string& purpose) const {
+  const std::vector<Index> all = communicator_->all_gather(bytes);
+  communicator_->together([&] {
+    double on_host = 0;
+    for (int other = 0; other < ranks(); ++other)
+      on_host += hosts_[other] == hosts_[rank()] ? static_cast<double>(all[other]) : 0;
+    // Reading the system's figures takes longer than planning a small grid.
+    if (on_host < 16e6) return;
+    const Index available = available_memory();
+    if (on_host <= static_cast<double>(available)) return;
+    throw Error(ErrorKind::memory,
+                purpose + " needs " + tasks::readable_bytes(static_cast<Index>(std::min(on_host, 9e18))) +
+                    " of memory on this node, which has " + tasks::readable_bytes(available) + " available");
+  });
+}
+
+std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill) {
+  std::shared_ptr<Segment> segment = node_->allocate(bytes, [&](const Mapping& memory, bool is_shared) {
+    const Binding& binding = workers_->binding();
+    if (topology().numa_nodes > 1 && binding.is_pinned) {
+      // Workers start on equal shares of the planes.
+      const auto share_start = [&](int worker) {
+        return std::min(memory.bytes(),
+                        tasks::round_up(memory.bytes() / binding.cores() * worker, huge_page_bytes));
+      };
+      for (int worker = 0; worker < binding.cores(); ++worker) {
+        place_near(binding.cpus[worker], memory.data() + share_start(worker),
+                   share_start(worker + 1) - share_start(worker));
+      }
+    }
+    if (is_shared && fill) memory.fill_with_huge_pages();
+  });
+  if (fill) pin(*segment);
+  return segment;
+}
+
+void Resources::pin(Segment& segment) const {
+  for (const Mapping& part : segment.parts) {
+    if (!devices_.empty() && part.data() != nullptr)
+      segment.pins.push_back(devices_[0]->pin(part.data(), part.bytes()));
+  }
+}
+
+}  // namespace poolfft::runtime

@@ -1,0 +1,84 @@
+// What the calls of one runtime share.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runtime/execution/codelet_set.hpp"
+#include "runtime/execution/settings.hpp"
+#include "runtime/injection/injector.hpp"
+#include "runtime/observation/counters.hpp"
+#include "runtime/transport/communicator.hpp"
+#include "runtime/transport/mpi_transport.hpp"
+#include "runtime/transport/node.hpp"
+#include "runtime/workers/worker_pool.hpp"
+#include "scheduler/policies/policy.hpp"
+#include "scheduler/pool/worker_set.hpp"
+
+namespace poolfft::runtime {
+
+Counters::Kind kind_of(const codelets::Device& device);
+
+/// The context sets them up.
+class Resources {
+ public:
+  Resources(const Resources&) = delete;
+  Resources& operator=(const Resources&) = delete;
+
+  [[nodiscard]] const ContextSettings& settings() const { return settings_; }
+  [[nodiscard]] Communicator& communicator() const { return *communicator_; }
+  [[nodiscard]] int rank() const { return communicator_->rank(); }
+  [[nodiscard]] int ranks() const { return communicator_->size(); }
+  [[nodiscard]] Node& node() { return *node_; }
+  [[nodiscard]] WorkerPool& workers() { return *workers_; }
+  [[nodiscard]] const scheduler::Policy& policy() const { return *policy_; }
+  /// One of StarPU's own policies places the tasks.
+  [[nodiscard]] bool delegates() const { return delegates_; }
+  [[nodiscard]] scheduler::WorkerSet& worker_set() { return *worker_set_; }
+  [[nodiscard]] bool is_retired(int worker) const;
+  [[nodiscard]] const std::vector<std::shared_ptr<codelets::Device>>& devices() const { return devices_; }
+  [[nodiscard]] std::vector<Counters::Kind> worker_kinds() const;
+  /// The same number for the ranks of one machine.
+  [[nodiscard]] const std::vector<int>& hosts() const { return hosts_; }
+  [[nodiscard]] Injector& injector() { return *injector_; }
+  [[nodiscard]] Trace& trace() { return *trace_; }
+  [[nodiscard]] MpiTransport& transport() { return *transport_; }
+  /// What all ranks plan for: the most workers and the smallest caches.
+  [[nodiscard]] const Hardware& hardware() const { return hardware_; }
+  /// This rank's cores have more workers than hardware threads.
+  [[nodiscard]] bool is_crowded() const { return workers_->binding().is_crowded; }
+  /// Whether some call may have to send array data through MPI.
+  [[nodiscard]] bool may_need_messages() const;
+  /// Otherwise the caller does all, and StarPU is not started. On ranks, long tasks need a thread.
+  [[nodiscard]] bool needs_threads() const { return ranks() > 1 || delegates_ || worker_set_->workers() > 1; }
+
+  /// Collective. Throws the same Error on all ranks if their machines lack `bytes` for each rank.
+  void check_memory(Index bytes, const std::string& purpose) const;
+  /// Collective. Memory for a grid, with each worker's share near it. `fill` says that it will be used.
+  std::shared_ptr<Segment> allocate_array(Index bytes, bool fill);
+  /// Where there are devices, locks the memory for their copies.
+  void pin(Segment& segment) const;
+
+ private:
+  friend class Context;
+  /// Collective.
+  Resources(std::unique_ptr<Communicator> communicator, ContextSettings settings);
+  ~Resources() = default;
+
+  std::unique_ptr<Communicator> communicator_;
+  ContextSettings settings_;
+  std::vector<int> hosts_;
+  Hardware hardware_;
+  std::unique_ptr<scheduler::Policy> policy_;
+  bool delegates_ = false;
+  std::vector<std::shared_ptr<codelets::Device>> devices_;
+  std::optional<WorkerPool> workers_;
+  std::optional<scheduler::WorkerSet> worker_set_;
+  std::optional<Node> node_;
+  std::shared_ptr<Trace> trace_;
+  std::shared_ptr<Injector> injector_;
+  std::optional<MpiTransport> transport_;
+};
+
+}  // namespace poolfft::runtime
