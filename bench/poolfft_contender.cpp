@@ -5,7 +5,6 @@
 #include "bench/harness/element_type.hpp"
 #include "bench/harness/pages.hpp"
 #include "bench/harness/stopwatch.hpp"
-#include "bench/workloads/workloads.hpp"
 
 namespace poolfft::bench {
 namespace {

@@ -40,7 +40,7 @@ add_library(
   values.cpp)
 poolfft_expose_folder(poolfft_commands)
 add_subdirectory(files/hdf5)
-target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment poolfft_model
+target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment poolfft_model poolfft_scheduler
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once. Optimising them would take far longer than it ever saves.
 set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/tune.cpp

@@ -1,29 +1,30 @@
 // Ends the job when a rank dies or freezes while the library is not there to notice.
 #pragma once
 
-#include <atomic>
+#include <deque>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "cli/job_ending.hpp"
+#include "scheduler/protocol/failure_detector.hpp"
 
 namespace poolfft::cli {
 
-/// A thread on each rank sends pulses to the next rank, and listens for those of the one before. So a slow
-/// disk is never taken for a loss, and a rank that blocks in MPI still finds one. Without MPI_THREAD_MULTIPLE
-/// it does nothing.
-class LivenessMonitor {
+/// The library's failure detector, on a thread of its own. So a slow disk is never taken for a loss, and a
+/// rank that blocks in MPI still finds one. Without MPI_THREAD_MULTIPLE it does nothing. All ranks make the
+/// same calls.
+class LivenessMonitor final : scheduler::Messenger {
  public:
   /// Collective.
   explicit LivenessMonitor(const bench::Job& job);
   LivenessMonitor(const LivenessMonitor&) = delete;
   LivenessMonitor& operator=(const LivenessMonitor&) = delete;
-  ~LivenessMonitor();
+  ~LivenessMonitor() override;
 
   /// 0 waits for ever.
-  void set_timeout(double seconds) { timeout_ = seconds; }
-  /// Leaves losses to the library. This rank's pulses go on.
+  void set_timeout(double seconds);
+  /// Leaves losses to the library. This rank's heartbeats go on.
   void pause() { is_paused_ = true; }
   /// Goes on among the others.
   void resume(const std::vector<int>& lost);
@@ -31,30 +32,33 @@ class LivenessMonitor {
   void await_verdict() const;
 
  private:
-  enum Tag : int { pulse, farewell, alarm };
-
-  void keep_watch();
+  void restart();
+  void monitor(const std::stop_token& stop);
   void listen();
-  [[nodiscard]] int neighbour(int step) const;
-  void send(int rank, Tag tag);
-  [[noreturn]] void raise_alarm();
-  [[noreturn]] void end_job(int culprit, bool speaks);
+  /// Returns the sender, or -1.
+  int receive(int source, int tag, void* data, int bytes) const;
+  void post(int rank, int tag, const void* data, int bytes) const;
+  void send(int peer, const scheduler::Message& message) override;
+  [[noreturn]] void end_job(bool speaks);
 
   const bench::Job& job_;
   JobEnding ending_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
-  std::atomic<double> timeout_{RuntimeOptions{}.timeout};
   std::atomic<bool> is_paused_{false};
-  std::atomic<bool> is_leaving_{false};
   std::atomic<bool> is_failing_{false};
 
   std::mutex mutex_;
+  double timeout_ = RuntimeOptions{}.timeout;
   std::vector<int> lost_;
-  double silent_seconds_ = 0;
-  bool watched_has_left_ = false;
-  /// What an alarm carries. MPI may read it after the send has returned.
+  /// The detector numbers them from 0.
+  std::vector<int> survivors_;
+  std::optional<scheduler::FailureDetector> detector_;
+  /// How often it has been started, which is the tag of its messages.
+  int starts_ = 0;
+  // MPI may read these after a send has returned.
+  std::deque<scheduler::Message> sent_;
   int culprit_ = 0;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace poolfft::cli

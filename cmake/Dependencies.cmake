@@ -16,6 +16,10 @@ find_package(MPI REQUIRED COMPONENTS C CXX)
 # An alias, so that the installed package names MPI's own target.
 add_library(deps::mpi ALIAS MPI::MPI_CXX)
 
+poolfft_dependency(mpi_headers)
+target_include_directories(deps::mpi_headers INTERFACE ${MPI_CXX_INCLUDE_DIRS})
+target_compile_definitions(deps::mpi_headers INTERFACE ${MPI_CXX_COMPILE_DEFINITIONS})
+
 include(Fftw)
 
 pkg_check_modules(hwloc QUIET IMPORTED_TARGET hwloc>=2.0)

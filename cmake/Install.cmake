@@ -35,9 +35,9 @@ if(POOLFFT_BUILD_PROGRAM)
   install(TARGETS poolfft_cli)
 endif()
 
-foreach(module poolfft_cuda poolfft_opencl)
+foreach(module poolfft_mpi poolfft_cuda poolfft_opencl)
   if(TARGET ${module})
-    # The toolkit is found again too.
+    # MPI or the toolkit is found again too.
     set_property(TARGET ${module} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${module} DESTINATION ${private_folder})
   endif()

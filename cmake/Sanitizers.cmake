@@ -16,7 +16,7 @@ add_compile_definitions(POOLFFT_SANITIZED _GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${sanitizers})
 
 # Most of the compiler's time goes to instrumenting the same library templates for every source, so a target's
-# sources are compiled in a few units. One source's locals may then shadow another's private names.
+# sources are compiled in a few units. Their private names must then differ, though locals may shadow them.
 add_compile_options(-Wno-shadow)
-include(Units)
-cmake_language(DEFER CALL poolfft_compile_in_units ${PROJECT_SOURCE_DIR})
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)

@@ -57,10 +57,12 @@ struct Rehearsal {
                     .workers(),
                 machine.caches};
     if (workers > 0) hardware.workers = workers;
-    if (!settings.wisdom->path().empty()) {
+    if (!settings.wisdom_path.empty()) {
       const detail::Site site{nodes, hardware.workers,
                               detail::machine_text(context.simd_target, device_names(context.devices))};
-      choice = settings.wisdom->recall(detail::wisdom_key(ranks, settings, site), scenario.ranks).choice;
+      choice = detail::Wisdom{settings.wisdom_path}
+                   .recall(detail::wisdom_key(ranks, settings, site), scenario.ranks)
+                   .choice;
       if (choice) checked = detail::check_and_decompose(ranks, *choice);
     }
     graph =

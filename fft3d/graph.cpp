@@ -1,7 +1,6 @@
 #include <poolfft/graph.hpp>
 
 #include "fft3d/graph/graph_state.hpp"
-#include "runtime/progress_loop.hpp"
 
 namespace poolfft {
 

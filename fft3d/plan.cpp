@@ -1,6 +1,7 @@
 #include <poolfft/plan.hpp>
 
 #include "fft3d/plan/plan_state.hpp"
+#include "fft3d/recovery/recovery.hpp"
 #include "fft3d/tuning/tuning.hpp"
 #include "tasks/decomposition.hpp"
 
@@ -48,7 +49,7 @@ Memory UntypedPlan::allocate(Side side) const {
 
 void UntypedPlan::execute(Direction direction, const Operand& from, const Operand& to,
                           const CallOptions& options) const {
-  state().execute(direction, from, to, options);
+  state().execute(direction, from, to, options, recover);
 }
 
 void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,

@@ -1,21 +1,20 @@
 #include <poolfft/runtime.hpp>
 
 #include "fft3d/settings/runtime_state.hpp"
+#include "fft3d/tuning/wisdom.hpp"
 #include "runtime/workers/starpu_start.hpp"
 
 namespace poolfft {
-namespace {
 
-std::shared_ptr<detail::RuntimeState> start(MPI_Comm original,
-                                            std::unique_ptr<runtime::Communicator> communicator,
-                                            const RuntimeOptions& options) {
+std::shared_ptr<detail::RuntimeState> detail::RuntimeAccess::start(std::unique_ptr<runtime::Network> network,
+                                                                   const RuntimeOptions& options) {
+  auto communicator = std::make_unique<runtime::Communicator>(std::move(network));
   detail::Settings settings;
   communicator->together([&] { settings = detail::resolve_settings(options, communicator->size()); });
   detail::check_ranks_agree(settings, *communicator);
-  return std::make_shared<detail::RuntimeState>(original, std::move(communicator), settings);
+  settings.wisdom = std::make_shared<Wisdom>(settings.wisdom_path);
+  return std::make_shared<detail::RuntimeState>(std::move(communicator), settings);
 }
-
-}  // namespace
 
 const std::shared_ptr<detail::RuntimeState>& detail::RuntimeAccess::state_of(const Runtime& runtime) {
   if (!runtime.state_) throw Error(ErrorKind::argument, "this runtime was moved from");
@@ -24,15 +23,9 @@ const std::shared_ptr<detail::RuntimeState>& detail::RuntimeAccess::state_of(con
 
 Runtime::Runtime() : Runtime(RuntimeOptions{}) {}
 
-Runtime::Runtime(const RuntimeOptions& options)
-    : state_(start(MPI_COMM_NULL, std::make_unique<runtime::Communicator>(), options)) {}
-
-Runtime::Runtime(MPI_Comm communicator, const RuntimeOptions& options)
-    : state_(start(communicator, std::make_unique<runtime::Communicator>(communicator), options)) {}
+Runtime::Runtime(const RuntimeOptions& options) : state_(detail::RuntimeAccess::start(nullptr, options)) {}
 
 Runtime::Runtime(std::shared_ptr<detail::RuntimeState> state) : state_(std::move(state)) {}
-
-MPI_Comm Runtime::communicator() const { return detail::RuntimeAccess::state_of(*this)->communicator; }
 
 int Runtime::rank() const { return detail::RuntimeAccess::state_of(*this)->context.rank(); }
 

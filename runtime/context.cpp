@@ -28,6 +28,29 @@ Sharers find_sharers(const Communicator& communicator, const std::vector<int>& h
   return topology().is_unbound && launched.count > sharers.count ? launched : sharers;
 }
 
+/// This machine's clock at the moment at which rank 0's process began its first trace.
+double start_of_trace(const Communicator& communicator, const std::vector<int>& hosts) {
+  static const double first_trace = now();
+  // Ranks leave a quick collective within its duration of each other.
+  struct Sample {
+    double end;
+    double duration;
+  };
+  double offset = 0;
+  double best = 1e9;
+  for (int round = 0; round < 8; ++round) {
+    const double start = now();
+    std::ignore = communicator.all_of(true);
+    const double end = now();
+    const std::vector<Sample> all = communicator.all_gather(Sample{end, end - start});
+    const Sample& here = all[hosts[communicator.rank()]];
+    if (std::max(here.duration, all[0].duration) >= best) continue;
+    best = std::max(here.duration, all[0].duration);
+    offset = here.end - all[0].end;
+  }
+  return communicator.all_gather(first_trace)[0] + offset;
+}
+
 /// The most workers that this rank takes unasked. The ranks of a container share its quota.
 int default_worker_limit(const Communicator& communicator, const std::vector<int>& hosts) {
   const CpuQuota quota = cpu_quota();
@@ -119,7 +142,15 @@ void Context::start_observers(const Succession& succession) {
   }
   std::vector<std::string> kinds;
   std::ranges::transform(worker_kinds(), std::back_inserter(kinds), Counters::name_of);
-  trace_ = std::make_shared<Trace>(settings_.trace_path, *communicator_, hosts_, kinds);
+  std::optional<JsonList> file;
+  // Rank 0 starts the file, and the others add to it.
+  for (const bool is_first : {true, false}) {
+    if (settings_.trace_path.empty()) break;
+    communicator_->together([&] {
+      if ((rank() == 0) == is_first) file = Trace::open_file(settings_.trace_path, false);
+    });
+  }
+  trace_ = std::make_shared<Trace>(file, rank(), kinds, file ? start_of_trace(*communicator_, hosts_) : 0);
   const Injector::Site site{rank(),
                             node_->numbers(),
                             worker_set_->cores(),

@@ -1,3 +1,6 @@
-poolfft_layer(protocol/agreement.cpp protocol/call.cpp pool/dispatcher.cpp policies/policy.cpp pool/pool.cpp pool/ready_set.cpp protocol/reductions.cpp pool/speeds.cpp
-              protocol/stealing.cpp protocol/vote.cpp protocol/failure_detector.cpp protocol/waves.cpp)
-target_link_libraries(poolfft_scheduler PUBLIC poolfft_tasks)
+set(below poolfft_tasks)
+poolfft_part(policies policy.cpp)
+poolfft_part(pool dispatcher.cpp pool.cpp ready_set.cpp speeds.cpp waves.cpp)
+poolfft_part(protocol agreement.cpp call.cpp failure_detector.cpp reductions.cpp stealing.cpp vote.cpp
+             wave_transfers.cpp)
+add_library(poolfft_scheduler ALIAS ${below})

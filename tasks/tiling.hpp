@@ -14,6 +14,15 @@ constexpr Index round_up(Index value, Index multiple) { return divide_up(value, 
 using AxisOrder = std::array<int, 3>;
 inline constexpr AxisOrder row_major{0, 1, 2};
 
+/// From the longest stride to the shortest. Axes of one element come first, since their strides mean nothing.
+inline AxisOrder order_of(const Index3& shape, const Index3& strides) {
+  const auto length = [&](int axis) { return shape[axis] == 1 ? INT64_MAX : std::abs(strides[axis]); };
+  AxisOrder order = row_major;
+  std::ranges::sort(order,
+                    [&](int a, int b) { return length(a) != length(b) ? length(a) > length(b) : a < b; });
+  return order;
+}
+
 /// Tiles start at the box's corner, are cut off at its end, and are numbered in `order`.
 class Tiling {
  public:

@@ -5,7 +5,7 @@ if(NOT POOLFFT_SANITIZE)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
 
-foreach(folder support tasks scheduler codelets devices fft3d tuning bench experiment simulator cli hdf5
+foreach(folder support layers tasks scheduler codelets platform devices fft3d tuning bench experiment simulator cli hdf5
                 bindings/c bindings/fortran python released install docs formats fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -6,10 +6,21 @@
 #include <memory>
 #include <string>
 
+#include <poolfft/plan.hpp>
+
+#include "bench/harness/contender.hpp"
 #include "bench/harness/stopwatch.hpp"
-#include "bench/poolfft_contender.hpp"
 
 namespace poolfft::bench {
+
+class PoolfftContender : public Contender {
+ public:
+  /// Of this rank's arrays.
+  [[nodiscard]] virtual Index array_bytes() const = 0;
+  [[nodiscard]] virtual Index workspace_bytes() const = 0;
+  /// Collective.
+  [[nodiscard]] virtual Boxes suggest_boxes() const = 0;
+};
 
 inline constexpr int fields_in_a_batch = 8;
 

@@ -5,7 +5,7 @@ poolfft_expose_folder(poolfft_c)
 set_target_properties(poolfft_c PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(poolfft_c PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(poolfft_c PRIVATE ../common $<TARGET_PROPERTY:poolfft,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(poolfft_c PRIVATE deps::mpi)
+target_link_libraries(poolfft_c PRIVATE deps::mpi_headers)
 
 target_sources(poolfft PRIVATE $<TARGET_OBJECTS:poolfft_c>)
 target_include_directories(poolfft INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -19,13 +19,9 @@ poolfft_status poolfft_runtime_create(poolfft_runtime** runtime, MPI_Comm commun
 
 poolfft_status poolfft_runtime_create_fortran(poolfft_runtime** runtime, int communicator,
                                               const poolfft_runtime_options* options) {
-  int has_started = 0;
-  int has_ended = 0;
-  MPI_Initialized(&has_started);
-  MPI_Finalized(&has_ended);
-  // Without MPI, converting the handle would abort. The runtime gives an error instead.
-  return poolfft_runtime_create(
-      runtime, has_started != 0 && has_ended == 0 ? MPI_Comm_f2c(communicator) : MPI_COMM_WORLD, options);
+  return create(runtime, [&] {
+    return Runtime{detail::communicator_from_fortran(communicator), translate(options)};
+  });
 }
 
 poolfft_status poolfft_runtime_create_alone(poolfft_runtime** runtime,

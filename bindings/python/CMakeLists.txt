@@ -24,7 +24,7 @@ install(CODE "set(folder \"\${CMAKE_INSTALL_PREFIX}/${library_folder}\")
               file(RENAME \"\${folder}/$<TARGET_FILE_NAME:poolfft>\" \"\${folder}/$<TARGET_SONAME_FILE_NAME:poolfft>\")"
         COMPONENT python)
 
-foreach(module poolfft_cuda poolfft_opencl)
+foreach(module poolfft_mpi poolfft_cuda poolfft_opencl)
   if(TARGET ${module})
     install(TARGETS ${module} LIBRARY DESTINATION ${library_folder}/poolfft COMPONENT python)
   endif()

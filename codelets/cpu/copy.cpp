@@ -8,33 +8,45 @@
 namespace poolfft::codelets {
 namespace {
 
+struct Elements {
+  Index bytes;
+  double scale;
+  tasks::Precision precision;
+};
+
 template <class Scalar, int Parts>
-void copy_sheet(Sheet from, Sheet to, Index elements, Index lines, double scale) {
-  using Element = std::array<Scalar, Parts>;
-  constexpr Index element_bytes = sizeof(Element);
-  const auto factor = static_cast<Scalar>(scale);
-  for (Index line = 0; line < lines; ++line) {
-    const std::byte* source = from.data + line * from.line_stride;
-    std::byte* destination = to.data + line * to.line_stride;
-    if (scale == 1 && from.element_stride == element_bytes && to.element_stride == element_bytes) {
-      std::memmove(destination, source, elements * element_bytes);
-      continue;
-    }
-    for (Index index = 0; index < elements; ++index) {
-      Element element;
-      std::memcpy(&element, source + index * from.element_stride, element_bytes);
-      for (Scalar& part : element) part *= factor;
-      std::memcpy(destination + index * to.element_stride, &element, element_bytes);
-    }
-  }
+void move_scaled(const std::byte* from, std::byte* to, double scale) {
+  std::array<Scalar, Parts> element;
+  std::memcpy(&element, from, sizeof element);
+  for (Scalar& part : element) part *= static_cast<Scalar>(scale);
+  std::memcpy(to, &element, sizeof element);
 }
 
-void copy_sheet(ElementType type, Sheet from, Sheet to, Index elements, Index lines, double scale) {
-  if (type.precision == tasks::Precision::float32) {
-    (type.real ? copy_sheet<float, 1> : copy_sheet<float, 2>)(from, to, elements, lines, scale);
-  } else {
-    (type.real ? copy_sheet<double, 1> : copy_sheet<double, 2>)(from, to, elements, lines, scale);
-  }
+void copy_sheet(const Elements& kind, Sheet from, Sheet to, Index elements, Index lines) {
+  const auto each = [&](Index count, auto move) {
+    for (Index line = 0; line < lines; ++line) {
+      for (Index index = 0; index < count; ++index)
+        move(from.from_line(line).from_element(index).data, to.from_line(line).from_element(index).data);
+    }
+  };
+  // A size that the compiler knows makes one instruction of it.
+  const auto bits = [](auto bytes) {
+    return [bytes](const std::byte* a, std::byte* b) { std::memmove(b, a, bytes); };
+  };
+  const auto scaled = [&]<class Scalar>(Scalar) {
+    const double scale = kind.scale;
+    kind.bytes == sizeof(Scalar)
+        ? each(elements, [scale](const std::byte* a, std::byte* b) { move_scaled<Scalar, 1>(a, b, scale); })
+        : each(elements, [scale](const std::byte* a, std::byte* b) { move_scaled<Scalar, 2>(a, b, scale); });
+  };
+  if (kind.scale != 1)
+    return kind.precision == tasks::Precision::float32 ? scaled(float{}) : scaled(double{});
+  if (from.element_stride == kind.bytes && to.element_stride == kind.bytes)
+    return each(1, bits(elements * kind.bytes));
+  if (kind.bytes == 4) return each(elements, bits(std::integral_constant<Index, 4>{}));
+  if (kind.bytes == 8) return each(elements, bits(std::integral_constant<Index, 8>{}));
+  if (kind.bytes == 16) return each(elements, bits(std::integral_constant<Index, 16>{}));
+  each(elements, bits(kind.bytes));
 }
 
 /// Copies with the inner loop along the shorter stride of `array`, since scratch is in the cache anyway.
@@ -46,7 +58,7 @@ void copy_in_order_of(const Segment& array, ElementType type, Sheet from, Sheet 
     std::swap(to.element_stride, to.line_stride);
     std::swap(elements, lines);
   }
-  copy_sheet(type, from, to, elements, lines, scale);
+  copy_sheet({type.bytes(), scale, type.precision}, from, to, elements, lines);
 }
 
 void move_elements(const Sheet& from, const Sheet& to, Index count) {
@@ -54,6 +66,18 @@ void move_elements(const Sheet& from, const Sheet& to, Index count) {
 }
 
 }  // namespace
+
+void copy_block(const tasks::Block& from, const tasks::Block& to, const tasks::AxisOrder& order,
+                Index element_bytes, double scale, tasks::Precision precision) {
+  const auto [slow, middle, fast] = order;
+  const Index3& shape = from.box.shape;
+  for (Index sheet = 0; sheet < shape[slow]; ++sheet) {
+    copy_sheet({element_bytes, scale, precision},
+               {from.data + sheet * from.strides[slow], from.strides[fast], from.strides[middle]},
+               {to.data + sheet * to.strides[slow], to.strides[fast], to.strides[middle]}, shape[fast],
+               shape[middle]);
+  }
+}
 
 void gather(ElementType type, const BatchSide& from, LineRange lines, Sheet to) {
   from.for_each_segment([&](const Segment& segment) {
@@ -99,16 +123,12 @@ void clear_redundant_parts(ElementType type, Sheet spectra, Index length, Index 
 void copy_region(ElementType type, const Box& region, int contiguous_axis, tasks::View source,
                  tasks::View destination, double scale) {
   const int line_axis = contiguous_axis == tasks::y_axis ? tasks::x_axis : tasks::y_axis;
-  const int sheet_axis = 3 - contiguous_axis - line_axis;
+  const tasks::AxisOrder order{3 - contiguous_axis - line_axis, line_axis, contiguous_axis};
   for (const tasks::Block& from : source) {
     for (const tasks::Block& to : destination) {
       const Box common = intersection(region, intersection(from.box, to.box));
-      if (common.empty()) continue;
-      for (Index3 corner = common.start; corner[sheet_axis] < common.end(sheet_axis); ++corner[sheet_axis]) {
-        copy_sheet(type, {from.at(corner), from.strides[contiguous_axis], from.strides[line_axis]},
-                   {to.at(corner), to.strides[contiguous_axis], to.strides[line_axis]},
-                   common.shape[contiguous_axis], common.shape[line_axis], scale);
-      }
+      if (!common.empty())
+        copy_block(from.within(common), to.within(common), order, type.bytes(), scale, type.precision);
     }
   }
 }

@@ -1,10 +1,11 @@
-// Strided copies: between views, and between a batch and scratch.
+// Strided copies: between blocks or views, and between a batch and scratch.
 #pragma once
 
 #include <cstddef>
 
 #include "codelets/cpu/batch.hpp"
 #include "codelets/cpu/gap.hpp"
+#include "tasks/tiling.hpp"
 
 namespace poolfft::codelets {
 
@@ -16,6 +17,10 @@ struct ElementType {
     return Index{precision == tasks::Precision::float32 ? 4 : 8} * (real ? 1 : 2);
   }
 };
+
+/// Between blocks of one box, for elements of any size. Scaling needs to know their `precision`.
+void copy_block(const tasks::Block& from, const tasks::Block& to, const tasks::AxisOrder& order,
+                Index element_bytes, double scale = 1, tasks::Precision precision = {});
 
 void gather(ElementType type, const BatchSide& from, LineRange lines, Sheet to);
 void scatter(ElementType type, Sheet from, const BatchSide& to, LineRange lines, double scale);

@@ -10,14 +10,7 @@
 
 namespace poolfft::codelets::device {
 
-/// From the longest stride to the shortest. Axes of one element come first, since their strides mean nothing.
-inline tasks::AxisOrder order_of(const Index3& shape, const Index3& strides) {
-  const auto length = [&](int axis) { return shape[axis] == 1 ? INT64_MAX : std::abs(strides[axis]); };
-  tasks::AxisOrder order = tasks::row_major;
-  std::ranges::sort(order,
-                    [&](int a, int b) { return length(a) != length(b) ? length(a) > length(b) : a < b; });
-  return order;
-}
+using tasks::order_of;
 
 inline tasks::AxisOrder with_fastest(tasks::AxisOrder order, int axis) {
   const auto place = std::ranges::find(order, axis);

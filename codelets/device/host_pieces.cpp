@@ -1,8 +1,8 @@
 #include "codelets/device/host_pieces.hpp"
 
-#include <cstring>
 #include <utility>
 
+#include "codelets/cpu/copy.hpp"
 #include "codelets/device/blocks.hpp"
 
 namespace poolfft::codelets::device {
@@ -55,21 +55,6 @@ bool add_direct_transfers(const Block& piece, const Block& twin, const tasks::Ax
   return true;
 }
 
-void copy_bits(const Block& from, const Block& to, const tasks::AxisOrder& order, Index element_bytes) {
-  const auto [slow, middle, fast] = order;
-  const Box& box = from.box;
-  const bool has_rows = from.strides[fast] == element_bytes && to.strides[fast] == element_bytes;
-  const Index run = has_rows ? box.shape[fast] : 1;
-  Index3 point;
-  for (point[slow] = box.start[slow]; point[slow] < box.end(slow); ++point[slow]) {
-    for (point[middle] = box.start[middle]; point[middle] < box.end(middle); ++point[middle]) {
-      for (point[fast] = box.start[fast]; point[fast] < box.end(fast); point[fast] += run) {
-        std::memcpy(to.at(point), from.at(point), run * element_bytes);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 void HostPieces::assign(Workspace& workspace, int slot, Index offset, tasks::View view, const Box& region,
@@ -106,7 +91,7 @@ void HostPieces::assign(Workspace& workspace, int slot, Index offset, tasks::Vie
 }
 
 void HostPieces::pack() const {
-  for (const auto& [original, packed, order] : staged_) copy_bits(original, packed, order, element_bytes_);
+  for (const auto& [original, packed, order] : staged_) copy_block(original, packed, order, element_bytes_);
 }
 
 void HostPieces::upload(Backend& backend, Queue queue) const {
@@ -118,7 +103,7 @@ void HostPieces::download(Backend& backend, Queue queue) const {
 }
 
 void HostPieces::unpack() const {
-  for (const auto& [original, packed, order] : staged_) copy_bits(packed, original, order, element_bytes_);
+  for (const auto& [original, packed, order] : staged_) copy_block(packed, original, order, element_bytes_);
 }
 
 }  // namespace poolfft::codelets::device

@@ -40,6 +40,14 @@ std::string locate_module(const std::string& name) {
 
 }  // namespace
 
+void* load_module(const std::string& name, const char* entry) {
+  void* const module = dlopen(locate_module(name).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const address = module != nullptr ? dlsym(module, entry) : nullptr;
+  if (address == nullptr)
+    throw std::runtime_error(std::string{"its back end does not load ("} + dlerror() + ")");
+  return address;
+}
+
 bool is_compiled_in(DeviceKind kind) { return !module_name(kind).empty(); }
 
 device::Platform& device::load_platform(DeviceKind kind) {
@@ -52,11 +60,8 @@ device::Platform& device::load_platform(DeviceKind kind) {
   if (is_cuda && dlopen(cuda::driver_library, RTLD_LAZY | RTLD_LOCAL) == nullptr) {
     throw std::runtime_error(std::string{"NVIDIA's driver is not installed ("} + dlerror() + ")");
   }
-  void* module = dlopen(locate_module(std::string{module_name(kind)}).c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = module != nullptr ? dlsym(module, "poolfft_device_platform") : nullptr;
-  if (entry == nullptr)
-    throw std::runtime_error(std::string{"its back end does not load ("} + dlerror() + ")");
-  return *reinterpret_cast<decltype(&poolfft_device_platform)>(entry)();
+  return *reinterpret_cast<decltype(&poolfft_device_platform)>(
+      load_module(std::string{module_name(kind)}, "poolfft_device_platform"))();
 }
 
 }  // namespace poolfft::codelets

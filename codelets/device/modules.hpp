@@ -1,7 +1,14 @@
-// Loads a back end when it is first asked for, so that no other run pays for cuFFT or OpenCL.
+// Loads a module when it is first asked for, so that no other run pays for cuFFT, OpenCL or MPI.
 #pragma once
 
 #include "codelets/device/backend.hpp"
+
+namespace poolfft::codelets {
+
+/// The address of a module's entry. Throws std::runtime_error with the loader's reason.
+void* load_module(const std::string& name, const char* entry);
+
+}  // namespace poolfft::codelets
 
 namespace poolfft::codelets::device {
 

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "runtime/progress_loop.hpp"
 #include "tasks/builder.hpp"
 #include "tasks/dot.hpp"
 
@@ -197,13 +196,11 @@ void GraphState::prepare() {
   prepare(own);
 }
 
-runtime::Request GraphState::request() const {
-  runtime::Request request{
-      .totals = *prepared_->totals, .stream = stream_, .signature = prepared_->signature};
-  for (const OperationRecord& node : prepared_->nodes) {
-    for (const OperationRecord::Array& array : node.arrays) request.arrays.push_back(array.argument);
-    request.nodes.push_back(node.arguments());
-  }
+runtime::Request GraphState::request(const CallOptions& options) const {
+  runtime::Request request = request_for(prepared_->nodes, options);
+  request.totals = *prepared_->totals;
+  request.stream = stream_;
+  request.signature = prepared_->signature;
   return request;
 }
 
@@ -220,7 +217,7 @@ std::shared_ptr<runtime::Execution> GraphState::submit(std::function<bool()> may
       runtime_->context.loop().make_way_for(*earlier, {});
     *totals_ = {prepared_->totals, prepared_->node_of_operation, prepared_->compiled};
   }
-  runtime::Request own = request();
+  runtime::Request own = request({});
   own.owner = prepared_;
   own.may_start = std::move(may_start);
   own.on_end = std::move(on_end);
@@ -230,9 +227,7 @@ std::shared_ptr<runtime::Execution> GraphState::submit(std::function<bool()> may
 std::shared_ptr<runtime::CompiledGraph> GraphState::run(GraphCache& cache, const CallOptions& options) {
   prepare(cache);
   if (!prepared_->compiled) return nullptr;
-  runtime::Request own = request();
-  if (options.progress) own.progress = &options.progress;
-  runtime_->context.loop().run(*prepared_->compiled, std::move(own));
+  runtime_->context.loop().run(*prepared_->compiled, request(options));
   return prepared_->compiled;
 }
 

@@ -68,7 +68,7 @@ class GraphState {
   void prepare(GraphCache& cache);
   [[nodiscard]] std::uint64_t agree_on_structure() const;
   [[nodiscard]] Prepared expand() const;
-  [[nodiscard]] runtime::Request request() const;
+  [[nodiscard]] runtime::Request request(const CallOptions& options) const;
 
   std::shared_ptr<RuntimeState> runtime_;
   std::vector<OperationRecord> operations_;

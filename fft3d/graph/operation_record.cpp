@@ -183,8 +183,17 @@ tasks::Node OperationRecord::node(std::uint32_t agreed_flags, bool on_device) co
       problem, {backward, agreed_aliasing(problem, plan->sides_coincide, backward, agreed_flags)}, tuning)};
 }
 
-runtime::NodeArguments OperationRecord::arguments() const {
-  return {plan->scale_for(kind != Kind::forward, norm), plan->scale_for(false, norm), function.get()};
+runtime::Request request_for(std::span<const OperationRecord> records, const CallOptions& options) {
+  runtime::Request request{.stream = options.stream,
+                           .progress = options.progress ? &options.progress : nullptr};
+  request.arrays.reserve(2 * records.size());
+  for (const OperationRecord& record : records) {
+    for (const OperationRecord::Array& array : record.arrays) request.arrays.push_back(array.argument);
+    request.nodes.push_back(
+        {record.plan->scale_for(record.kind != OperationRecord::Kind::forward, record.norm),
+         record.plan->scale_for(false, record.norm), record.function.get()});
+  }
+  return request;
 }
 
 }  // namespace poolfft::detail

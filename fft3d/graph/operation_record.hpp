@@ -39,7 +39,6 @@ struct OperationRecord {
   [[nodiscard]] std::vector<OperationRecord> through_spectrum() const;
   /// `agreed_flags` are those of all ranks. Throws Error.
   [[nodiscard]] tasks::Node node(std::uint32_t agreed_flags, bool on_device) const;
-  [[nodiscard]] runtime::NodeArguments arguments() const;
 
   Kind kind = Kind::forward;
   std::shared_ptr<Blueprint> plan;
@@ -55,5 +54,8 @@ struct OperationRecord {
   Combine combine = Combine::sum;
   std::vector<int> awaited_reductions;
 };
+
+/// What a plan's call and a graph alike ask of the runtime. It points to the records and the options.
+runtime::Request request_for(std::span<const OperationRecord> records, const CallOptions& options);
 
 }  // namespace poolfft::detail

@@ -1,8 +1,6 @@
 #include "fft3d/plan/plan_state.hpp"
 
 #include "fft3d/planning/operands.hpp"
-#include "fft3d/recovery/recovery.hpp"
-#include "runtime/progress_loop.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -63,24 +61,17 @@ Boxes PlanState::boxes() const {
 
 runtime::Request PlanState::request_for(bool backward, const Operand& from, const Operand& to,
                                         const CallOptions& options) const {
-  runtime::Request request;
-  request.arrays.resize(2);
   try {
-    const Norm norm = blueprint_->norm_of(options);
-    request.flags = flags_of(problem(), rank(), backward, from, to,
-                             options.overwrite_input.value_or(blueprint_->options().overwrite_input));
-    request.arrays[0] = runtime::Argument::of(problem().source(backward), rank(), from.data,
-                                              (request.flags & some_keep_input) == 0);
-    request.arrays[1] = runtime::Argument::of(problem().destination(backward), rank(), to.data, true);
-    request.nodes = {{blueprint_->scale_for(backward, norm)}};
-    request.signature = blueprint_->number << 8U | static_cast<std::uint64_t>(norm) << 2U |
+    const OperationRecord record = OperationRecord::transform(
+        blueprint_, backward ? Direction::backward : Direction::forward, from, to, options);
+    runtime::Request request = detail::request_for({&record, 1}, options);
+    request.flags = record.flags;
+    request.signature = blueprint_->number << 8U | static_cast<std::uint64_t>(record.norm) << 2U |
                         (backup_ && options.reload ? 2U : 0U) | (backward ? 1U : 0U);
+    return request;
   } catch (const Error& error) {
-    request.objection = error;
+    return {.arrays = {{}, {}}, .objection = error};
   }
-  request.stream = options.stream;
-  if (options.progress) request.progress = &options.progress;
-  return request;
 }
 
 void PlanState::run(runtime::Request request, bool backward) {
@@ -106,12 +97,12 @@ void PlanState::run(runtime::Request request, bool backward) {
 }
 
 void PlanState::execute(Direction direction, const Operand& from, const Operand& to,
-                        const CallOptions& options, bool survives) {
+                        const CallOptions& options, Recover recover) {
   const RunningMark running{is_running_};
   const auto lock = context().lock_collectives();
   const bool backward = direction == Direction::backward;
   runtime::Request request = request_for(backward, from, to, options);
-  if (!backup_ || !survives || request.objection) return run(std::move(request), backward);
+  if (!backup_ || recover == nullptr || request.objection) return run(std::move(request), backward);
 
   backup_->prepare(backward, request.arrays[0]);
   if (!options.reload) request.prologue = &*backup_;

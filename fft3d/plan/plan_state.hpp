@@ -11,6 +11,17 @@
 
 namespace poolfft::detail {
 
+/// A resilient call that has lost ranks.
+struct BrokenCall {
+  const runtime::Loss& loss;
+  const runtime::Backup& backup;
+  bool backward;
+  runtime::Argument destination;
+  const CallOptions& options;
+};
+
+using Recover = UntypedRecovery (*)(const Blueprint& broken, const BrokenCall& call);
+
 class PlanState {
  public:
   /// Collective.
@@ -27,9 +38,9 @@ class PlanState {
   /// As the caller gave them, where it did: the problem has all empty boxes at the origin.
   [[nodiscard]] Boxes boxes() const;
 
-  /// Without `survives`, a loss is an error even for a resilient plan.
+  /// Without `recover`, a loss is an error even for a resilient plan.
   void execute(Direction direction, const Operand& from, const Operand& to, const CallOptions& options,
-               bool survives = true);
+               Recover recover = nullptr);
   /// Runs what `record` puts into a new graph, as one call.
   void execute(const std::function<void(GraphState&)>& record, const CallOptions& options);
 

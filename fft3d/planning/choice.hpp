@@ -8,10 +8,9 @@
 
 #include <poolfft/tuning.hpp>
 
-namespace poolfft::detail {
+#include "fft3d/settings/settings.hpp"
 
-inline constexpr int most_waves = 1 << 16;
-inline constexpr int widest_block = 1 << 24;
+namespace poolfft::detail {
 
 enum class Knob { grid, waves, block, grain, fusion, codelet };
 

@@ -3,9 +3,6 @@
 #include <cstdio>
 #include <future>
 
-#include "fft3d/plan/plan_state.hpp"
-#include "runtime/progress_loop.hpp"
-
 namespace poolfft::detail {
 namespace {
 
@@ -16,7 +13,7 @@ class Watchdog {
  public:
   explicit Watchdog(double seconds) {
     if (seconds == 0) return;
-    barker_ = std::async(std::launch::async, [seconds, done = done_.get_future()] {
+    thread_ = std::async(std::launch::async, [seconds, done = done_.get_future()] {
       if (done.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready) return;
       std::fputs(
           "poolfft: ending this rank, because another was lost while the survivors of a first loss "
@@ -31,7 +28,7 @@ class Watchdog {
 
  private:
   std::promise<void> done_;
-  std::future<void> barker_;
+  std::future<void> thread_;
 };
 
 class Recoverer {
@@ -56,7 +53,7 @@ class Recoverer {
     });
     call_.options.reload ? reload(source) : gather(source);
     plan_->execute(call_.backward ? Direction::backward : Direction::forward, {source.data}, {result.data},
-                   {call_.options.norm, false}, false);
+                   {call_.options.norm, false});
     scatter(result);
     if (call_.backward) std::swap(source, result);
     return {call_.loss.ranks, RuntimeAccess::wrap(plan_->blueprint()->runtime), plan_, source, result};
@@ -68,10 +65,10 @@ class Recoverer {
 
   void regroup() {
     const Watchdog watchdog{call_.loss.all_have_answered ? timeout() : 0};
-    MPI_Comm communicator = broken_.context().communicator().among(survivors_);
+    const runtime::CommunicatorHandle among = broken_.context().communicator().network().among(survivors_);
     const auto runtime = std::make_shared<RuntimeState>(
-        communicator, std::make_unique<runtime::Communicator>(communicator), broken_.runtime->settings,
-        runtime::Context::Succession{&broken_.context(), survivors_});
+        std::make_unique<runtime::Communicator>(runtime::mpi_library().connect(among)),
+        broken_.runtime->settings, runtime::Context::Succession{&broken_.context(), survivors_});
     Specification specification = broken_.specification;
     PlanOptions& options = specification.options;
     options.input = options.output = std::nullopt;

@@ -11,13 +11,10 @@
 namespace poolfft::detail {
 
 struct RuntimeState {
-  RuntimeState(MPI_Comm original, std::unique_ptr<runtime::Communicator> duplicate, const Settings& resolved,
+  RuntimeState(std::unique_ptr<runtime::Communicator> communicator, const Settings& resolved,
                const runtime::Context::Succession& succession = {})
-      : communicator(original),
-        settings(resolved),
-        context(std::move(duplicate), resolved.context, succession) {}
+      : settings(resolved), context(std::move(communicator), resolved.context, succession) {}
 
-  MPI_Comm communicator;
   Settings settings;
   runtime::Context context;
   /// Plans and graphs are made in one order on all ranks, so this numbers them alike.
@@ -27,6 +24,9 @@ struct RuntimeState {
 };
 
 struct RuntimeAccess {
+  /// Collective. With no network it is one process.
+  static std::shared_ptr<RuntimeState> start(std::unique_ptr<runtime::Network> network,
+                                             const RuntimeOptions& options);
   /// Throws for a runtime that was moved from.
   static const std::shared_ptr<RuntimeState>& state_of(const Runtime& runtime);
   static Runtime wrap(std::shared_ptr<RuntimeState> state) { return Runtime{std::move(state)}; }

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "fft3d/tuning/wisdom.hpp"
 #include "runtime/execution/policy_library.hpp"
 #include "runtime/workers/starpu_start.hpp"
 
@@ -202,7 +201,7 @@ Settings resolve_settings(const RuntimeOptions& options, int ranks) {
   settings.block = {block.text == "auto" ? 0 : block.count(0, widest_block), block.is_from_outside};
   const Given effort = sources.read("effort", options.effort);
   settings.effort = {static_cast<Effort>(effort.choice({"estimate", "measure"})), effort.is_from_outside};
-  settings.wisdom = std::make_shared<Wisdom>(sources.read("wisdom", options.wisdom).text);
+  settings.wisdom_path = sources.read("wisdom", options.wisdom).text;
   sources.refuse_unknown_flags();
   return settings;
 }
@@ -228,7 +227,7 @@ void check_ranks_agree(const Settings& settings, const runtime::Communicator& co
       {"waves", with_origin(settings.waves)},
       {"block", with_origin(settings.block)},
       {"effort", with_origin(settings.effort)},
-      {"wisdom", settings.wisdom->path().empty() ? "off" : "on"},
+      {"wisdom", settings.wisdom_path.empty() ? "off" : "on"},
   };
   std::vector<std::size_t> hashes(shared.size());
   std::ranges::transform(shared, hashes.begin(),

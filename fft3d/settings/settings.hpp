@@ -12,6 +12,9 @@ namespace poolfft::detail {
 
 class Wisdom;
 
+inline constexpr int most_waves = 1 << 16;
+inline constexpr int widest_block = 1 << 24;
+
 /// A choice that plans can make themselves. A variable or a flag overrules them.
 template <class T>
 struct PlanDefault {
@@ -36,6 +39,8 @@ struct Settings {
   PlanDefault<Index> block;
   PlanDefault<Effort> effort;
   bool codelet_is_given = false;
+  std::string wisdom_path;
+  /// Set by a runtime, whose successors share it.
   std::shared_ptr<Wisdom> wisdom;
 };
 

@@ -88,8 +88,8 @@ double TrialRunner::time_calls(const TrialPlan& timed, int calls) {
   for (int call = 0; call < calls; ++call) {
     const Operand input{timed.input.data};
     const Operand output{timed.output.data};
-    call % 2 == 0 ? timed.plan->execute(Direction::forward, input, output, {}, false)
-                  : timed.plan->execute(Direction::backward, output, input, {}, false);
+    call % 2 == 0 ? timed.plan->execute(Direction::forward, input, output, {})
+                  : timed.plan->execute(Direction::backward, output, input, {});
   }
   return agree((runtime::now() - start) / calls);
 }

@@ -37,8 +37,7 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
     for (const Variant& variant : variants_)
       wave_tasks = std::max(wave_tasks,
                             std::ranges::max(variant.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks);
-    wave_memory_ = std::make_shared<Segment>();
-    wave_memory_->parts.emplace_back(resources.settings().wave_buffers * needs_.wave_slot);
+    wave_memory_ = std::make_shared<Segment>(resources.settings().wave_buffers * needs_.wave_slot);
     resources.pin(*wave_memory_);
     executor_.emplace(needs_, speeds_.workers(), resources.injector());
     waves_.emplace(resources.settings().wave_buffers, wave_tasks);
@@ -86,7 +85,7 @@ std::span<Address> CompiledGraph::addresses_in(std::size_t part) const {
 
 void CompiledGraph::make_schedules(Variant& variant) {
   std::vector<std::byte*> parts;
-  for (const Mapping& part : pool_memory_->parts) parts.push_back(part.data() + header_bytes());
+  for (const std::span<std::byte> part : pool_memory_->parts) parts.push_back(part.data() + header_bytes());
   const Node& node = resources_.node();
   const bool keeps_apart = options_.on_device || options_.is_resilient;
   if (!keeps_apart) variant.together.emplace(*this, variant.graph, node.map(), parts);
@@ -113,7 +112,12 @@ Tools CompiledGraph::tools_for(Variant& variant, codelets::Device* device) {
 }
 
 Statistics CompiledGraph::statistics() const {
-  Statistics run = counters_.gather(resources_.communicator(), resources_.node().numbers());
+  const Communicator& communicator = resources_.communicator();
+  const std::vector<Counters::Rank> ranks = communicator.all_gather(counters_.rank());
+  std::vector<Counters::Worker> padded = counters_.workers();
+  padded.resize(std::ranges::max(ranks, {}, &Counters::Rank::workers).workers);
+  Statistics run = counters_.summarize(
+      ranks, communicator.all_gather(std::span<const Counters::Worker>{padded}), resources_.node().numbers());
   run.policy = resources_.settings().policy;
   return run;
 }

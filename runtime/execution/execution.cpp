@@ -60,7 +60,8 @@ scheduler::Vote Execution::publish_arrays() {
     if (resources_.node().size() > 1 && data != nullptr && addresses[storage].segment == 0)
       vote.flags |= has_private_array;
     if (is_argument && request_.arrays[storage].device) vote.flags |= Request::has_device_array;
-    if (is_argument && request_.outlasts_call()) segments_.push_back(resources_.node().holding(data));
+    if (is_argument && request_.outlasts_call())
+      segments_.push_back(resources_.node().segments().holding(data));
   }
   vote.ranges[signature_range] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
   vote.ranges[segments_range] = scheduler::Vote::Range::of(segments, resources_.rank());
@@ -120,7 +121,7 @@ bool Execution::bind_arrays(const scheduler::Pool& pool) {
       if (rank == resources_.rank() && storage < request_.arrays.size())
         base.device = request_.arrays[storage].device.get();
       if (rank == resources_.rank() || address.in_owner == nullptr) continue;
-      if (const std::shared_ptr<Segment> segment = node.find(address.segment)) {
+      if (const std::shared_ptr<Segment> segment = node.segments().find(address.segment)) {
         base.data = segment->parts[part].data() + address.offset;
         if (std::ranges::find(segments_, segment) == segments_.end()) segments_.push_back(segment);
       } else {
@@ -278,8 +279,8 @@ bool Execution::is_open_to_neighbours() const {
 bool Execution::shut_out_neighbours() const {
   return std::ranges::all_of(request_.arrays, [&](const Argument& array) {
     if (!array.is_written || array.data == nullptr) return true;
-    const std::shared_ptr<Segment> segment = resources_.node().holding(array.data);
-    return segment && segment->id != 0 ? segment->own().make_private() : !resources_.node().can_copy();
+    const std::shared_ptr<Segment> segment = resources_.node().segments().holding(array.data);
+    return segment && segment->id != 0 ? make_private(segment->own()) : !resources_.node().can_copy();
   });
 }
 

@@ -53,7 +53,8 @@ void Operands::add(const BoundGraph& call, const tasks::Stage& stage, int value,
     if (base.process != 0 || (base.device != nullptr && base.device != device) ||
         (is_applied && device == nullptr && !piece.has_contiguous_rows(element_bytes))) {
       const Payload there{block, element_bytes,
-                          is_applied && base.process == 0 ? tasks::row_major : memory_order_of(block),
+                          is_applied && base.process == 0 ? tasks::row_major
+                                                          : tasks::order_of(block.box.shape, block.strides),
                           base.device};
       const Staged staged{base.process, there, copy_for(there, stage, is_source)};
       operand.staged.push_back(staged);

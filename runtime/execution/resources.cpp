@@ -46,30 +46,31 @@ void Resources::check_memory(Index bytes, const std::string& purpose) const {
 }
 
 std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill) {
-  std::shared_ptr<Segment> segment = node_->allocate(bytes, [&](const Mapping& memory, bool is_shared) {
-    const Binding& binding = workers_->binding();
-    if (topology().numa_nodes > 1 && binding.is_pinned) {
-      // Workers start on equal shares of the planes.
-      const auto share_start = [&](int worker) {
-        return std::min(memory.bytes(),
-                        tasks::round_up(memory.bytes() / binding.cores() * worker, huge_page_bytes));
-      };
-      for (int worker = 0; worker < binding.cores(); ++worker) {
-        place_near(binding.cpus[worker], memory.data() + share_start(worker),
-                   share_start(worker + 1) - share_start(worker));
-      }
+  std::shared_ptr<Segment> segment = node_->allocate(bytes);
+  const std::span<std::byte> memory = segment->own();
+  const Binding& binding = workers_->binding();
+  if (topology().numa_nodes > 1 && binding.is_pinned) {
+    // Workers start on equal shares of the planes.
+    const auto share_start = [&](int worker) {
+      return std::min(std::ssize(memory),
+                      tasks::round_up(std::ssize(memory) / binding.cores() * worker, huge_page_bytes));
+    };
+    for (int worker = 0; worker < binding.cores(); ++worker) {
+      place_near(binding.cpus[worker], memory.data() + share_start(worker),
+                 share_start(worker + 1) - share_start(worker));
     }
-    if (is_shared && fill) memory.fill_with_huge_pages();
-  });
-  if (fill) pin(*segment);
+  }
+  if (!fill) return segment;
+  if (segment->id != 0) fill_with_huge_pages(memory);
+  // Pinning touches the pages of all ranks, which must have placed theirs by then.
+  std::ignore = communicator_->all_of(true);
+  pin(*segment);
   return segment;
 }
 
 void Resources::pin(Segment& segment) const {
-  for (const Mapping& part : segment.parts) {
-    if (!devices_.empty() && part.data() != nullptr)
-      segment.pins.push_back(devices_[0]->pin(part.data(), part.bytes()));
-  }
+  if (!devices_.empty() && segment.memory.data() != nullptr)
+    segment.pins.push_back(devices_[0]->pin(segment.memory.data(), segment.memory.bytes()));
 }
 
 }  // namespace poolfft::runtime

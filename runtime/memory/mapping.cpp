@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <cstring>
+#include <mutex>
+#include <vector>
 
 #include <poolfft/error.hpp>
 
@@ -11,9 +13,6 @@
 
 namespace poolfft::runtime {
 namespace {
-
-/// A multiple of every page size in use.
-constexpr Index granule_bytes = Index{64} << 10;
 
 /// MADV_COLLAPSE, which older headers lack. Kernels before 6.1 refuse it.
 constexpr int collapse_advice = 25;
@@ -59,21 +58,31 @@ Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, bytes_);
 }
 
-bool Mapping::make_private() const {
-  Mapping copy = reserve(bytes_);
+bool make_private(std::span<std::byte> memory) {
+  Mapping copy = Mapping::reserve(std::ssize(memory));
   if (copy.data_ == nullptr) return false;
-  std::memcpy(copy.data_, data_, bytes_);
-  if (mremap(copy.data_, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, data_) == MAP_FAILED) return false;
+  std::memcpy(copy.data_, memory.data(), memory.size());
+  if (mremap(copy.data_, memory.size(), memory.size(), MREMAP_MAYMOVE | MREMAP_FIXED, memory.data()) ==
+      MAP_FAILED)
+    return false;
   copy.data_ = nullptr;
   return true;
 }
 
 // Most systems give shared memory no huge pages on their own, but they do on this request.
-void Mapping::fill_with_huge_pages() const {
-  for (Index offset = 0; offset + huge_page_bytes <= bytes_; offset += huge_page_bytes) {
-    *static_cast<volatile std::byte*>(data_ + offset) = std::byte{0};
-    if (madvise(data_ + offset, huge_page_bytes, collapse_advice) != 0) return;
+void fill_with_huge_pages(std::span<std::byte> memory) {
+  for (; std::ssize(memory) >= huge_page_bytes; memory = memory.subspan(huge_page_bytes)) {
+    *static_cast<volatile std::byte*>(memory.data()) = std::byte{0};
+    if (madvise(memory.data(), huge_page_bytes, collapse_advice) != 0) return;
   }
+}
+
+void keep_for_ever(std::shared_ptr<const void> memory) {
+  if (!memory) return;
+  static std::mutex mutex;
+  static auto& kept = *new std::vector<std::shared_ptr<const void>>;
+  const std::lock_guard lock{mutex};
+  kept.push_back(std::move(memory));
 }
 
 }  // namespace poolfft::runtime

@@ -53,17 +53,9 @@ class Batch {
 
 }  // namespace
 
-tasks::AxisOrder memory_order_of(const tasks::Block& block) {
-  tasks::AxisOrder order = tasks::row_major;
-  std::ranges::sort(order, {}, [&](int axis) {
-    return std::pair{block.box.shape[axis] == 1 ? INT64_MIN : -std::abs(block.strides[axis]), axis};
-  });
-  return order;
-}
-
 int copy_between_processes(pid_t process, const tasks::Block& there, std::byte* here, Index element_bytes,
                            CopyDirection direction) {
-  const auto [slow, middle, fast] = memory_order_of(there);
+  const auto [slow, middle, fast] = tasks::order_of(there.box.shape, there.strides);
   const Index3& shape = there.box.shape;
   const Index run = there.strides[fast] == element_bytes ? shape[fast] : 1;
   Batch batch{process, here, direction};

@@ -8,9 +8,6 @@
 
 namespace poolfft::runtime {
 
-/// The axes of a block, from its longest stride to its shortest.
-tasks::AxisOrder memory_order_of(const tasks::Block& block);
-
 enum class CopyDirection { from_there, to_there };
 
 /// Copies between `there`, whose address is that process's, and `here`, which is dense in the same memory

@@ -29,11 +29,8 @@ void Counters::stop(double time, const SentCounts& sent, Index faults_fired) {
   rank_ = {rank_.workers, sent, faults_fired, rank_.started_at, time - rank_.started_at};
 }
 
-Statistics Counters::gather(const Communicator& communicator, const std::vector<int>& nodes) const {
-  const std::vector<Rank> ranks = communicator.all_gather(rank_);
-  std::vector<Worker> padded = workers_;
-  padded.resize(std::ranges::max(ranks, {}, &Rank::workers).workers);
-  const std::vector<Worker> workers = communicator.all_gather(std::span<const Worker>{padded});
+Statistics Counters::summarize(const std::vector<Rank>& ranks, const std::vector<Worker>& workers,
+                               const std::vector<int>& nodes) const {
   Statistics statistics;
   if (columns_ == nullptr) return statistics;
 
@@ -49,7 +46,8 @@ Statistics Counters::gather(const Communicator& communicator, const std::vector<
     out.control_messages_sent = rank.sent.control_messages;
     out.seconds = rank.seconds;
     out.faults_fired = rank.faults_fired;
-    for (const Worker& worker : std::span{workers}.subspan(number * padded.size(), rank.workers)) {
+    for (const Worker& worker :
+         std::span{workers}.subspan(number * workers.size() / ranks.size(), rank.workers)) {
       WorkerStatistics& own = out.workers.emplace_back();
       own = {{},
              worker.busy_seconds,

@@ -7,9 +7,17 @@
 
 #include <poolfft/statistics.hpp>
 
-#include "runtime/transport/mpi_transport.hpp"
+#include "scheduler/pool/ready_set.hpp"
+#include "tasks/graph.hpp"
 
 namespace poolfft::runtime {
+
+struct SentCounts {
+  Index bytes = 0;
+  Index messages = 0;
+  Index control_bytes = 0;
+  Index control_messages = 0;
+};
 
 /// The stages of a graph by their names. The bulk and the tail of an axis count as one.
 struct Columns {
@@ -43,16 +51,6 @@ class Counters {
     std::array<Column, Columns::most> columns{};
   };
 
-  explicit Counters(const std::vector<Kind>& kinds);
-
-  void start(const Columns& columns, double time);
-  void stop(double time, const SentCounts& sent, Index faults_fired);
-  [[nodiscard]] Worker& worker(int number) { return workers_[number]; }
-
-  /// Collective: the last call on all ranks. `nodes` counts from 0.
-  [[nodiscard]] Statistics gather(const Communicator& communicator, const std::vector<int>& nodes) const;
-
- private:
   struct Rank {
     int workers = 0;
     SentCounts sent;
@@ -61,6 +59,20 @@ class Counters {
     double seconds = 0;
   };
 
+  explicit Counters(const std::vector<Kind>& kinds);
+
+  void start(const Columns& columns, double time);
+  void stop(double time, const SentCounts& sent, Index faults_fired);
+  [[nodiscard]] Worker& worker(int number) { return workers_[number]; }
+
+  [[nodiscard]] const Rank& rank() const { return rank_; }
+  [[nodiscard]] const std::vector<Worker>& workers() const { return workers_; }
+  /// Of the last call, from the counters of all ranks. Each has as many places in `workers`. `nodes` counts
+  /// from 0.
+  [[nodiscard]] Statistics summarize(const std::vector<Rank>& ranks, const std::vector<Worker>& workers,
+                                     const std::vector<int>& nodes) const;
+
+ private:
   const Columns* columns_ = nullptr;
   Rank rank_;
   std::vector<Worker> workers_;

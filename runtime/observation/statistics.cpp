@@ -1,47 +1,13 @@
 #include <poolfft/statistics.hpp>
 
-#include <iomanip>
-#include <locale>
+#include <nlohmann/json.hpp>
 #include <numeric>
-#include <sstream>
 
 namespace poolfft {
 namespace {
 
 Index sum_of(const std::vector<Index>& counts) {
   return std::accumulate(counts.begin(), counts.end(), Index{0});
-}
-
-/// As {"Z": 64, "YX": 64}.
-template <class Count>
-void write_by_stage(std::ostream& out, const std::vector<std::string>& stages, Count count) {
-  out << "{";
-  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-    out << (stage > 0 ? ", " : "") << '"' << stages[stage] << "\": " << count(stage);
-  }
-  out << "}";
-}
-
-void write_rank(std::ostream& out, const std::vector<std::string>& stages, const RankStatistics& rank) {
-  out << ", \"node\": " << rank.node << ", \"seconds\": " << rank.seconds << ", \"tasks_moved\": ";
-  write_by_stage(out, stages, [&](std::size_t stage) { return rank.tasks_moved[stage]; });
-  out << ", \"tasks_retried\": " << rank.tasks_retried << ", \"bytes_sent\": " << rank.bytes_sent
-      << ", \"messages_sent\": " << rank.messages_sent
-      << ", \"control_bytes_sent\": " << rank.control_bytes_sent
-      << ", \"control_messages_sent\": " << rank.control_messages_sent
-      << ", \"bytes_copied\": " << rank.bytes_copied << ", \"faults_fired\": " << rank.faults_fired
-      << ", \"workers\": [";
-  for (std::size_t number = 0; number < rank.workers.size(); ++number) {
-    const WorkerStatistics& worker = rank.workers[number];
-    out << (number > 0 ? ", " : "") << "{\"worker\": " << number << ", \"device\": \"" << worker.device
-        << "\", \"retired\": " << (worker.is_retired ? "true" : "false") << ", \"tasks\": ";
-    write_by_stage(out, stages, [&](std::size_t stage) { return worker.tasks[stage]; });
-    out << ", \"seconds\": ";
-    write_by_stage(out, stages, [&](std::size_t stage) { return worker.seconds[stage]; });
-    out << ", \"busy_seconds\": " << worker.busy_seconds << ", \"idle_seconds\": " << worker.idle_seconds
-        << ", \"finish_seconds\": " << worker.finish_seconds << "}";
-  }
-  out << "]";
 }
 
 }  // namespace
@@ -89,20 +55,51 @@ double Statistics::finish_gap_seconds() const {
 }
 
 std::string Statistics::to_json() const {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  out << "{\"policy\": " << std::quoted(policy) << ", \"seconds\": " << seconds()
-      << ", \"tasks\": " << tasks() << ", \"tasks_by_stage\": ";
-  write_by_stage(out, stages, [&](std::size_t stage) { return tasks(stages[stage]); });
-  out << ", \"tasks_moved\": " << tasks_moved() << ", \"bytes_sent\": " << bytes_sent()
-      << ", \"finish_gap_seconds\": " << finish_gap_seconds() << ", \"ranks\": [";
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    out << (rank > 0 ? ", " : "") << "{\"rank\": " << rank;
-    write_rank(out, stages, ranks[rank]);
-    out << "}";
+  using Json = nlohmann::ordered_json;
+  // As {"Z": 64, "YX": 64}.
+  const auto by_stage = [&](const auto& values) {
+    Json object = Json::object();
+    for (std::size_t stage = 0; stage < stages.size(); ++stage) object[stages[stage]] = values[stage];
+    return object;
+  };
+  std::vector<Index> all_tasks;
+  for (const std::string& stage : stages) all_tasks.push_back(tasks(stage));
+  Json all_ranks = Json::array();
+  for (const RankStatistics& rank : ranks) {
+    Json workers = Json::array();
+    for (const WorkerStatistics& worker : rank.workers) {
+      workers.push_back({{"worker", workers.size()},
+                         {"device", worker.device},
+                         {"retired", worker.is_retired},
+                         {"tasks", by_stage(worker.tasks)},
+                         {"seconds", by_stage(worker.seconds)},
+                         {"busy_seconds", worker.busy_seconds},
+                         {"idle_seconds", worker.idle_seconds},
+                         {"finish_seconds", worker.finish_seconds}});
+    }
+    all_ranks.push_back({{"rank", all_ranks.size()},
+                         {"node", rank.node},
+                         {"seconds", rank.seconds},
+                         {"tasks_moved", by_stage(rank.tasks_moved)},
+                         {"tasks_retried", rank.tasks_retried},
+                         {"bytes_sent", rank.bytes_sent},
+                         {"messages_sent", rank.messages_sent},
+                         {"control_bytes_sent", rank.control_bytes_sent},
+                         {"control_messages_sent", rank.control_messages_sent},
+                         {"bytes_copied", rank.bytes_copied},
+                         {"faults_fired", rank.faults_fired},
+                         {"workers", workers}});
   }
-  out << "]}";
-  return out.str();
+  const Json run{{"policy", policy},
+                 {"seconds", seconds()},
+                 {"tasks", tasks()},
+                 {"tasks_by_stage", by_stage(all_tasks)},
+                 {"tasks_moved", tasks_moved()},
+                 {"bytes_sent", bytes_sent()},
+                 {"finish_gap_seconds", finish_gap_seconds()},
+                 {"ranks", all_ranks}};
+  // A policy may be a path, in any encoding.
+  return run.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace poolfft

@@ -1,46 +1,13 @@
 #include "runtime/observation/trace.hpp"
 
-#include <charconv>
-#include <cstdlib>
-#include <set>
+#include <fmt/compile.h>
 
-#include "runtime/platform/waiting.hpp"
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <set>
 
 namespace poolfft::runtime {
 namespace {
-
-/// This machine's clock at the moment at which rank 0's process began its first trace.
-double common_origin(const Communicator& communicator, const std::vector<int>& hosts) {
-  static const double first_trace = now();
-  // Ranks leave a quick collective within its duration of each other.
-  struct Sample {
-    double end;
-    double duration;
-  };
-  double offset = 0;
-  double best = 1e9;
-  for (int round = 0; round < 8; ++round) {
-    const double start = now();
-    std::ignore = communicator.all_of(true);
-    const double end = now();
-    const std::vector<Sample> all = communicator.all_gather(Sample{end, end - start});
-    const Sample& here = all[hosts[communicator.rank()]];
-    if (std::max(here.duration, all[0].duration) >= best) continue;
-    best = std::max(here.duration, all[0].duration);
-    offset = here.end - all[0].end;
-  }
-  return communicator.all_gather(first_trace)[0] + offset;
-}
-
-/// As it may stand between JSON's quotes.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') result += '\\';
-    result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-  }
-  return result;
-}
 
 /// A host may exit with its runtime alive.
 class LivingTraces {
@@ -65,38 +32,28 @@ class LivingTraces {
   std::set<Trace*> traces_;
 };
 
-}  // namespace
-
-Trace::Trace(const std::string& path, const Communicator& communicator, const std::vector<int>& hosts,
-             std::span<const std::string> worker_kinds)
-    : rank_(communicator.rank()) {
-  if (path.empty()) return;
-  const auto open = [&] { file_ = open_file(path, false); };
-  communicator.together([&] {
-    if (rank_ == 0) open();
-  });
-  communicator.together([&] {
-    if (rank_ != 0) open();
-  });
-  origin_ = common_origin(communicator, hosts);
-  name_rows("rank ", worker_kinds);
-  LivingTraces::instance().set(this, true);
+/// In whole tenths, so that spans which follow each other never seem to overlap.
+std::string microseconds(double seconds) {
+  const auto tenths = static_cast<Index>(std::max(0.0, seconds) * 1e7);
+  return fmt::format(FMT_COMPILE("{}.{}"), tenths / 10, tenths % 10);
 }
 
-Trace::Trace(std::optional<JsonList> file, int rank, Clock& clock, std::span<const std::string> worker_kinds)
-    : file_(std::move(file)), rank_(rank), clock_(clock) {
-  if (is_on()) name_rows("simulated rank ", worker_kinds);
+}  // namespace
+
+Trace::Trace(std::optional<JsonList> file, int rank, std::span<const std::string> worker_kinds, double start,
+             Clock& clock)
+    : file_(std::move(file)), rank_(rank), clock_(clock), start_(start) {
+  if (!is_on()) return;
+  name_row("process_name", 0,
+           (&clock == &Clock::real() ? "rank " : "simulated rank ") + std::to_string(rank));
+  name_row("thread_name", calls_row, "calls");
+  for (int worker = 0; worker < std::ssize(worker_kinds); ++worker)
+    name_row("thread_name", worker, "worker " + std::to_string(worker) + " (" + worker_kinds[worker] + ")");
+  LivingTraces::instance().set(this, true);
 }
 
 JsonList Trace::open_file(const std::string& path, bool is_simulated) {
   return {path, trace_format, is_simulated};
-}
-
-void Trace::name_rows(const std::string& rank_name, std::span<const std::string> worker_kinds) {
-  name_row("process_name", 0, rank_name + std::to_string(rank_));
-  name_row("thread_name", calls_row, "calls");
-  for (int worker = 0; worker < std::ssize(worker_kinds); ++worker)
-    name_row("thread_name", worker, "worker " + std::to_string(worker) + " (" + worker_kinds[worker] + ")");
 }
 
 Trace::~Trace() {
@@ -105,71 +62,37 @@ Trace::~Trace() {
   flush_quietly();
 }
 
-void Trace::put(Index number) {
-  std::array<char, 24> digits;
-  events_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-}
-
-void Trace::put_microseconds(double seconds) {
-  const auto tenths = static_cast<Index>(std::max(0.0, seconds) * 1e7);
-  put(tenths / 10);
-  events_ += '.';
-  put(tenths % 10);
-}
-
 void Trace::name_row(const char* kind, int row, const std::string& name) {
-  events_
-      .append(
-          ",\n"
-          R"({"ph":"M","name":")")
-      .append(kind)
-      .append(R"(","pid":)");
-  put(rank_);
-  events_ += R"(,"tid":)";
-  put(row);
-  events_.append(R"(,"args":{"name":")").append(name).append("\"}}");
+  events_ += ",\n" +
+             nlohmann::ordered_json{
+                 {"ph", "M"}, {"name", kind}, {"pid", rank_}, {"tid", row}, {"args", {{"name", name}}}}
+                 .dump();
 }
 
-void Trace::begin_event(std::string_view category, std::string_view name, int row, double start,
-                        std::optional<double> end, Index call) {
-  events_
-      .append(
-          ",\n"
-          R"({"cat":")")
-      .append(category)
-      .append(R"(","name":")")
-      .append(name)
-      .append(R"(","pid":)");
-  put(rank_);
-  events_ += R"(,"tid":)";
-  put(row);
-  events_ += R"(,"ts":)";
-  put_microseconds(start - origin_);
-  events_ += end ? R"(,"ph":"X","dur":)" : R"(,"ph":"i","s":"t")";
-  if (end) put_microseconds(*end - start);
-  events_ += R"(,"args":{"call":)";
-  put(call);
+// Building a JSON value would take longer than the smallest tasks do.
+void Trace::add_event(std::string_view category, std::string_view name, int row, double start,
+                      std::optional<double> end, Index call, std::string_view arguments) {
+  fmt::format_to(
+      std::back_inserter(events_),
+      FMT_COMPILE(",\n"
+                  R"({{"cat":"{}","name":"{}","pid":{},"tid":{},"ts":{},{}{},"args":{{"call":{}{}}}}})"),
+      category, name, rank_, row, microseconds(start - start_),
+      end ? R"("ph":"X","dur":)" : R"("ph":"i","s":"t")", end ? microseconds(*end - start) : "", call,
+      arguments);
 }
 
 void Trace::add_task(std::string_view stage, int worker, double start, double end, Index call, int home,
                      const Box& box) {
+  const std::string arguments =
+      fmt::format(FMT_COMPILE(R"(,"home":{},"box":"[{}:{}, {}:{}, {}:{}]")"), home, box.start[0], box.end(0),
+                  box.start[1], box.end(1), box.start[2], box.end(2));
   const std::lock_guard lock{mutex_};
-  begin_event("task", stage, worker, start, end, call);
-  events_ += R"(,"home":)";
-  put(home);
-  events_ += R"(,"box":"[)";
-  for (int axis = 0; axis < 3; ++axis) {
-    put(box.start[axis]);
-    events_ += ':';
-    put(box.end(axis));
-    events_ += axis < 2 ? ", " : "]\"}}";
-  }
+  add_event("task", stage, worker, start, end, call, arguments);
 }
 
 void Trace::add_call(Index call, double start, double end) {
   const std::lock_guard lock{mutex_};
-  begin_event("call", "call", calls_row, start, end, call);
-  events_ += "}}";
+  add_event("call", "call", calls_row, start, end, call);
 }
 
 void Trace::add_transfer(std::string_view name, double start, double end, Index call, int peer, Index bytes) {
@@ -182,23 +105,22 @@ void Trace::add_transfer(std::string_view name, double start, double end, Index 
     name_row("thread_name", transfers_row + lane, "transfers");
   }
   transfer_rows_[lane] = end;
-  begin_event("transfer", name, transfers_row + lane, start, end, call);
-  events_ += R"(,"peer":)";
-  put(peer);
-  events_ += R"(,"bytes":)";
-  put(bytes);
-  events_ += "}}";
+  add_event("transfer", name, transfers_row + lane, start, end, call,
+            fmt::format(FMT_COMPILE(R"(,"peer":{},"bytes":{})"), peer, bytes));
 }
 
 void Trace::add_instant(std::string_view category, std::string_view name, int row, Index call) {
   if (!is_on()) return;
-  const std::lock_guard lock{mutex_};
   // The name may be an error's message.
-  begin_event(category, escaped(name), row, clock_.time(), std::nullopt, call);
-  events_ += "}}";
+  const std::string quoted =
+      nlohmann::ordered_json(name).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const std::lock_guard lock{mutex_};
+  add_event(category, quoted.substr(1, quoted.size() - 2), row, clock_.time(), std::nullopt, call);
 }
 
 void Trace::flush() {
+  // The parent writes what happened before the fork, and a child has no row.
+  if (origin_.is_inherited()) return events_.clear();
   const std::lock_guard lock{mutex_};
   last_flush_ = now();
   if (events_.empty()) return;

@@ -12,7 +12,7 @@
 
 #include "runtime/observation/json_list.hpp"
 #include "runtime/platform/clock.hpp"
-#include "runtime/transport/communicator.hpp"
+#include "runtime/platform/process.hpp"
 
 namespace poolfft::runtime {
 
@@ -24,12 +24,9 @@ class Trace {
   static constexpr int calls_row = 1000;
   static constexpr int transfers_row = 1001;
 
-  /// Collective. With no path it records nothing. `hosts` has the lowest rank of each rank's machine. Throws
-  /// Error.
-  Trace(const std::string& path, const Communicator& communicator, const std::vector<int>& hosts,
-        std::span<const std::string> worker_kinds);
-  /// For a simulated rank, whose clock starts at 0. With no file it records nothing.
-  Trace(std::optional<JsonList> file, int rank, Clock& clock, std::span<const std::string> worker_kinds);
+  /// With no file it records nothing. Times count from `start`.
+  Trace(std::optional<JsonList> file, int rank, std::span<const std::string> worker_kinds, double start,
+        Clock& clock = Clock::real());
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
@@ -54,18 +51,16 @@ class Trace {
   void flush_quietly() noexcept;
 
  private:
-  void name_rows(const std::string& rank_name, std::span<const std::string> worker_kinds);
   void name_row(const char* kind, int row, const std::string& name);
-  /// Up to the value of the first argument, which is the call.
-  void begin_event(std::string_view category, std::string_view name, int row, double start,
-                   std::optional<double> end, Index call);
-  void put(Index number);
-  void put_microseconds(double seconds);
+  /// `arguments` follow the call, each after a comma.
+  void add_event(std::string_view category, std::string_view name, int row, double start,
+                 std::optional<double> end, Index call, std::string_view arguments = {});
 
   std::optional<JsonList> file_;
   int rank_;
-  Clock& clock_ = Clock::real();
-  double origin_ = 0;
+  Clock& clock_;
+  double start_;
+  Origin origin_;
   double last_flush_ = 0;
   std::mutex mutex_;
   std::string events_;

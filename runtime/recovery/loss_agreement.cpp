@@ -160,7 +160,7 @@ class LossAgreement {
         stderr, "poolfft: %s. Ending the job, because %s could still write to the memory of rank %d\n",
         error.what(), tasks::readable_ranks({writers.begin(), writers.end()}).c_str(), resources_.rank());
     resources_.trace().flush_quietly();
-    MPI_Abort(resources_.communicator().handle(), 1);
+    resources_.communicator().network().abort_job();
     std::_Exit(1);
   }
 

@@ -1,8 +1,6 @@
 // The ranks of a runtime, and the collectives that set things up.
 #pragma once
 
-#include <mpi.h>
-
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,26 +12,29 @@
 #include <poolfft/error.hpp>
 
 #include "runtime/platform/process.hpp"
+#include "runtime/transport/network.hpp"
 
 namespace poolfft::runtime {
 
 /// The exception in flight, as an Error.
 Error current_error();
 
-/// Owns a duplicate of the host's communicator. With one rank it makes no MPI call at all.
+/// With one rank it makes no MPI call at all.
 class Communicator {
  public:
-  Communicator() = default;
-  /// Collective. Throws Error.
-  explicit Communicator(MPI_Comm original);
+  /// With no network it is one process.
+  explicit Communicator(std::unique_ptr<Network> network);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
-  /// Waits for no other rank, and is safe after MPI_Finalize.
+
   ~Communicator();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+  /// Only on several ranks.
+  [[nodiscard]] Network& network() const { return *network_; }
+  /// The host's communicator. Where there is none, this loads MPI for its null handle.
+  [[nodiscard]] CommunicatorHandle original() const;
 
   /// Throws in a child of fork, which is no rank.
   void check_process() const;
@@ -42,7 +43,7 @@ class Communicator {
   /// From now on every collective throws this.
   void give_up(const Error& error) const { loss_ = error; }
   [[nodiscard]] bool has_given_up() const { return loss_.has_value(); }
-  [[nodiscard]] bool allows_threads() const;
+  [[nodiscard]] bool allows_threads() const { return size_ > 1 && network_->allows_threads(); }
 
   /// While a collective waits it calls `meanwhile`, which may throw. After `seconds`, unless that is 0, it
   /// gives up.
@@ -52,11 +53,6 @@ class Communicator {
   }
   /// Runs `work` with another limit for each collective.
   void within(double seconds, const std::function<void()>& work);
-
-  /// Those that an MPI with the fault-tolerance extension (ULFM) knows to be dead.
-  [[nodiscard]] std::vector<int> failed_ranks() const;
-  /// Collective among `ranks` alone. The result is never freed.
-  [[nodiscard]] MPI_Comm among(const std::vector<int>& ranks) const;
 
   template <class T>
   [[nodiscard]] std::vector<T> all_gather(std::span<const T> own) const {
@@ -78,15 +74,15 @@ class Communicator {
   void together(const std::function<void()>& work) const;
 
   /// The lowest rank that shares this one's memory.
-  [[nodiscard]] int first_rank_on_node() const;
+  [[nodiscard]] int first_rank_on_node() const { return size_ > 1 ? network_->first_rank_on_node() : 0; }
 
  private:
   void all_gather_bytes(std::span<const std::byte> own, void* all) const;
   /// Runs a collective in place on `data`. MPI keeps the buffer of one that is given up.
-  std::vector<std::byte> complete(std::vector<std::byte> data,
-                                  const std::function<int(void*, MPI_Request*)>& start) const;
+  std::vector<std::byte> complete(Network::Collective collective, std::vector<std::byte> data,
+                                  int root = 0) const;
 
-  MPI_Comm handle_ = MPI_COMM_NULL;
+  std::unique_ptr<Network> network_;
   int rank_ = 0;
   int size_ = 1;
   Origin origin_;
@@ -98,9 +94,7 @@ class Communicator {
 /// With "rank 3: " in front, where there are several ranks.
 Error on_rank(const Error& error, int rank, int ranks);
 
-/// For memory that an abandoned MPI request may still touch.
-void keep_for_ever(std::shared_ptr<const void> memory);
-
+/// Loads no MPI to tell.
 std::string mpi_version();
 
 }  // namespace poolfft::runtime

@@ -1,5 +1,6 @@
 #include "runtime/transport/mpi_transport.hpp"
 
+#include <cerrno>
 #include <cstddef>
 #include <cstring>
 
@@ -82,10 +83,14 @@ void MpiTransport::start(Recipient& call, const scheduler::Transfer& transfer, c
   Item item{&call, transfer, payload};
   item.started_at = trace_.is_on() ? now() : 0;
   const bool is_unreachable =
-      payload.device != nullptr &&
-      (payload.device->description().kind != codelets::DeviceKind::cuda || !mpi_is_cuda_aware());
+      payload.device != nullptr && (payload.device->description().kind != codelets::DeviceKind::cuda ||
+                                    !communicator_.network().takes_cuda_pointers());
   if (is_unreachable || exposure == Exposure::never) {
     item.buffer = stores_->buffers.take(payload.bytes(), INT64_MAX, payload.device);
+    // The call fails, but its peers still wait for this transfer.
+    if (item.buffer == nullptr) item.error = ENOMEM;
+    if (item.buffer == nullptr && is_unreachable)
+      item.wire.block = {payload.block.box, stores_->sink.data(), {}};
   } else if (exposure == Exposure::avoided && payload.device == nullptr) {
     item.buffer = stores_->buffers.take(payload.bytes(), room_for_buffers, nullptr);
   }
@@ -115,23 +120,19 @@ void MpiTransport::dispatch(const Item& item) {
 }
 
 void MpiTransport::post(const Item& item) {
-  const Datatype layout{item.wire};
+  using Mode = Network::Mode;
   const scheduler::Transfer& transfer = item.transfer;
-  MPI_Request request = MPI_REQUEST_NULL;
-  const auto start = [&](auto function) {
-    return function(item.wire.block.data, layout.count(), layout.type(), transfer.peer, transfer.portion.tag,
-                    communicator_.handle(), &request);
-  };
-  const auto send = synchronous_sends_ || item.is_synchronous ? MPI_Issend : MPI_Isend;
-  const int status = transfer.is_send() ? start(send) : start(MPI_Irecv);
-  if (status != MPI_SUCCESS) return note_failure(transfer.peer);
-  requests_.push_back(request);
+  const Mode mode = !transfer.is_send()                         ? Mode::receive
+                    : synchronous_sends_ || item.is_synchronous ? Mode::synchronous_send
+                                                                : Mode::send;
+  if (!communicator_.network().start(mode, transfer.peer, transfer.portion.tag, item.wire))
+    return note_failure(transfer.peer);
   items_.push_back(item);
 }
 
 void MpiTransport::note_failure(int peer) {
-  std::vector<int> ranks = communicator_.failed_ranks();
-  if (peer != MPI_ANY_SOURCE) ranks.push_back(peer);
+  std::vector<int> ranks = communicator_.network().failed_ranks();
+  if (peer != Network::Arrival::unknown_peer) ranks.push_back(peer);
   std::ranges::copy_if(ranks, std::back_inserter(failed_),
                        [&](int rank) { return !tasks::contains(failed_, rank); });
 }
@@ -150,24 +151,12 @@ bool MpiTransport::deliver(int peer, const Envelope& envelope) {
 bool MpiTransport::receive_messages() {
   bool any =
       std::erase_if(for_later_calls_, [&](const auto& kept) { return deliver(kept.first, kept.second); }) > 0;
-  // Probing leaves no receive posted, which nobody could cancel once the host has finalised MPI.
-  while (true) {
-    int found = 0;
-    MPI_Message arrived = MPI_MESSAGE_NULL;
-    MPI_Status status;
-    if (MPI_Improbe(MPI_ANY_SOURCE, control_tag, communicator_.handle(), &found, &arrived, &status) !=
-        MPI_SUCCESS) {
-      note_failure(MPI_ANY_SOURCE);
-      return any;
-    }
-    if (found == 0) return any;
-    Envelope envelope;
-    if (MPI_Mrecv(&envelope, sizeof envelope, MPI_BYTE, &arrived, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
-      note_failure(status.MPI_SOURCE);
-    } else if (!deliver(status.MPI_SOURCE, envelope)) {
-      for_later_calls_.emplace_back(status.MPI_SOURCE, envelope);
-    }
-    any = true;
+  for (Envelope envelope;; any = true) {
+    const auto [state, peer] =
+        communicator_.network().receive(control_tag, std::as_writable_bytes(std::span{&envelope, 1}));
+    if (state == Network::State::failed) note_failure(peer);
+    if (state != Network::State::done) return any;
+    if (!deliver(peer, envelope)) for_later_calls_.emplace_back(peer, envelope);
   }
 }
 
@@ -195,27 +184,15 @@ void MpiTransport::finish(const Item& item) {
 }
 
 MpiTransport::Progress MpiTransport::complete_requests() {
-  if (requests_.empty()) return {};
-  int count = 0;
-  finished_.resize(requests_.size());
-  statuses_.resize(requests_.size());
-  const int verdict = MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count,
-                                   finished_.data(), statuses_.data());
-  finished_.resize(std::max(count, 0));
-  for (int index = 0; index < count && verdict != MPI_SUCCESS; ++index) {
-    if (statuses_[index].MPI_ERROR == MPI_SUCCESS) continue;
-    Item& failed = items_[finished_[index]];
-    note_failure(failed.transfer.peer);
-    failed.call = nullptr;
-  }
-  std::ranges::sort(finished_, std::greater{});
-
-  Progress progress{count > 0};
-  for (const int index : finished_) {
-    const Item done = std::exchange(items_[index], Item{items_.back()});
+  Progress progress;
+  for (const auto& [request, has_failed] : communicator_.network().test_requests()) {
+    Item done = std::exchange(items_[request], Item{items_.back()});
     items_.pop_back();
-    requests_[index] = requests_.back();
-    requests_.pop_back();
+    if (has_failed) {
+      note_failure(done.transfer.peer);
+      done.call = nullptr;
+    }
+    progress.any = true;
     if (done.envelope == nullptr) progress.bytes_transferred += done.wire.bytes();
     finish(done);
   }
@@ -228,7 +205,7 @@ MpiTransport::Progress MpiTransport::poll() {
     post(held_back_.extract(held_back_.begin()).mapped());
   // Probes report no failure.
   constexpr unsigned polls_between_looks = 256;
-  if (++polls_ % polls_between_looks == 0) note_failure(MPI_ANY_SOURCE);
+  if (++polls_ % polls_between_looks == 0) note_failure();
   const bool received = receive_messages();
   Progress progress = complete_requests();
   progress.any = progress.any || received;
@@ -241,7 +218,7 @@ void MpiTransport::abandon() {
   keep_for_ever(stores_);
   for (std::size_t index = 0; index < items_.size(); ++index) {
     items_[index].call = nullptr;
-    if (!items_[index].transfer.is_send()) MPI_Cancel(&requests_[index]);
+    if (!items_[index].transfer.is_send()) communicator_.network().cancel(index);
   }
 }
 

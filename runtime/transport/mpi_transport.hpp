@@ -1,8 +1,6 @@
 // The scheduler's messages and transfers, on two-sided MPI.
 #pragma once
 
-#include <mpi.h>
-
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -10,25 +8,20 @@
 
 #include "runtime/injection/injector.hpp"
 #include "runtime/memory/payload.hpp"
+#include "runtime/memory/staging_buffers.hpp"
+#include "runtime/observation/counters.hpp"
 #include "runtime/transport/communicator.hpp"
 #include "runtime/transport/tag_pool.hpp"
 #include "scheduler/protocol/messages.hpp"
 
 namespace poolfft::runtime {
 
-struct SentCounts {
-  Index bytes = 0;
-  Index messages = 0;
-  Index control_bytes = 0;
-  Index control_messages = 0;
-};
-
 /// A call, as the transport sees it.
 class Recipient {
  public:
   virtual ~Recipient() = default;
   virtual void on_message(int peer, const scheduler::Message& message) = 0;
-  /// `error` is 0 or an errno, from a copy to or from a device.
+  /// `error` is 0 or an errno, from a copy to or from a device or for lack of a staging buffer.
   virtual void on_transfer_done(const scheduler::Transfer& transfer, int error) = 0;
 
   /// From 1, and alike on all ranks.
@@ -112,6 +105,7 @@ class MpiTransport {
   struct Stores {
     std::deque<Envelope> envelopes;
     StagingBuffers buffers;
+    std::array<std::byte, 16> sink{};
   };
   struct Item {
     Recipient* call = nullptr;
@@ -135,7 +129,7 @@ class MpiTransport {
   bool deliver(int peer, const Envelope& envelope);
   bool receive_messages();
   Progress complete_requests();
-  void note_failure(int peer);
+  void note_failure(int peer = Network::Arrival::unknown_peer);
 
   const Communicator& communicator_;
   bool synchronous_sends_;
@@ -149,10 +143,7 @@ class MpiTransport {
   std::vector<Envelope*> spare_envelopes_;
   std::vector<std::pair<int, Envelope>> for_later_calls_;
   std::multimap<double, Item> held_back_;
-  std::vector<MPI_Request> requests_;
-  std::vector<Item> items_;
-  std::vector<int> finished_;
-  std::vector<MPI_Status> statuses_;
+  std::vector<Item> items_;  // For each of the network's requests.
   std::vector<std::pair<int, Notice>> notices_;
   std::vector<int> failed_;
   unsigned polls_ = 0;

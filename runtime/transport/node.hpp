@@ -4,36 +4,16 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <functional>
+
 #include <memory>
-#include <mutex>
+
 #include <vector>
 
-#include "runtime/memory/mapping.hpp"
+#include "runtime/memory/segment.hpp"
 #include "runtime/transport/communicator.hpp"
 #include "tasks/traffic.hpp"
 
 namespace poolfft::runtime {
-
-/// One allocation on each rank. The ranks of a node have all of theirs mapped, unless that failed.
-struct Segment {
-  /// The same on all ranks, and 0 for private memory.
-  std::uint64_t id = 0;
-  /// For each rank of the node. Of private memory, only the own one is there.
-  std::vector<Mapping> parts;
-  std::size_t own_part = 0;
-  /// Undone before the memory goes.
-  std::vector<std::shared_ptr<void>> pins;
-
-  [[nodiscard]] const Mapping& own() const { return parts[own_part]; }
-};
-
-/// Where an array lies, in terms that another process of the node can use.
-struct Address {
-  std::uint64_t segment = 0;
-  Index offset = 0;
-  std::byte* in_owner = nullptr;
-};
 
 class Node {
  public:
@@ -59,22 +39,16 @@ class Node {
   /// On every node, the ranks can read and write each other's private memory.
   [[nodiscard]] bool can_copy() const { return can_copy_; }
 
-  /// Collective. `prepare` sees this rank's memory before others map it. Shared memory has no name, so that
-  /// nothing outlives the job. Throws the same Error on all ranks.
-  std::shared_ptr<Segment> allocate(Index bytes,
-                                    const std::function<void(const Mapping&, bool is_shared)>& prepare = {});
+  /// Collective. No other rank touches it before the next collective. Throws the same Error on all ranks.
+  std::shared_ptr<Segment> allocate(Index bytes);
 
   [[nodiscard]] Address address_of(std::byte* pointer) const;
-  /// Null for memory that is not the library's.
-  [[nodiscard]] std::shared_ptr<Segment> holding(const std::byte* pointer) const;
-  /// Null if this rank does not have it mapped.
-  [[nodiscard]] std::shared_ptr<Segment> find(std::uint64_t id) const;
+  [[nodiscard]] const SegmentTable& segments() const { return segments_; }
 
  private:
   void group(const std::vector<int>& hosts, int ranks_per_node);
   /// Null unless it worked on this node.
-  std::shared_ptr<Segment> try_to_share(Index bytes,
-                                        const std::function<void(const Mapping&, bool)>& prepare);
+  std::shared_ptr<Segment> try_to_share(Index bytes);
   [[nodiscard]] bool try_to_copy() const;
 
   const Communicator& communicator_;
@@ -85,8 +59,7 @@ class Node {
   bool can_copy_ = false;
   std::uint64_t allocations_ = 0;
 
-  mutable std::mutex mutex_;
-  std::vector<std::weak_ptr<Segment>> segments_;
+  SegmentTable segments_;
 };
 
 }  // namespace poolfft::runtime

@@ -10,8 +10,8 @@
 #include "scheduler/pool/pool.hpp"
 #include "scheduler/pool/retry_queue.hpp"
 #include "scheduler/pool/speeds.hpp"
+#include "scheduler/pool/waves.hpp"
 #include "scheduler/pool/worker_set.hpp"
-#include "scheduler/protocol/waves.hpp"
 
 namespace poolfft::scheduler {
 

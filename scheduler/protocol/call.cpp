@@ -3,6 +3,8 @@
 #include <climits>
 #include <tuple>
 
+#include "scheduler/protocol/wave_transfers.hpp"
+
 namespace poolfft::scheduler {
 namespace {
 
@@ -75,7 +77,8 @@ bool Call::advance(double now) {
   if (dispatcher_->pool().spans_nodes()) {
     progress = serve_peers() || progress;
     progress =
-        dispatcher_->waves().advance([this](const TaskRun& wave) { return may_start(wave); }, transport_) ||
+        advance_waves(
+            dispatcher_->waves(), [this](const TaskRun& wave) { return may_start(wave); }, transport_) ||
         progress;
     progress = launch_waves() || progress;
     const bool may_steal = dispatcher_->policy().balances() && !landed_.is_decided();
@@ -159,7 +162,7 @@ bool Call::launch_waves() {
       waves.release(*slot);
       break;
     }
-    waves.launch(*slot, *run, pool, transport_);
+    launch_wave(waves, *slot, *run, pool, transport_);
     launched = true;
   }
   return launched;

@@ -24,15 +24,15 @@ void FailureDetector::hear(int peer, const Message& message, double now) {
   }
 }
 
-void FailureDetector::heartbeat(double now, Transport& transport) {
+void FailureDetector::heartbeat(double now, Messenger& messenger) {
   if (is_alone_ || has_sent_leave_) return;
   last_heartbeat_ = now;
-  transport.send(watcher_, Heartbeat{++heartbeats_sent_, is_away_});
+  messenger.send(watcher_, Heartbeat{++heartbeats_sent_, is_away_});
 }
 
-std::optional<Suspicion> FailureDetector::keep(double now, Transport& transport) {
+std::optional<Suspicion> FailureDetector::keep(double now, Messenger& messenger) {
   if (timeouts_.silence > 0 && !is_away_ && now - last_heartbeat_ > timeouts_.silence / 4)
-    heartbeat(now, transport);
+    heartbeat(now, messenger);
   const bool is_present = has_joined_ && !latest_heartbeat_.is_away;
   const double limit = is_present ? timeouts_.silence : timeouts_.arrival;
   // Time in which this rank did not listen, perhaps because it was frozen itself, is not the other's silence.
@@ -42,12 +42,12 @@ std::optional<Suspicion> FailureDetector::keep(double now, Transport& transport)
   return Suspicion{watched_, is_present};
 }
 
-void FailureDetector::set_away(bool is_away, double now, Transport& transport) {
-  if (std::exchange(is_away_, is_away) != is_away) heartbeat(now, transport);
+void FailureDetector::set_away(bool is_away, double now, Messenger& messenger) {
+  if (std::exchange(is_away_, is_away) != is_away) heartbeat(now, messenger);
 }
 
-void FailureDetector::send_leave(Transport& transport) {
-  if (!std::exchange(has_sent_leave_, true) && !is_alone_) transport.send(watcher_, Leave{heartbeats_sent_});
+void FailureDetector::send_leave(Messenger& messenger) {
+  if (!std::exchange(has_sent_leave_, true) && !is_alone_) messenger.send(watcher_, Leave{heartbeats_sent_});
 }
 
 }  // namespace poolfft::scheduler

@@ -27,16 +27,16 @@ class FailureDetector {
   /// Any message of the call is a sign of life.
   void hear(int peer, const Message& message, double now);
   /// Sends a heartbeat when one is due. Call it after hearing all that has arrived.
-  [[nodiscard]] std::optional<Suspicion> keep(double now, Transport& transport);
-  void set_away(bool is_away, double now, Transport& transport);
+  [[nodiscard]] std::optional<Suspicion> keep(double now, Messenger& messenger);
+  void set_away(bool is_away, double now, Messenger& messenger);
 
-  void send_leave(Transport& transport);
+  void send_leave(Messenger& messenger);
   [[nodiscard]] bool has_sent_leave() const { return has_sent_leave_; }
   [[nodiscard]] bool is_over() const { return has_sent_leave_ && is_released(); }
 
  private:
   [[nodiscard]] bool is_released() const { return is_alone_ || heartbeats_heard_ == heartbeats_promised_; }
-  void heartbeat(double now, Transport& transport);
+  void heartbeat(double now, Messenger& messenger);
 
   bool is_alone_;
   int watcher_;

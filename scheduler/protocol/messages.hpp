@@ -5,18 +5,10 @@
 
 #include <variant>
 
-#include "scheduler/pool/pool.hpp"
+#include "scheduler/pool/waves.hpp"
 #include "scheduler/protocol/vote.hpp"
 
 namespace poolfft::scheduler {
-
-/// Some of a piece of a value, on its way between its owner and a wave.
-struct Portion {
-  int stage = 0;
-  int piece = 0;  ///< Of the stage's source for a fetch, and of its destination for a commit.
-  int tag = 0;
-  Box box;
-};
 
 /// "Send me this once it is complete."
 struct FetchRequest : Portion {};
@@ -68,32 +60,15 @@ struct Leave {
 using Message = std::variant<FetchRequest, CommitNotice, StealRequest, StealReply, AgreementRound,
                              PartialResult, Heartbeat, Leave>;
 
-struct Transfer {
-  enum class Kind {
-    fetch_receive,   ///< Into a wave's buffer.
-    commit_send,     ///< From a wave's buffer.
-    fetch_send,      ///< From this rank's array.
-    commit_receive,  ///< Into this rank's array.
-  };
-  Kind kind = Kind::fetch_receive;
-  int peer = 0;
-  Portion portion;
-  int slot = 0;      ///< For the first two kinds: the buffer,
-  Index offset = 0;  ///< and where in it the portion lies, dense in the graph's memory order.
-
-  [[nodiscard]] const char* name() const {
-    return std::array{"fetch", "commit", "serve fetch", "accept commit"}[static_cast<std::size_t>(kind)];
-  }
-  [[nodiscard]] bool is_send() const { return kind == Kind::commit_send || kind == Kind::fetch_send; }
-  [[nodiscard]] bool is_fetch() const { return kind == Kind::fetch_receive || kind == Kind::fetch_send; }
-  [[nodiscard]] bool uses_buffer() const { return kind == Kind::fetch_receive || kind == Kind::commit_send; }
+class Messenger {
+ public:
+  virtual ~Messenger() = default;
+  virtual void send(int peer, const Message& message) = 0;
 };
 
-/// A transport, for one call. No function blocks or calls back.
-class Transport {
+/// For one call. No function blocks or calls back.
+class Transport : public Messenger {
  public:
-  virtual ~Transport() = default;
-  virtual void send(int peer, const Message& message) = 0;
   /// Pairs with the peer's transfer of the same tag. Its end is reported to `Call::on_transfer_done`.
   virtual void start(const Transfer& transfer) = 0;
   /// One that no transfer in flight with that peer has, whichever of the two chose it.

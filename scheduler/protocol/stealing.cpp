@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "scheduler/protocol/wave_transfers.hpp"
 #include "tasks/grain.hpp"
 
 namespace poolfft::scheduler {
@@ -191,7 +192,7 @@ void Thief::on_reply(const StealReply& reply, const Dispatcher& dispatcher, Tran
   const int slot = *std::exchange(slot_, std::nullopt);
   dispatcher.speeds().record_other_rank(reply.pace);
   has_given_ = reply.wave.count > 0;
-  has_given_ ? dispatcher.waves().launch(slot, reply.wave, dispatcher.pool(), transport)
+  has_given_ ? launch_wave(dispatcher.waves(), slot, reply.wave, dispatcher.pool(), transport)
              : dispatcher.waves().release(slot);
   refusals_ = has_given_ ? 0 : refusals_ + 1;
   last_reply_ = now;

@@ -8,7 +8,7 @@ poolfft_add_gtest(
 
 # These link the library's objects, so that they can allocate on its OpenCL device as a host does with cudaMalloc.
 add_library(poolfft_device_trials STATIC ../fft3d/trial.cpp plan_rig.cpp)
-target_link_libraries(poolfft_device_trials PUBLIC poolfft_fft3d poolfft_test_support)
+target_link_libraries(poolfft_device_trials PUBLIC poolfft_fft3d poolfft_test_support deps::mpi)
 
 poolfft_add_gtest(device_plans_test SOURCES plan_test.cpp LIBRARIES poolfft_device_trials LABELS devices TIMEOUT 300)
 if(TARGET deps::cuda)

@@ -25,7 +25,8 @@ library=$(find "$prefix" -name libpoolfft.so)
 needed=$(ldd "$library" "$prefix/bin/poolfft")
 ! grep -F -e "$build/" -e "$source_root/" -e "not found" <<<"$needed" || fail "the installation needs the build tree"
 ! grep -rF -e "$build/" -e "$source_root/" "$(dirname "$library")"/{cmake,pkgconfig} || fail "the package names the build tree"
-! grep -rE '#include <(starpu|hwloc|fftw3|hwy|fmt|nlohmann)' "$prefix/include" || fail "a header is not public"
+! grep -rE --exclude=starpu.hpp '#include <(starpu|hwloc|fftw3|hwy|fmt|nlohmann)' "$prefix/include" ||
+  fail "a header is not public"
 "$prefix/bin/poolfft" info
 
 exports=$(nm --dynamic --defined-only --demangle "$library" | cut -d' ' -f3-)
@@ -49,6 +50,9 @@ build_host consumer -DNVCC="$nvcc"
 
 build_host c_consumer -DWITH_OTHER_FFTW="$PRIVATE_FFTW"
 c_consumer/build/consumer
+
+build_host serial_consumer
+serial_consumer/build/consumer
 
 read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs poolfft)
 "$MPICC" c_consumer/main.c "${flags[@]}" -o by_pkg_config

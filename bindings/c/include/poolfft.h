@@ -9,7 +9,10 @@
 #ifndef POOLFFT_H
 #define POOLFFT_H
 
+// A program that defines this needs nothing of MPI, and its runtimes are one process each.
+#ifndef POOLFFT_NO_MPI
 #include <mpi.h>
+#endif
 #include <stddef.h>
 #include <stdint.h>
 
@@ -57,9 +60,11 @@ typedef struct poolfft_runtime_options {
   const char* wisdom;
 } poolfft_runtime_options;
 
+#ifndef POOLFFT_NO_MPI
 /// On the ranks of `communicator`. Like all that create a handle, it leaves NULL after an error.
 poolfft_status poolfft_runtime_create(poolfft_runtime** runtime, MPI_Comm communicator,
                                       const poolfft_runtime_options* options);
+#endif
 /// The same for a Fortran handle.
 poolfft_status poolfft_runtime_create_fortran(poolfft_runtime** runtime, int communicator,
                                               const poolfft_runtime_options* options);

@@ -6,15 +6,19 @@ import os
 import sys
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import  Any, Protocol, TypeVar, cast
 
 from . import _core
 from ._errors import ArgumentError, Error
 
-if TYPE_CHECKING:
-    from ._graph import Future, Graph
-
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class _Graph(Protocol[T_co]):
+    """A `Graph`, which is built on this module."""
+
+    def _submit(self, runtime: Runtime) -> T_co: ...
 
 
 class Communicator(Protocol):
@@ -89,8 +93,8 @@ class Runtime:
         """What the runtime found and chose on this rank."""
         return self._core.info()
 
-    def submit(self, graph: Graph) -> Future:
-        """Starts a graph and returns. Collective."""
+    def submit(self, graph: _Graph[T]) -> T:
+        """Starts a `Graph`, and returns its `Future`. Collective."""
         return graph._submit(self)
 
     def _gather(self, own: T | Error) -> list[T]:

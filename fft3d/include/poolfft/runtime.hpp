@@ -1,6 +1,9 @@
 #pragma once
 
+// A program that defines this needs nothing of MPI, and its runtimes are one process each.
+#ifndef POOLFFT_NO_MPI
 #include <mpi.h>
+#endif
 
 #include <map>
 #include <memory>
@@ -16,6 +19,9 @@ namespace poolfft {
 namespace detail {
 struct RuntimeState;
 struct RuntimeAccess;
+#ifndef POOLFFT_NO_MPI
+POOLFFT_API MPI_Comm communicator_from_fortran(int communicator);
+#endif
 }  // namespace detail
 
 class Future;
@@ -58,17 +64,18 @@ class POOLFFT_API Runtime {
   /// One process. Needs no MPI_Init.
   Runtime();
   explicit Runtime(const RuntimeOptions& options);
+#ifndef POOLFFT_NO_MPI
   /// The ranks of `communicator`, on a duplicate of it. Collective.
   explicit Runtime(MPI_Comm communicator, const RuntimeOptions& options = {});
+  /// The one that it was made from, or the survivors' after a recovery. MPI_COMM_NULL where there is none.
+  [[nodiscard]] MPI_Comm communicator() const;
+#endif
 
   [[nodiscard]] int rank() const;
   [[nodiscard]] int ranks() const;
   /// CPU workers of this rank.
   [[nodiscard]] int workers() const;
   [[nodiscard]] RuntimeInfo info() const;
-
-  /// The one that it was made from, or the survivors' after a recovery. MPI_COMM_NULL where there is none.
-  [[nodiscard]] MPI_Comm communicator() const;
 
   /// Starts a graph. Collective; only the first time, and after the graph has changed, does it wait for other
   /// ranks.

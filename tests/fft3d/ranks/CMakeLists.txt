@@ -1,7 +1,7 @@
-add_executable(ranks_test fault_test.cpp graph_test.cpp kinds_test.cpp layout_test.cpp pool_test.cpp protocol_test.cpp
-                          random_graph_test.cpp restricted_test.cpp)
-target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main nlohmann_json::nlohmann_json)
-poolfft_build_for_labels(ranks_test sanitize starpu)
+add_executable(ranks_test differential_test.cpp fault_test.cpp graph_test.cpp kinds_test.cpp layout_test.cpp
+                          pool_test.cpp protocol_test.cpp random_graph_test.cpp restricted_test.cpp)
+target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main deps::fftw nlohmann_json::nlohmann_json)
+poolfft_build_for_labels(ranks_test sanitize scheduler starpu)
 
 # add_ranks_test(NAME RANKS count FILTER pattern [FLAGS flag...] [WRAPPER command...] [LABELS label...])
 function(add_ranks_test name)
@@ -16,6 +16,8 @@ add_ranks_test(ranks_1 RANKS 1 FILTER AnyRanks*)
 add_ranks_test(ranks_2 RANKS 2 FILTER AnyRanks* LABELS starpu)
 add_ranks_test(ranks_3_funneled RANKS 3 FILTER AnyRanks* FLAGS --thread-level=funneled LABELS sanitize)
 add_ranks_test(ranks_4_multiple RANKS 4 FILTER AnyRanks* FLAGS --thread-level=multiple)
+add_ranks_test(ranks_2_progress_thread RANKS 2 FILTER AnyRanksGraphs.*/messages:AnyRanksDifferential.*/messages
+               FLAGS --thread-level=multiple LABELS scheduler starpu)
 add_ranks_test(ranks_7_serialized RANKS 7 FILTER AnyRanks* FLAGS --thread-level=serialized)
 add_ranks_test(ranks_2_cases RANKS 2 FILTER TwoRanks*)
 add_ranks_test(ranks_3_stress RANKS 3 FILTER ThreeRanks*)
@@ -27,6 +29,7 @@ add_ranks_test(ranks_large_piece RANKS 2 FILTER Large.* LABELS large)
 set(without_single_copy ${CMAKE_COMMAND} -E env OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma
                         UCX_TLS=^cma MPIR_CVAR_CH4_CMA_ENABLE=0)
 add_ranks_test(ranks_no_process_access RANKS 3 FILTER Restricted.NoAccess* WRAPPER ${without_single_copy})
+add_ranks_test(ranks_no_staging_memory RANKS 2 FILTER Restricted.NoMemoryForStaging)
 add_ranks_test(ranks_no_anonymous_files RANKS 3 FILTER Restricted.NoAnonymousFiles)
 
 add_executable(ending ending.cpp)

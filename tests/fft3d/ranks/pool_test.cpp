@@ -1,4 +1,5 @@
 // Where tasks run and how much data travels.
+#include <fstream>
 #include <numeric>
 
 #include "../separable.hpp"
@@ -22,12 +23,15 @@ TEST_P(TwoRanks, TasksLeaveASlowRank) {
   const TestJob job{MPI_COMM_WORLD, routed({.workers = 1, .inject = slow_second_rank})};
   const Plan<Complex> plan{job.runtime, large_shape};
   for (const Arrays arrays : {Arrays::host, Arrays::library}) {
-    Index taken_by_the_fast_rank = 0;
-    for (int call = 0; call < 5 && taken_by_the_fast_rank == 0; ++call) {
+    SCOPED_TRACE(arrays == Arrays::host ? "host arrays" : "library arrays");
+    // The first call measures the speeds.
+    ASSERT_TRUE(SeparableField{large_shape}.is_transformed(job, plan, arrays));
+    for (int call = 0; call < 3; ++call) {
       ASSERT_TRUE(SeparableField{large_shape}.is_transformed(job, plan, arrays));
-      taken_by_the_fast_rank = sum(plan.statistics().ranks.at(0).tasks_moved);
+      const Statistics statistics = plan.statistics();
+      // Half of the tasks are the slow rank's.
+      EXPECT_GT(sum(statistics.ranks.at(0).tasks_moved), statistics.tasks() / 8);
     }
-    EXPECT_GT(taken_by_the_fast_rank, 0) << (arrays == Arrays::host ? "host arrays" : "library arrays");
   }
 }
 
@@ -63,17 +67,28 @@ TEST_P(TwoRanks, SuggestedBoxesGiveASlowRankLess) {
 TEST(FourRanksPool, TasksLeaveASlowNode) {
   const TestJob job{MPI_COMM_WORLD, {.workers = 1, .inject = "slow:rank=3,factor=32", .ranks_per_node = 3}};
   const Plan<Complex> plan{job.runtime, large_shape};
-  Index kept = 0;
+
   const Index at_home =
       describe(ElementType::complex128, large_shape, {},
                {.in_place = true, .ranks = 4, .rank = 3, .runtime = {.workers = 1, .ranks_per_node = 3}})
           .tasks;
-  int calls = 0;
-  do {
+  for (int call = 0; call < 4; ++call) {
     ASSERT_TRUE(SeparableField{large_shape}.is_transformed(job, plan, Arrays::library));
-    kept = sum(plan.statistics().ranks.at(3).workers.at(0).tasks);
-  } while (kept >= at_home && ++calls < 5);
-  EXPECT_LT(kept, at_home);
+    // The first call measures the speeds.
+    EXPECT_LE(sum(plan.statistics().ranks.at(3).workers.at(0).tasks), call == 0 ? at_home : at_home * 3 / 4);
+  }
+}
+
+TEST(NineRanksMemory, TakesOneMappingForEachArray) {
+  const auto mappings = [] {
+    std::ifstream list{"/proc/self/maps"};
+    return std::count(std::istreambuf_iterator<char>{list}, {}, '\n');
+  };
+  const Plan<Complex> plan{Runtime{MPI_COMM_WORLD, {.workers = 1}}, {18, 18, 18}};
+  std::vector<Array<Complex>> arrays(40);
+  const Index before = mappings();
+  for (Array<Complex>& array : arrays) array = plan.make_input();
+  EXPECT_LT(mappings() - before, 2 * std::ssize(arrays));
 }
 
 using FourRanksStatistics = RouteTest;

@@ -3,9 +3,11 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
+#include <fstream>
 
 #include "../separable.hpp"
 #include "routes.hpp"
@@ -50,6 +52,29 @@ TEST(Restricted, NoAccessToOtherProcesses) {
 }
 
 TEST(Restricted, NoAnonymousFiles) { expect_right_results_without(SYS_memfd_create); }
+
+TEST(Restricted, NoMemoryForStaging) {
+  const TestJob job{MPI_COMM_WORLD, {.workers = 1, .transport = "messages", .timeout = 0}};
+  const Index3 shape{128, 128, 128};
+  const Plan<Complex> plain{job.runtime, shape};
+  const Plan<Complex> resilient{job.runtime, shape, {.resilient = true}};
+  auto field = plain.make_input();
+  auto spectrum = plain.make_output();
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  rlim_t pages = 0;
+  std::ifstream{"/proc/self/statm"} >> pages;
+  const rlimit tight{pages * getpagesize() + (256 << 10), before.rlim_max};
+  if (world_rank() == 1) setrlimit(RLIMIT_AS, &tight);
+  // A plain call can do without.
+  const std::optional<Error> plain_error = error_of([&] { plain.forward(field, spectrum); });
+  const auto is_refused = refuses(
+      ErrorKind::failure, [&] { resilient.forward(field, spectrum); }, "memory");
+  setrlimit(RLIMIT_AS, &before);
+  EXPECT_FALSE(plain_error);
+  EXPECT_TRUE(is_refused);
+  EXPECT_TRUE(SeparableField{shape}.is_transformed(job, resilient, Arrays::host));
+}
 
 // Run by with_private_shm.sh.
 TEST(Restricted, TinyDevShm) {

@@ -1,12 +1,40 @@
-// The waves that a rank runs: fetch from other nodes, compute, commit, in a fixed number of buffers.
+// The buffers in which a rank runs waves.
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "scheduler/protocol/messages.hpp"
+#include "scheduler/pool/pool.hpp"
 
 namespace poolfft::scheduler {
+
+/// Some of a piece of a value, on its way between its owner and a wave.
+struct Portion {
+  int stage = 0;
+  int piece = 0;  ///< Of the stage's source for a fetch, and of its destination for a commit.
+  int tag = 0;
+  Box box;
+};
+
+struct Transfer {
+  enum class Kind {
+    fetch_receive,   ///< Into a wave's buffer.
+    commit_send,     ///< From a wave's buffer.
+    fetch_send,      ///< From this rank's array.
+    commit_receive,  ///< Into this rank's array.
+  };
+  Kind kind = Kind::fetch_receive;
+  int peer = 0;
+  Portion portion;
+  int slot = 0;      ///< For the first two kinds: the buffer,
+  Index offset = 0;  ///< and where in it the portion lies, dense in the graph's memory order.
+
+  [[nodiscard]] const char* name() const {
+    return std::array{"fetch", "commit", "serve fetch", "accept commit"}[static_cast<std::size_t>(kind)];
+  }
+  [[nodiscard]] bool is_send() const { return kind == Kind::commit_send || kind == Kind::fetch_send; }
+  [[nodiscard]] bool is_fetch() const { return kind == Kind::fetch_receive || kind == Kind::fetch_send; }
+  [[nodiscard]] bool uses_buffer() const { return kind == Kind::fetch_receive || kind == Kind::commit_send; }
+};
 
 /// One buffer, and the wave that is in it. Workers read it between claiming and finishing one of its tasks.
 struct Wave {
@@ -50,12 +78,9 @@ class Waves {
   [[nodiscard]] std::optional<int> reserve_spare();
   void release(int slot) { waves_[slot].state = Wave::State::free; }
 
-  /// Starts to fetch claimed tasks into a reserved buffer.
-  void launch(int slot, const TaskRun& run, const Pool& pool, Transport& transport);
-  void on_transfer_done(const Transfer& transfer);
-  /// Hands out the tasks of waves whose data has come, and commits those that are computed. True if any moved
-  /// on.
-  bool advance(const std::function<bool(const TaskRun&)>& may_start, Transport& transport);
+  /// For `Wave::serial`.
+  [[nodiscard]] Index count_launch() { return ++launched_; }
+  void on_transfer_done(const Transfer& transfer) { --waves_[transfer.slot].transfers_left; }
 
  private:
   struct alignas(cache_line_bytes) Line {

@@ -1,40 +1,13 @@
-#include "scheduler/protocol/waves.hpp"
+#include "scheduler/protocol/wave_transfers.hpp"
 
 namespace poolfft::scheduler {
 
-Waves::Waves(int slots, Index most_tasks) : waves_(slots) {
-  const Index lines = ReadySet::bytes_for(most_tasks) / cache_line_bytes;
-  bitmaps_.resize(slots * lines);
-  for (int slot = 0; slot < slots; ++slot) waves_[slot].ready = ReadySet{bitmaps_[slot * lines].bytes.data()};
-}
-
-int Waves::in_hand() const { return static_cast<int>(std::ranges::count_if(waves_, &Wave::is_in_hand)); }
-
-bool Waves::is_idle() const {
-  return std::ranges::all_of(waves_, [](const Wave& wave) { return wave.state == Wave::State::free; });
-}
-
-bool Waves::is_computing() const {
-  return std::ranges::any_of(waves_, [](const Wave& wave) { return wave.state == Wave::State::computing; });
-}
-
-std::optional<int> Waves::reserve() {
-  return in_hand() < std::max(1, slots() * 3 / 4) ? reserve_spare() : std::nullopt;
-}
-
-std::optional<int> Waves::reserve_spare() {
-  const auto free = std::ranges::find(waves_, Wave::State::free, &Wave::state);
-  if (free == waves_.end()) return std::nullopt;
-  free->state = Wave::State::reserved;
-  return static_cast<int>(free - waves_.begin());
-}
-
-void Waves::launch(int slot, const TaskRun& run, const Pool& pool, Transport& transport) {
+void launch_wave(Waves& waves, int slot, const TaskRun& run, const Pool& pool, Transport& transport) {
   const tasks::Graph& graph = pool.graph();
   const tasks::Stage& stage = graph.stages[run.stage];
-  Wave& wave = waves_[slot];
+  Wave& wave = waves[slot];
   wave.run = run;
-  wave.serial = ++launched_;
+  wave.serial = waves.count_launch();
 
   Index offset = 0;
   const auto list = [&](std::vector<Transfer>& transfers, Transfer::Kind kind, const tasks::Value& value,
@@ -65,11 +38,10 @@ void Waves::launch(int slot, const TaskRun& run, const Pool& pool, Transport& tr
   }
 }
 
-void Waves::on_transfer_done(const Transfer& transfer) { --waves_[transfer.slot].transfers_left; }
-
-bool Waves::advance(const std::function<bool(const TaskRun&)>& may_start, Transport& transport) {
+bool advance_waves(Waves& waves, const std::function<bool(const TaskRun&)>& may_start, Transport& transport) {
   bool any = false;
-  for (Wave& wave : waves_) {
+  for (int slot = 0; slot < waves.slots(); ++slot) {
+    Wave& wave = waves[slot];
     const Wave::State before = wave.state;
     if (wave.state == Wave::State::fetching && wave.transfers_left == 0 && may_start(wave.run)) {
       wave.state = Wave::State::computing;

@@ -1,0 +1,254 @@
+// The module that holds all of the library's MPI calls.
+#include <mpi.h>
+
+#if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
+#include <mpi-ext.h>
+#ifdef MPIX_ERR_PROC_FAILED
+#define POOLFFT_HAS_ULFM
+#endif
+#endif
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <poolfft/error.hpp>
+
+#include "runtime/platform/waiting.hpp"
+#include "runtime/transport/mpi/datatype.hpp"
+#include "runtime/transport/network.hpp"
+
+namespace poolfft::runtime {
+namespace {
+
+bool mpi_is_running() {
+  int initialized = 0;
+  int finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  return initialized != 0 && finalized == 0;
+}
+
+int thread_level() {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level;
+}
+
+bool thread_may_call_mpi() {
+  int is_main = 0;
+  MPI_Is_thread_main(&is_main);
+  return is_main != 0 || thread_level() >= MPI_THREAD_SERIALIZED;
+}
+
+class MpiNetwork final : public Network {
+ public:
+  explicit MpiNetwork(MPI_Comm original) : original_(original) {
+    check_usable();
+    if (original == MPI_COMM_NULL) throw Error(ErrorKind::argument, "the communicator is MPI_COMM_NULL");
+    int is_inter = 0;
+    MPI_Comm_test_inter(original, &is_inter);
+    if (is_inter != 0)
+      throw Error(ErrorKind::argument, "the communicator is an intercommunicator: merge it first");
+    MPI_Comm_rank(original, &rank_);
+    MPI_Comm_size(original, &size_);
+    if (size_ == 1) return;
+    if (MPI_Comm_dup(original, &own_) != MPI_SUCCESS)
+      throw Error(ErrorKind::unavailable, "MPI cannot duplicate the communicator");
+    // A failed request names the rank that was lost, which the host's handler could not pass on.
+    MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN);
+  }
+  MpiNetwork(const MpiNetwork&) = delete;
+  MpiNetwork& operator=(const MpiNetwork&) = delete;
+  ~MpiNetwork() override {
+    if (own_ != MPI_COMM_NULL && mpi_is_running() && thread_may_call_mpi()) MPI_Comm_free(&own_);
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] CommunicatorHandle original() const override { return CommunicatorHandle(original_); }
+
+  void check_usable() const override {
+    if (!mpi_is_running())
+      throw Error(ErrorKind::argument,
+                  "a runtime on a communicator works only between MPI_Init and MPI_Finalize");
+    if (!thread_may_call_mpi()) {
+      throw Error(ErrorKind::argument,
+                  "below MPI_THREAD_SERIALIZED, only the thread that called MPI_Init may use a "
+                  "runtime on a communicator");
+    }
+  }
+
+  [[nodiscard]] bool allows_threads() const override { return thread_level() == MPI_THREAD_MULTIPLE; }
+
+  [[nodiscard]] bool takes_cuda_pointers() const override {
+#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
+  }
+
+  [[nodiscard]] int first_rank_on_node() const override {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(own_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+    int first = rank_;
+    MPI_Bcast(&first, 1, MPI_INT, 0, node);
+    MPI_Comm_free(&node);
+    return first;
+  }
+
+  State start(Collective collective, std::span<std::byte> data, int root) override {
+    const auto count = static_cast<int>(data.size() / (collective == Collective::all_gather ? size_ : 1));
+    const int status =
+        collective == Collective::all_gather
+            ? MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, data.data(), count, MPI_BYTE, own_, &collective_)
+        : collective == Collective::bitwise_or
+            ? MPI_Iallreduce(MPI_IN_PLACE, data.data(), count, MPI_BYTE, MPI_BOR, own_, &collective_)
+            : MPI_Ibcast(data.data(), count, MPI_BYTE, root, own_, &collective_);
+    return status == MPI_SUCCESS ? test_collective() : State::failed;
+  }
+
+  State test_collective() override {
+    int is_done = 0;
+    if (MPI_Test(&collective_, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) return State::failed;
+    return is_done != 0 ? State::done : State::pending;
+  }
+
+  bool start(Mode mode, int peer, int tag, const Payload& payload) override {
+    const Datatype layout{payload};
+    MPI_Request request = MPI_REQUEST_NULL;
+    const auto call = [&](auto function) {
+      return function(payload.block.data, layout.count(), layout.type(), peer, tag, own_, &request);
+    };
+    if ((mode == Mode::receive ? call(MPI_Irecv) : call(mode == Mode::send ? MPI_Isend : MPI_Issend)) !=
+        MPI_SUCCESS)
+      return false;
+    requests_.push_back(request);
+    return true;
+  }
+
+  std::span<const Ended> test_requests() override {
+    if (requests_.empty()) return {};
+    int count = 0;
+    indices_.resize(requests_.size());
+    statuses_.resize(requests_.size());
+    const int verdict = MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count,
+                                     indices_.data(), statuses_.data());
+    ended_.clear();
+    for (int place = 0; place < count; ++place)
+      ended_.push_back({static_cast<std::size_t>(indices_[place]),
+                        verdict != MPI_SUCCESS && statuses_[place].MPI_ERROR != MPI_SUCCESS});
+    std::ranges::sort(ended_, std::greater{}, &Ended::request);
+    for (const Ended& ended : ended_) {
+      requests_[ended.request] = requests_.back();
+      requests_.pop_back();
+    }
+    return ended_;
+  }
+
+  void cancel(std::size_t request) override { MPI_Cancel(&requests_[request]); }
+
+  // Probing leaves no receive posted, which nobody could cancel once the host has finalised MPI.
+  Arrival receive(int tag, std::span<std::byte> buffer) override {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    if (MPI_Improbe(MPI_ANY_SOURCE, tag, own_, &found, &message, &status) != MPI_SUCCESS)
+      return {State::failed};
+    if (found == 0) return {};
+    const int outcome =
+        MPI_Mrecv(buffer.data(), static_cast<int>(buffer.size()), MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    return {outcome == MPI_SUCCESS ? State::done : State::failed, status.MPI_SOURCE};
+  }
+
+  [[nodiscard]] std::vector<int> failed_ranks() const override {
+    std::vector<int> ranks;
+#ifdef POOLFFT_HAS_ULFM
+    MPI_Group failed = MPI_GROUP_NULL;
+    MPI_Group all = MPI_GROUP_NULL;
+    if (MPIX_Comm_failure_ack(own_) != MPI_SUCCESS ||
+        MPIX_Comm_failure_get_acked(own_, &failed) != MPI_SUCCESS)
+      return ranks;
+    MPI_Comm_group(own_, &all);
+    int count = 0;
+    MPI_Group_size(failed, &count);
+    for (int member = 0; member < count; ++member)
+      MPI_Group_translate_ranks(failed, 1, &member, all, &ranks.emplace_back());
+    MPI_Group_free(&all);
+    if (failed != MPI_GROUP_EMPTY) MPI_Group_free(&failed);
+#endif
+    return ranks;
+  }
+
+  [[nodiscard]] CommunicatorHandle among(const std::vector<int>& ranks) const override {
+#ifdef POOLFFT_HAS_ULFM
+    // ULFM makes nothing else from a communicator with dead ranks, but its shrinking would wait for a frozen
+    // one.
+    constexpr double seconds_for_news_of_a_death = 2;
+    Backoff backoff{true};
+    for (const double deadline = now() + seconds_for_news_of_a_death; now() < deadline; backoff.wait()) {
+      int has_mail = 0;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_mail, MPI_STATUS_IGNORE);
+      if (std::ssize(failed_ranks()) + std::ssize(ranks) != size_) continue;
+      MPI_Comm shrunk = MPI_COMM_NULL;
+      int left = 0;
+      if (MPIX_Comm_shrink(own_, &shrunk) == MPI_SUCCESS) MPI_Comm_size(shrunk, &left);
+      if (left != std::ssize(ranks))
+        throw Error(ErrorKind::failure, "another rank was lost while the survivors regrouped");
+      return CommunicatorHandle(shrunk);
+    }
+#endif
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Group some = MPI_GROUP_NULL;
+    MPI_Comm_group(own_, &all);
+    MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &some);
+    MPI_Comm made = MPI_COMM_NULL;
+    constexpr int tag = 32767;  // The transport stays below it.
+    const int status = MPI_Comm_create_group(own_, some, tag, &made);
+    MPI_Group_free(&all);
+    MPI_Group_free(&some);
+    if (status != MPI_SUCCESS)
+      throw Error(ErrorKind::failure, "MPI cannot make a communicator of the surviving ranks");
+    return CommunicatorHandle(made);
+  }
+
+  void abort_job() const override { MPI_Abort(own_, 1); }
+
+ private:
+  MPI_Comm original_;
+  MPI_Comm own_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  MPI_Request collective_ = MPI_REQUEST_NULL;
+  std::vector<MPI_Request> requests_;
+  std::vector<int> indices_;
+  std::vector<MPI_Status> statuses_;
+  std::vector<Ended> ended_;
+};
+
+class LinkedMpi final : public MpiLibrary {
+ public:
+  [[nodiscard]] std::unique_ptr<Network> connect(CommunicatorHandle original) const override {
+    return std::make_unique<MpiNetwork>(MPI_Comm(original));
+  }
+  [[nodiscard]] CommunicatorHandle null_communicator() const override {
+    return CommunicatorHandle(MPI_COMM_NULL);
+  }
+  [[nodiscard]] CommunicatorHandle from_fortran(int communicator) const override {
+    return mpi_is_running() ? CommunicatorHandle(MPI_Comm_f2c(communicator)) : null_communicator();
+  }
+  [[nodiscard]] std::string version() const override {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+    int length = 0;
+    MPI_Get_library_version(text.data(), &length);
+    std::string first_line{text.data(), std::strcspn(text.data(), ",\n")};
+    std::ranges::replace(first_line, '\t', ' ');
+    return first_line;
+  }
+};
+
+}  // namespace
+}  // namespace poolfft::runtime
+
+const poolfft::runtime::MpiLibrary* poolfft_mpi_library() { return new poolfft::runtime::LinkedMpi; }
