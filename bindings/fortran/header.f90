@@ -75,6 +75,35 @@ module poolfft_header
     integer(c_int) :: is_written
   end type
 
+  ! The signatures that several functions of one handle share.
+  abstract interface
+    integer(c_int) function creates(created, handle) bind(c)
+      import
+      type(c_ptr) :: created
+      type(c_ptr), value :: handle
+    end function
+    subroutine destroys(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end subroutine
+    integer(c_int) function gives_int(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+    integer(c_int64_t) function gives_int64(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+    real(c_double) function gives_double(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+    type(c_ptr) function gives_address(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+  end interface
+
   interface
     type(c_ptr) function poolfft_last_error() bind(c)
       import
@@ -90,22 +119,6 @@ module poolfft_header
       type(c_ptr) :: runtime
       type(c_runtime_options), intent(in) :: options
     end function
-    subroutine poolfft_runtime_destroy(runtime) bind(c)
-      import
-      type(c_ptr), value :: runtime
-    end subroutine
-    integer(c_int) function poolfft_runtime_rank(runtime) bind(c)
-      import
-      type(c_ptr), value :: runtime
-    end function
-    integer(c_int) function poolfft_runtime_ranks(runtime) bind(c)
-      import
-      type(c_ptr), value :: runtime
-    end function
-    integer(c_int) function poolfft_runtime_workers(runtime) bind(c)
-      import
-      type(c_ptr), value :: runtime
-    end function
     integer(c_int) function poolfft_plan_create(plan, runtime, type, shape, options) bind(c)
       import
       type(c_ptr) :: plan
@@ -114,44 +127,16 @@ module poolfft_header
       integer(c_int64_t) :: shape(3)
       type(c_plan_options), intent(in) :: options
     end function
-    subroutine poolfft_plan_destroy(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
-    end subroutine
     type(c_layout) function poolfft_plan_layout(plan, side) bind(c)
       import
       type(c_ptr), value :: plan
       integer(c_int), value :: side
-    end function
-    integer(c_int64_t) function poolfft_plan_buffer_size(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
-    end function
-    integer(c_int64_t) function poolfft_plan_workspace_bytes(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
     end function
     integer(c_int64_t) function poolfft_plan_wavenumber(plan, axis, index) bind(c)
       import
       type(c_ptr), value :: plan
       integer(c_int), value :: axis
       integer(c_int64_t), value :: index
-    end function
-    type(c_ptr) function poolfft_make_input(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
-    end function
-    type(c_ptr) function poolfft_make_output(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
-    end function
-    type(c_ptr) function poolfft_make_buffer(plan) bind(c)
-      import
-      type(c_ptr), value :: plan
-    end function
-    integer(c_int) function poolfft_free(array) bind(c)
-      import
-      type(c_ptr), value :: array
     end function
     integer(c_int) function poolfft_forward(plan, from, to, options) bind(c)
       import
@@ -170,38 +155,12 @@ module poolfft_header
       type(c_ptr), value :: graph, plan, from, to
       type(c_call_options), intent(in) :: options
     end function
-    integer(c_int) function poolfft_backward(plan, from, to, options) bind(c)
-      import
-      type(c_ptr), value :: plan, from, to
-      type(c_call_options), intent(in) :: options
-    end function
-    integer(c_int) function poolfft_backward_batch(plan, count, from, to, options) bind(c)
-      import
-      type(c_ptr), value :: plan
-      integer(c_int64_t), value :: count
-      type(c_ptr) :: from(*), to(*)
-      type(c_call_options), intent(in) :: options
-    end function
-    integer(c_int) function poolfft_graph_backward(graph, plan, from, to, options) bind(c)
-      import
-      type(c_ptr), value :: graph, plan, from, to
-      type(c_call_options), intent(in) :: options
-    end function
     integer(c_int) function poolfft_convolve(plan, from, to, work, context, options) bind(c)
       import
       type(c_ptr), value :: plan, from, to, context
       type(c_funptr), value :: work
       type(c_call_options), intent(in) :: options
     end function
-    integer(c_int) function poolfft_graph_create(graph, runtime) bind(c)
-      import
-      type(c_ptr) :: graph
-      type(c_ptr), value :: runtime
-    end function
-    subroutine poolfft_graph_destroy(graph) bind(c)
-      import
-      type(c_ptr), value :: graph
-    end subroutine
     integer(c_int) function poolfft_graph_convolve(graph, plan, from, to, work, context, options) bind(c)
       import
       type(c_ptr), value :: graph, plan, from, to, context
@@ -238,63 +197,27 @@ module poolfft_header
       integer(c_int), value :: reduction, index
       real(c_double) :: value
     end function
-    integer(c_int) function poolfft_submit(future, graph) bind(c)
-      import
-      type(c_ptr) :: future
-      type(c_ptr), value :: graph
-    end function
-    integer(c_int) function poolfft_wait(future) bind(c)
-      import
-      type(c_ptr), value :: future
-    end function
     integer(c_int) function poolfft_test(future, is_done) bind(c)
       import
       type(c_ptr), value :: future
       integer(c_int) :: is_done
     end function
-    subroutine poolfft_future_destroy(future) bind(c)
-      import
-      type(c_ptr), value :: future
-    end subroutine
-    integer(c_int) function poolfft_plan_statistics(statistics, plan) bind(c)
-      import
-      type(c_ptr) :: statistics
-      type(c_ptr), value :: plan
-    end function
-    integer(c_int) function poolfft_graph_statistics(statistics, graph) bind(c)
-      import
-      type(c_ptr) :: statistics
-      type(c_ptr), value :: graph
-    end function
-    subroutine poolfft_statistics_destroy(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end subroutine
-    real(c_double) function poolfft_statistics_seconds(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
-    real(c_double) function poolfft_statistics_finish_gap_seconds(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
-    integer(c_int64_t) function poolfft_statistics_tasks(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
-    integer(c_int64_t) function poolfft_statistics_tasks_moved(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
-    integer(c_int64_t) function poolfft_statistics_bytes_sent(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
-    type(c_ptr) function poolfft_statistics_json(statistics) bind(c)
-      import
-      type(c_ptr), value :: statistics
-    end function
   end interface
+
+  procedure(destroys), bind(c) :: poolfft_runtime_destroy, poolfft_plan_destroy, poolfft_graph_destroy, &
+      poolfft_future_destroy, poolfft_statistics_destroy
+  procedure(creates), bind(c) :: poolfft_graph_create, poolfft_submit, poolfft_plan_statistics, &
+      poolfft_graph_statistics
+  procedure(gives_int), bind(c) :: poolfft_runtime_rank, poolfft_runtime_ranks, poolfft_runtime_workers, &
+      poolfft_free, poolfft_wait
+  procedure(gives_int64), bind(c) :: poolfft_plan_buffer_size, poolfft_plan_workspace_bytes, &
+      poolfft_statistics_tasks, poolfft_statistics_tasks_moved, poolfft_statistics_bytes_sent
+  procedure(gives_double), bind(c) :: poolfft_statistics_seconds, poolfft_statistics_finish_gap_seconds
+  procedure(gives_address), bind(c) :: poolfft_make_input, poolfft_make_output, poolfft_make_buffer, &
+      poolfft_statistics_json
+  procedure(poolfft_forward), bind(c) :: poolfft_backward
+  procedure(poolfft_forward_batch), bind(c) :: poolfft_backward_batch
+  procedure(poolfft_graph_forward), bind(c) :: poolfft_graph_backward
 
 contains
 
