@@ -23,13 +23,13 @@ constexpr auto by_precision(ForDouble for_double, ForFloat for_float) {
 template <class Real>
 using FftwComplex = std::conditional_t<std::is_same_v<Real, double>, fftw_complex, fftwf_complex>;
 
-struct DestroyFftwPlan {
-  void operator()(fftw_plan plan) const { fftw_destroy_plan(plan); }
-  void operator()(fftwf_plan plan) const { fftwf_destroy_plan(plan); }
-};
+/// Null where FFTW has no plan.
+template <class Real>
+using FftwPlan = std::shared_ptr<std::conditional_t<std::is_same_v<Real, double>, fftw_plan_s, fftwf_plan_s>>;
 
 template <class Real>
-using FftwPlan = std::unique_ptr<std::conditional_t<std::is_same_v<Real, double>, fftw_plan_s, fftwf_plan_s>,
-                                 DestroyFftwPlan>;
+FftwPlan<Real> owned_plan(typename FftwPlan<Real>::element_type* plan) {
+  return plan != nullptr ? FftwPlan<Real>{plan, POOLFFT_FFTW(Real, destroy_plan)} : nullptr;
+}
 
 }  // namespace poolfft::bench

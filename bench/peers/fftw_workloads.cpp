@@ -47,51 +47,62 @@ std::shared_ptr<void> allocate(const Arena& arena, Index bytes) {
   return array;
 }
 
+class Transform final : public Contender {
+ public:
+  Transform(Traits traits, FftwTransforms transforms) : transforms_(std::move(transforms)) {
+    traits_ = std::move(traits);
+    traits_.input = {transforms_.input.get(), transforms_.physical.box, transforms_.physical.strides};
+    traits_.output = {transforms_.output.get(), transforms_.spectrum.box, transforms_.spectrum.strides};
+  }
+
+  void forward() override { transforms_.forward(traits_.input.data, traits_.output.data); }
+
+ private:
+  FftwTransforms transforms_;
+};
+
 class Convolution final : public Contender {
  public:
-  Convolution(const Arena& arena, Traits traits, FftwRoundTrip transforms)
+  Convolution(const Arena& arena, Traits traits, FftwTransforms transforms)
       : thread_pool_(arena.thread_pool),
         transforms_(std::move(transforms)),
         rows_(rows_of(transforms_.spectrum)),
-        factors_(arena.problem.shape),
-        output_(allocate(arena, transforms_.bytes)),
-        input_(arena.problem.in_place ? output_ : allocate(arena, transforms_.bytes)) {
+        factors_(arena.problem.shape) {
     const Field& physical = transforms_.physical;
     traits_ = std::move(traits);
-    traits_.check = std::make_unique<ShiftCheck>(arena.job, arena.problem,
-                                                 Field{input_.get(), physical.box, physical.strides},
-                                                 Field{output_.get(), physical.box, physical.strides});
+    traits_.check = std::make_unique<ShiftCheck>(
+        arena.job, arena.problem, Field{transforms_.input.get(), physical.box, physical.strides},
+        Field{transforms_.output.get(), physical.box, physical.strides});
   }
 
   void forward() override {
-    transforms_.forward(input_.get(), output_.get());
+    auto* const modes = static_cast<Complex*>(transforms_.output.get());
+    transforms_.forward(transforms_.input.get(), modes);
     visit_in_parallel(thread_pool_, std::ssize(rows_), [&](Index row) {
-      factors_.multiply(static_cast<Complex*>(output_.get()) + rows_[row].offset, rows_[row].first,
-                        transforms_.spectrum.box.shape[2]);
+      factors_.multiply(modes + rows_[row].offset, rows_[row].first, transforms_.spectrum.box.shape[2]);
     });
-    transforms_.backward(output_.get());
+    transforms_.backward(modes);
   }
 
  private:
   ThreadPool& thread_pool_;
-  FftwRoundTrip transforms_;
+  FftwTransforms transforms_;
   std::vector<RowPlace> rows_;
   ShiftFactors factors_;
-  std::shared_ptr<void> output_;
-  std::shared_ptr<void> input_;
 };
 
 /// Only the six arrays of the transforms have their full size. RK4's state holds just the modes within the
 /// 2/3 rule, and one pass between the transforms does all that is spectral.
 class TaylorGreen final : public Contender {
  public:
-  TaylorGreen(const Arena& arena, Traits traits, FftwRoundTrip transforms)
+  TaylorGreen(const Arena& arena, Traits traits, FftwTransforms transforms)
       : thread_pool_(arena.thread_pool),
         shape_(arena.problem.shape),
         transforms_(std::move(transforms)),
         physical_rows_(rows_of(transforms_.physical)),
         spectral_rows_(rows_of(transforms_.spectrum)) {
-    for (std::shared_ptr<void>& array : arrays_) array = allocate(arena, transforms_.bytes);
+    arrays_[0] = transforms_.output;
+    for (int array = 1; array < 6; ++array) arrays_[array] = allocate(arena, transforms_.bytes);
     lay_out_modes(arena);
     traits_ = std::move(traits);
     traits_.check = std::make_unique<VortexCheck>(arena.job, shape_, modes_);
@@ -144,7 +155,7 @@ class TaylorGreen final : public Contender {
 
   ThreadPool& thread_pool_;
   Index3 shape_;
-  FftwRoundTrip transforms_;
+  FftwTransforms transforms_;
   std::vector<RowPlace> physical_rows_;
   std::vector<RowPlace> spectral_rows_;
   /// One for each spectral row, and empty beyond the 2/3 rule.
@@ -156,8 +167,17 @@ class TaylorGreen final : public Contender {
 
 }  // namespace
 
+FftwTransforms allocate_fftw_arrays(const Arena& arena, Index bytes, const Field& physical,
+                                    const Field& spectrum) {
+  const bool in_place = arena.problem.in_place || arena.problem.workload == Workload::taylor_green;
+  const std::shared_ptr<void> output = allocate(arena, bytes);
+  return {bytes, physical, spectrum, in_place ? output : allocate(arena, bytes), output};
+}
+
 std::unique_ptr<Contender> make_fftw_workload(const Arena& arena, Contender::Traits traits,
-                                              FftwRoundTrip transforms) {
+                                              FftwTransforms transforms) {
+  if (arena.problem.workload == Workload::transform)
+    return std::make_unique<Transform>(std::move(traits), std::move(transforms));
   if (arena.problem.workload == Workload::convolution)
     return std::make_unique<Convolution>(arena, std::move(traits), std::move(transforms));
   return std::make_unique<TaylorGreen>(arena, std::move(traits), std::move(transforms));

@@ -1,32 +1,35 @@
-// A convolution and a Taylor-Green step on FFTW, in one process or on ranks.
+// A transform, a convolution and a Taylor-Green step on FFTW, in one process or on ranks.
 #pragma once
 
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "bench/harness/contender.hpp"
 
 namespace poolfft::bench {
 
-/// Unscaled transforms of doubles with padded rows, on any arrays of `bytes` from `allocate_pages`.
-struct FftwRoundTrip {
+/// Unscaled transforms, on any arrays of `bytes` from `allocate_pages`. Those of a round trip are of doubles
+/// with padded rows.
+struct FftwTransforms {
   Index bytes = 0;
   /// Without their data.
   Field physical{};
   Field spectrum{};
-  /// In place if `forward_is_in_place`.
+  /// The arrays to plan on. They are one where `forward` works in place.
+  std::shared_ptr<void> input{};
+  std::shared_ptr<void> output{};
   std::function<void(void* from, void* to)> forward{};
-  /// Always in place: out of place it would destroy its input too, and touch more memory.
+  /// Only for a round trip. Always in place: out of place it would destroy its input too, and touch more
+  /// memory.
   std::function<void(void* array)> backward{};
 };
 
-inline bool forward_is_in_place(const Problem& problem) {
-  return problem.in_place || problem.workload == Workload::taylor_green;
-}
+/// Without the functions yet. Collective.
+FftwTransforms allocate_fftw_arrays(const Arena& arena, Index bytes, const Field& physical,
+                                    const Field& spectrum);
 
 /// `traits` has what the planning knows.
 std::unique_ptr<Contender> make_fftw_workload(const Arena& arena, Contender::Traits traits,
-                                              FftwRoundTrip transforms);
+                                              FftwTransforms transforms);
 
 }  // namespace poolfft::bench

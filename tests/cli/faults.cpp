@@ -23,8 +23,8 @@ Function* original(Function& /*replacement*/, const char* name) {
 
 #pragma GCC visibility push(default)
 
-extern "C" void fftw_execute(void* plan) {
-  if (!is_chosen("idle-fftw")) original(fftw_execute, "fftw_execute")(plan);
+extern "C" void fftw_execute_dft(void* plan, void* from, void* to) {
+  if (!is_chosen("idle-fftw")) original(fftw_execute_dft, "fftw_execute_dft")(plan, from, to);
 }
 
 // A plan's call. The library's own FFTW cannot be replaced.
