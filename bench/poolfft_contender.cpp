@@ -1,34 +1,28 @@
 #include "bench/poolfft_contender.hpp"
 
-#include <fmt/core.h>
-
 #include "bench/harness/element_type.hpp"
 #include "bench/harness/pages.hpp"
-#include "bench/harness/stopwatch.hpp"
 
 namespace poolfft::bench {
 namespace {
 
 template <class Input>
-class PoolfftOf final : public PoolfftContender {
+class PoolfftOf final : public PlannedWorkload<Input> {
   using Output = typename Plan<Input>::output_type;
+  using PlannedWorkload<Input>::plan;
+  using PlannedWorkload<Input>::traits_;
 
  public:
-  PoolfftOf(const Job& job, const Runtime& runtime, const Problem& problem, const std::string& name,
-            const Stopwatch& planning)
-      : plan_(runtime, problem.shape, problem.plan) {
-    traits_.planning_seconds = planning.seconds();
-    traits_.name = name;
-    traits_.runs_on_thread_pool = false;
-    traits_.configuration = fmt::format("{}, {}{}", version(), runtime.info().policy,
-                                        problem.plan.input ? ", suggested boxes" : "");
-    traits_.input = {nullptr, plan_.input_box(), plan_.input_strides()};
-    traits_.output = {nullptr, plan_.output_box(), plan_.output_strides()};
+  PoolfftOf(const Job& job, const Runtime& runtime, const Problem& problem, const std::string& name)
+      : PlannedWorkload<Input>(runtime, problem.shape, problem.plan, name,
+                               problem.plan.input ? "suggested boxes" : "") {
+    traits_.input = {nullptr, plan().input_box(), plan().input_strides()};
+    traits_.output = {nullptr, plan().output_box(), plan().output_strides()};
 
     const Index input_bytes =
-        (problem.in_place ? plan_.buffer_size() : plan_.input_box().size()) * Index{sizeof(Input)};
-    const Index output_bytes = problem.in_place ? 0 : plan_.output_box().size() * Index{sizeof(Output)};
-    array_bytes_ = input_bytes + output_bytes;
+        (problem.in_place ? plan().buffer_size() : plan().input_box().size()) * Index{sizeof(Input)};
+    const Index output_bytes = problem.in_place ? 0 : plan().output_box().size() * Index{sizeof(Output)};
+    this->count_bytes(input_bytes + output_bytes);
     if (problem.device_arrays) {
       job.agree([&] {
         device_arrays_.emplace(problem, input_bytes, problem.in_place ? input_bytes : output_bytes);
@@ -42,23 +36,18 @@ class PoolfftOf final : public PoolfftContender {
         output_ = problem.in_place ? input_ : allocate_pages(problem, output_bytes);
       });
     } else if (problem.in_place) {
-      input_ = output_ = share(plan_.make_buffer());
+      input_ = output_ = share(plan().make_buffer());
     } else {
-      input_ = share(plan_.make_input());
-      output_ = share(plan_.make_output());
+      input_ = share(plan().make_input());
+      output_ = share(plan().make_output());
     }
     traits_.input.data = (device_arrays_ ? device_arrays_->input().on_host : input_).get();
     traits_.output.data = (device_arrays_ ? device_arrays_->output().on_host : output_).get();
   }
 
   void forward() override {
-    plan_.forward(static_cast<const Input*>(input_.get()), static_cast<Output*>(output_.get()));
+    plan().forward(static_cast<const Input*>(input_.get()), static_cast<Output*>(output_.get()));
   }
-
-  [[nodiscard]] std::optional<Statistics> statistics() const override { return plan_.statistics(); }
-  [[nodiscard]] Index array_bytes() const override { return array_bytes_; }
-  [[nodiscard]] Index workspace_bytes() const override { return plan_.workspace_bytes(); }
-  [[nodiscard]] Boxes suggest_boxes() const override { return plan_.suggest_boxes(); }
 
  private:
   /// A pointer to the elements that keeps their array alive.
@@ -68,11 +57,9 @@ class PoolfftOf final : public PoolfftContender {
     return {owner, owner->data()};
   }
 
-  Plan<Input> plan_;
   std::optional<DeviceArrays> device_arrays_;
   std::shared_ptr<void> input_;
   std::shared_ptr<void> output_;
-  Index array_bytes_ = 0;
 };
 
 }  // namespace
@@ -83,7 +70,7 @@ std::unique_ptr<PoolfftContender> make_poolfft(const Job& job, const Runtime& ru
   if (problem.workload == Workload::taylor_green) return make_taylor_green(job, runtime, problem, name);
   if (problem.workload == Workload::batch) return make_batch(job, runtime, problem, name);
   return with_element_type(problem.type, [&]<class T>(T) -> std::unique_ptr<PoolfftContender> {
-    return std::make_unique<PoolfftOf<T>>(job, runtime, problem, name, Stopwatch{});
+    return std::make_unique<PoolfftOf<T>>(job, runtime, problem, name);
   });
 }
 

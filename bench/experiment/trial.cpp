@@ -13,13 +13,9 @@ namespace poolfft::experiment {
 namespace {
 
 using bench::Field;
+using bench::field_of;
 using bench::Job;
 using bench::SpectrumChecker;
-
-template <class T>
-Field field_of(const ArrayView<T>& array) {
-  return {array.data(), array.box(), array.strides()};
-}
 
 void judge(Sample& sample, const SpectrumChecker& checker, const Field& output) {
   sample.error = checker.error_of(output);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include <poolfft/box.hpp>
+#include <poolfft/array.hpp>
 #include <poolfft/statistics.hpp>
 
 #include "bench/harness/device_arrays.hpp"
@@ -21,6 +21,11 @@ struct Field {
   Box box{};
   Index3 strides{};
 };
+
+template <class T>
+Field field_of(const ArrayView<T>& array) {
+  return {array.data(), array.box(), array.strides()};
+}
 
 /// Makes the input of a workload that is not one transform, and judges its result.
 class Check {

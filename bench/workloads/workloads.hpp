@@ -48,14 +48,16 @@ class PlannedWorkload : public PoolfftContender {
     traits_.planning_seconds = planning.seconds();
     traits_.name = name;
     traits_.runs_on_thread_pool = false;
-    traits_.configuration = fmt::format("{}, {}, {}", version(), runtime.info().policy, method);
+    traits_.configuration =
+        fmt::format("{}, {}{}{}", version(), runtime.info().policy, method.empty() ? "" : ", ", method);
   }
 
   [[nodiscard]] const Plan<T>& plan() const { return plan_; }
-  /// Counts an array in `array_bytes`.
+  /// These two add to `array_bytes`.
+  void count_bytes(Index bytes) { array_bytes_ += bytes; }
   template <class Storage>
   Storage counted(Storage array) {
-    array_bytes_ += array.size() * Index{sizeof *array.data()};
+    count_bytes(array.size() * Index{sizeof *array.data()});
     return array;
   }
 
@@ -63,10 +65,5 @@ class PlannedWorkload : public PoolfftContender {
   Plan<T> plan_;
   Index array_bytes_ = 0;
 };
-
-template <class T>
-Field field_of(const ArrayView<T>& array) {
-  return {array.data(), array.box(), array.strides()};
-}
 
 }  // namespace poolfft::bench
