@@ -8,12 +8,11 @@
 
 #include <poolfft/description.hpp>
 #include <poolfft/options.hpp>
+#include <poolfft/tuning.hpp>
 
 #include "bench/experiment/trial.hpp"
 #include "bench/harness/settings.hpp"
 #include "bench/simulator/study.hpp"
-#include "cli/commands/model.hpp"
-#include "cli/commands/tune.hpp"
 #include "cli/files/array_format.hpp"
 
 namespace poolfft::cli {
@@ -77,6 +76,38 @@ struct TrialRequest {
   experiment::Trial trial{};
   /// Empty for standard output.
   std::string sample_path{};
+};
+
+struct TuneRequest {
+  RuntimeOptions runtime{};
+  std::vector<Index3> shapes{};
+  ElementType type = ElementType::complex128;
+  PlanOptions plan{};
+  TuneOptions tune{};
+  /// Unset leaves it to whether there is a terminal.
+  std::optional<bool> progress{};
+  bool json = false;
+};
+
+struct ModelRequest {
+  static constexpr const char* this_machine = "this";
+
+  RuntimeOptions runtime{};
+  std::vector<Index3> shapes{};
+  ElementType type = ElementType::complex128;
+  PlanOptions plan{};
+  /// Shipped names, files, or `this_machine`.
+  std::vector<std::string> machines{};
+  std::optional<Index> nodes{};
+  std::optional<Index> year{};
+  /// Unset takes the GPUs of a described machine that has some, and the CPUs of this one.
+  std::optional<bool> on_gpus{};
+  std::optional<double> memory_constant{};
+  /// Times the real plan too.
+  bool measure = false;
+  /// A file for the first machine's description.
+  std::string save{};
+  bool json = false;
 };
 
 struct SimulateRequest {

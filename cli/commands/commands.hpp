@@ -20,5 +20,7 @@ void run(const Job& job, const TransformRequest& request);
 void run(const Job& job, const BenchRequest& request);
 void run(const Job& job, const ExperimentRequest& request);
 void run(const Job& job, const TrialRequest& request);
+void run(const Job& job, const TuneRequest& request);
+void run(const Job& job, const ModelRequest& given);
 
 }  // namespace poolfft::cli

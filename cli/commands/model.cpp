@@ -1,5 +1,3 @@
-#include "cli/commands/model.hpp"
-
 #include <algorithm>
 
 #include "bench/model/gpu_rates.hpp"
@@ -7,10 +5,10 @@
 #include "bench/model/projection.hpp"
 #include "bench/model/report.hpp"
 #include "bench/model/timed_plan.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/commands/model_output.hpp"
 #include "cli/files/output_file.hpp"
 #include "cli/progress.hpp"
-#include "cli/text.hpp"
 
 namespace poolfft::cli {
 namespace {

@@ -1,5 +1,3 @@
-#include "cli/commands/tune.hpp"
-
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -7,8 +5,8 @@
 
 #include "bench/harness/element_type.hpp"
 #include "bench/harness/median.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/progress.hpp"
-#include "cli/text.hpp"
 
 namespace poolfft::cli {
 namespace {
