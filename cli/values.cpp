@@ -95,6 +95,12 @@ Index parse_integer(std::string_view flag, std::string_view text, Index least, I
   return *number;
 }
 
+double parse_number(std::string_view flag, std::string_view text, double least, double most) {
+  const double number = to_number<double>(text).value_or(std::nan(""));
+  if (number >= least && number <= most) return number;
+  refuse(flag, text, fmt::format("a number from {} to {}", least, most));
+}
+
 double parse_seconds(std::string_view flag, std::string_view text) {
   const std::optional<double> seconds = to_number<double>(text);
   if (!seconds || !std::isfinite(*seconds) || *seconds < 0) refuse(flag, text, "a number of seconds");

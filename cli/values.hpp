@@ -20,6 +20,7 @@ std::array<int, 2> parse_process_grid(std::string_view text);
 /// As "rank=1,threads=3", with an optional "worker=0".
 bench::Load parse_load(std::string_view text);
 Index parse_integer(std::string_view flag, std::string_view text, Index least, Index most);
+double parse_number(std::string_view flag, std::string_view text, double least, double most);
 double parse_seconds(std::string_view flag, std::string_view text);
 
 }  // namespace poolfft::cli

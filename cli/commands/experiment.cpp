@@ -106,7 +106,12 @@ int print_summary(const experiment::Results& results) {
   return surprises;
 }
 
-void run_experiment(const ExperimentRequest& request) {
+}  // namespace
+
+void run(const Job& job, const ExperimentRequest& request) {
+  if (job.ranks() > 1) {
+    throw Error{ErrorKind::argument, "'experiment' starts its own ranks: run it without a launcher"};
+  }
   unset_runtime_variables();
   const Design design = design_for(request);
   if (request.dry_run) {
@@ -133,15 +138,6 @@ void run_experiment(const ExperimentRequest& request) {
   if (surprises > 0) {
     throw Error{ErrorKind::failure, fmt::format("{} of the launches gave a wrong result or none", surprises)};
   }
-}
-
-}  // namespace
-
-void run(const Job& job, const ExperimentRequest& request) {
-  if (job.ranks() > 1) {
-    throw Error{ErrorKind::argument, "'experiment' starts its own ranks: run it without a launcher"};
-  }
-  run_experiment(request);
 }
 
 }  // namespace poolfft::cli

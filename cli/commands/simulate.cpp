@@ -1,7 +1,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <cstdio>
 #include <filesystem>
 
 #include <poolfft/error.hpp>
@@ -47,8 +46,6 @@ std::string subject_of(const Study& study, const Finding& finding) {
 void print_row(const std::array<std::string, 9>& cells) {
   print(fmt::format("{:<8} {:>10} {:>15} {:>11} {:>11} {:>10} {:>8} {:>11} {:>8}\n", cells[0], cells[1],
                     cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], cells[8]));
-  // A case can take minutes.
-  std::fflush(stdout);
 }
 
 void print_finding(const Finding& finding) {

@@ -1,5 +1,3 @@
-#include <charconv>
-
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
@@ -32,12 +30,12 @@ class SimulateFlags {
     add_values(app, "--slow-nodes", "PERCENT", "Shares of the nodes that are slow, such as 0,1,10",
                [this](const std::string& text) {
                  const std::size_t digits = text.size() - (text.ends_with('%') ? 1 : 0);
-                 slow_nodes_.push_back(number_within("--slow-nodes", text.substr(0, digits), 0, 100));
+                 slow_nodes_.push_back(parse_number("--slow-nodes", text.substr(0, digits), 0, 100));
                })
         ->delimiter(',');
     add_value(
         app, "--slowdown", "FACTOR", "How much longer tasks take on slow nodes (default: 4)",
-        [&study](const std::string& text) { study.slowdown = number_within("--slowdown", text, 1, 1000); });
+        [&study](const std::string& text) { study.slowdown = parse_number("--slowdown", text, 1, 1000); });
     add_count(app, "--calls", "Calls in a row, of which the last is shown (default: 1)", 1, study.calls);
     add_value(app, "--report", "FOLDER", "Write CSV tables, timelines and an HTML report there",
               [this](const std::string& path) { request_.report = path; });
@@ -56,15 +54,6 @@ class SimulateFlags {
   }
 
  private:
-  static double number_within(const std::string& flag, const std::string& text, double least, double most) {
-    double number = 0;
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const bool is_within = number >= least && number <= most;
-    if (error != std::errc{} || stop != text.data() + text.size() || !is_within)
-      refuse(fmt::format("{}: '{}' is not a number from {} to {}", flag, text, least, most));
-    return number;
-  }
-
   SimulateRequest request_;
   GridFlags grid_;
   std::optional<model::Network> network_;
