@@ -1,5 +1,3 @@
-foreach(language c fortran python)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${language}/CMakeLists.txt)
-    add_subdirectory(${language})
-  endif()
-endforeach()
+add_subdirectory(c)
+add_subdirectory(fortran)
+add_subdirectory(python)

@@ -41,13 +41,10 @@ add_library(
 poolfft_expose_folder(poolfft_commands)
 add_subdirectory(files/hdf5)
 target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment poolfft_model poolfft_scheduler
-                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # These run once. Optimising them would take far longer than it ever saves.
-set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/tune.cpp
-                            json.cpp ${PROJECT_BINARY_DIR}/cli/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-target_link_libraries(poolfft_commands PUBLIC poolfft_machine PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(commands/simulate.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/simulate.cpp
+                            commands/tune.cpp json.cpp ${PROJECT_BINARY_DIR}/cli/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(poolfft_cli main.cpp)
 target_link_libraries(poolfft_cli PRIVATE poolfft_commands)

@@ -32,6 +32,4 @@ endif()
 set_source_files_properties(cpu/simd/kernels_float32.cpp cpu/simd/kernels_float64.cpp
   PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/device/CMakeLists.txt)
-  add_subdirectory(device)
-endif()
+add_subdirectory(device)

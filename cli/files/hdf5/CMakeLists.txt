@@ -23,4 +23,3 @@ target_include_directories(poolfft_hdf5 PRIVATE ${PROJECT_BINARY_DIR}/layers/cli
 target_compile_definitions(poolfft_hdf5 PRIVATE POOLFFT_HDF5_FOLDER="${folder}" POOLFFT_HDF5_NAME="${name}")
 target_link_libraries(poolfft_hdf5 PRIVATE poolfft::poolfft)
 target_sources(poolfft_commands PRIVATE $<TARGET_OBJECTS:poolfft_hdf5>)
-target_link_libraries(poolfft_commands PRIVATE ${CMAKE_DL_LIBS})
