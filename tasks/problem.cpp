@@ -1,7 +1,5 @@
 #include "tasks/problem.hpp"
 
-#include <cstdlib>
-
 namespace poolfft::tasks {
 namespace {
 
@@ -66,12 +64,8 @@ double Problem::gain() const {
 
 AxisOrder Problem::memory_order() const {
   const auto rank = std::ranges::max_element(output.boxes, {}, &Box::size) - output.boxes.begin();
-  AxisOrder order = row_major;
-  std::ranges::stable_sort(order, std::greater{}, [&](int axis) {
-    // An axis of one point counts as the slowest, so that the fastest one is worth vectorising along.
-    return output.shape[axis] == 1 ? INT64_MAX : std::abs(output.strides[rank][axis]);
-  });
-  return order;
+  // An axis of one point counts as the slowest, so that the fastest one is worth vectorising along.
+  return order_of(output.shape, output.strides[rank]);
 }
 
 bool Problem::sides_coincide() const {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 #include <span>
 
-#include "tasks/operation.hpp"
-#include "tasks/tiling.hpp"
+#include "tasks/problem.hpp"
 
 namespace poolfft::codelets::device {
 
@@ -21,23 +19,13 @@ inline tasks::AxisOrder with_fastest(tasks::AxisOrder order, int axis) {
 /// On the device, unless the caller says otherwise.
 inline tasks::Block dense_block(const Box& box, std::byte* data, const tasks::AxisOrder& order,
                                 Index element_bytes) {
-  tasks::Block block{box, data, {}, true};
-  for (int place = 2; place >= 0; --place) {
-    block.strides[order[place]] = element_bytes;
-    element_bytes *= box.shape[order[place]];
-  }
-  return block;
+  return {box, data, tasks::dense_strides_in(order, box.shape, element_bytes), true};
 }
 
 /// From its lowest byte to its highest.
 inline std::span<std::byte> span_of(const tasks::Block& block, Index element_bytes) {
-  std::byte* first = block.data;
-  std::byte* end = block.data + element_bytes;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Index reach = (block.box.shape[axis] - 1) * block.strides[axis];
-    (reach < 0 ? first : end) += reach;
-  }
-  return {first, end};
+  const tasks::Reach reach = tasks::reach_of(block.box.shape, block.strides);
+  return {block.data + reach.lowest, block.data + reach.highest + element_bytes};
 }
 
 /// The `count` planes across `axis` that start `first` planes into `box`.
