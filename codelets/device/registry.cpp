@@ -51,10 +51,7 @@ class Registry {
   }
 
   std::shared_ptr<Device> open(DeviceKind kind, int number, Index memory_limit) {
-    const Listing& known = listing(kind);
-    const std::lock_guard lock{mutex_};
-    return described(kind, number, [&] {
-      OpenContext& open = context(known, kind, number);
+    return with_context(kind, number, [&](OpenContext& open) {
       std::shared_ptr<Device> opened = make_device(*open.context, memory_limit);
       open.last_opened = opened;
       return opened;
@@ -62,10 +59,7 @@ class Registry {
   }
 
   std::shared_ptr<Device> any(DeviceKind kind, int number) {
-    const Listing& known = listing(kind);
-    const std::lock_guard lock{mutex_};
-    return described(kind, number, [&] {
-      OpenContext& open = context(known, kind, number);
+    return with_context(kind, number, [](OpenContext& open) {
       if (std::shared_ptr<Device> opened = open.last_opened.lock()) return opened;
       if (open.fallback == nullptr) open.fallback = make_device(*open.context, 0);
       return open.fallback;
@@ -73,23 +67,22 @@ class Registry {
   }
 
  private:
-  OpenContext& context(const Listing& known, DeviceKind kind, int number) {
-    if (number < 0 || number >= std::ssize(known.devices)) {
-      throw std::runtime_error(known.devices.empty() ? known.why_none : "there is no such device");
-    }
-    OpenContext& open = contexts_[{kind, number}];
-    if (open.context == nullptr) {
-      const device::SignalGuard signals;
-      open.context =
-          std::make_unique<device::DeviceContext>(known.devices[number], known.platform->open(number));
-    }
-    return open;
-  }
-
+  /// Calls `action` under the lock, with the device's context open. Its failures name the device.
   template <class Action>
-  static std::shared_ptr<Device> described(DeviceKind kind, int number, Action action) {
+  std::shared_ptr<Device> with_context(DeviceKind kind, int number, Action action) {
+    const Listing& known = listing(kind);
+    const std::lock_guard lock{mutex_};
     try {
-      return action();
+      if (number < 0 || number >= std::ssize(known.devices)) {
+        throw std::runtime_error(known.devices.empty() ? known.why_none : "there is no such device");
+      }
+      OpenContext& open = contexts_[{kind, number}];
+      if (open.context == nullptr) {
+        const device::SignalGuard signals;
+        open.context =
+            std::make_unique<device::DeviceContext>(known.devices[number], known.platform->open(number));
+      }
+      return action(open);
     } catch (const std::runtime_error& error) {
       throw Error(ErrorKind::unavailable, std::string{"cannot use "} +
                                               (kind == DeviceKind::cuda ? "cuda" : "opencl") + " device " +
