@@ -1,16 +1,9 @@
 add_subdirectory(../bench/experiment ${PROJECT_BINARY_DIR}/bench/experiment)
 
-# CLI11 is slow to compile, so the sources that include it are compiled as one.
-set(flag_sources arguments.cpp flags/bench.cpp flags/experiment.cpp flags/model.cpp flags/plan.cpp
-                 flags/simulate.cpp flags/transform.cpp flags/tune.cpp)
-list(TRANSFORM flag_sources REPLACE "(.+)" "#include \"cli/\\1\"  // NOLINT(bugprone-suspicious-include)")
-list(JOIN flag_sources "\n" includes)
-file(CONFIGURE OUTPUT flags.cpp CONTENT "${includes}\n")
-
 # All but main(), so that tests can link it.
 add_library(
   poolfft_commands STATIC
-  ${PROJECT_BINARY_DIR}/cli/flags.cpp
+  arguments.cpp
   commands/bench.cpp
   commands/demo.cpp
   commands/experiment.cpp
@@ -44,7 +37,7 @@ target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment p
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # These run once. Optimising them would take far longer than it ever saves.
 set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/simulate.cpp
-                            commands/tune.cpp json.cpp ${PROJECT_BINARY_DIR}/cli/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
+                            commands/tune.cpp json.cpp arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(poolfft_cli main.cpp)
 target_link_libraries(poolfft_cli PRIVATE poolfft_commands)

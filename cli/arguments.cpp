@@ -1,12 +1,36 @@
+// The only source that includes CLI11, which is slow to compile.
 #include "cli/arguments.hpp"
 
 #include <poolfft/runtime.hpp>
 
-#include "cli/flags/flags.hpp"
+#include "cli/flags/bench.hpp"
+#include "cli/flags/experiment.hpp"
+#include "cli/flags/model.hpp"
+#include "cli/flags/plan.hpp"
+#include "cli/flags/simulate.hpp"
+#include "cli/flags/transform.hpp"
+#include "cli/flags/tune.hpp"
 #include "cli/runtime_flags.hpp"
 
 namespace poolfft::cli {
 namespace {
+
+struct Command {
+  CLI::App* flags = nullptr;
+  /// Turns the parsed flags into a request. Throws Error.
+  std::function<Request(const RuntimeOptions&)> finish;
+  bool takes_runtime_flags = true;
+};
+
+/// `Flags` is made from the command's `CLI::App`, and has `finish`.
+template <class Flags>
+Command add_command(CLI::App& app, const std::string& name, const std::string& summary,
+                    const std::string& example, bool takes_runtime_flags = true) {
+  CLI::App* const command = app.add_subcommand(name, summary)->footer("Example: poolfft " + example);
+  const auto flags = std::make_shared<Flags>(*command);
+  return {command, [flags](const RuntimeOptions& runtime) { return flags->finish(runtime); },
+          takes_runtime_flags};
+}
 
 [[noreturn]] void refuse_usage(const CLI::App& app, const std::string& message) {
   const std::vector<CLI::App*> commands = app.get_subcommands();
@@ -48,14 +72,25 @@ Request parse_arguments(std::vector<std::string> arguments) {
   app.get_formatter()->column_width(36);
 
   const std::vector<Command> commands{
-      add_transform_command(app),
-      add_bench_command(app),
-      add_experiment_command(app),
-      add_trial_command(app),
-      add_plan_command(app),
-      add_tune_command(app),
-      add_model_command(app),
-      add_simulate_command(app),
+      add_command<TransformFlags>(app, "transform",
+                                  "Transform a file as NumPy's fftn, ifftn, rfftn or irfftn",
+                                  "transform volume.npy spectrum.npy --real"),
+      add_command<BenchFlags>(app, "bench", "Time poolfft beside FFTW and the memory floor",
+                              "bench --shape 256x256x256 --real --precision single"),
+      add_command<ExperimentFlags>(app, "experiment", "Launch a sweep, and write CSV and a report",
+                                   "experiment experiments/slow-worker.toml", /*takes_runtime_flags=*/false),
+      add_command<TrialFlags>(app, "trial", "Time and check one case of an experiment",
+                              "trial --shape 128x128x128 --workers 2 --inject slow:worker=1,factor=4"),
+      add_command<PlanFlags>(app, "plan", "Show a plan's stages, memory and messages without running it",
+                             "plan --shape 8192x8192x8192 --ranks 8192 --in-place"),
+      add_command<TuneFlags>(app, "tune", "Find a plan's fastest form, and keep it as wisdom",
+                             "tune --shape 256x256x256 --wisdom poolfft.wisdom"),
+      add_command<ModelFlags>(app, "model",
+                              "Predict a transform's time and bottleneck, here or on another machine",
+                              "model --shape 21000x21000x21000 --machine cpu-2020,gpu-2020"),
+      add_command<SimulateFlags>(app, "simulate", "Run the scheduler on a simulated cluster",
+                                 "simulate --machine hopper --shape 512x512x512 --ranks 64 --policies "
+                                 "static,z-first --slow-nodes 0,10"),
       add_command<InfoFlags>(app, "info", "Show workers, SIMD target and library versions", "info --json"),
   };
   app.footer(

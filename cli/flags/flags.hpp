@@ -16,32 +16,6 @@
 
 namespace poolfft::cli {
 
-struct Command {
-  CLI::App* flags = nullptr;
-  /// Turns the parsed flags into a request. Throws Error.
-  std::function<Request(const RuntimeOptions&)> finish;
-  bool takes_runtime_flags = true;
-};
-
-/// `Flags` is made from the command's `CLI::App`, and has `finish`.
-template <class Flags>
-Command add_command(CLI::App& app, const std::string& name, const std::string& summary,
-                    const std::string& example) {
-  CLI::App* const command = app.add_subcommand(name, summary)->footer("Example: poolfft " + example);
-  return {command, [flags = std::make_shared<Flags>(*command)](const RuntimeOptions& runtime) {
-            return flags->finish(runtime);
-          }};
-}
-
-Command add_transform_command(CLI::App& app);
-Command add_bench_command(CLI::App& app);
-Command add_plan_command(CLI::App& app);
-Command add_tune_command(CLI::App& app);
-Command add_model_command(CLI::App& app);
-Command add_simulate_command(CLI::App& app);
-Command add_experiment_command(CLI::App& app);
-Command add_trial_command(CLI::App& app);
-
 using Store = std::function<void(const std::string&)>;
 template <class Value>
 using Choices = std::vector<std::pair<std::string, Value>>;

@@ -1,8 +1,9 @@
+#pragma once
+
 #include "bench/experiment/design.hpp"
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class ExperimentFlags {
  public:
@@ -60,20 +61,5 @@ class TrialFlags {
  private:
   TrialRequest request_;
 };
-
-}  // namespace
-
-Command add_experiment_command(CLI::App& app) {
-  Command command =
-      add_command<ExperimentFlags>(app, "experiment", "Launch a sweep, and write CSV and a report",
-                                   "experiment experiments/slow-worker.toml");
-  command.takes_runtime_flags = false;
-  return command;
-}
-
-Command add_trial_command(CLI::App& app) {
-  return add_command<TrialFlags>(app, "trial", "Time and check one case of an experiment",
-                                 "trial --shape 128x128x128 --workers 2 --inject slow:worker=1,factor=4");
-}
 
 }  // namespace poolfft::cli

@@ -1,9 +1,10 @@
+#pragma once
+
 #include "bench/model/machine.hpp"
 #include "bench/model/quantity.hpp"
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class ModelFlags {
  public:
@@ -53,13 +54,5 @@ class ModelFlags {
   ModelRequest request_;
   GridFlags grid_;
 };
-
-}  // namespace
-
-Command add_model_command(CLI::App& app) {
-  return add_command<ModelFlags>(app, "model",
-                                 "Predict a transform's time and bottleneck, here or on another machine",
-                                 "model --shape 21000x21000x21000 --machine cpu-2020,gpu-2020");
-}
 
 }  // namespace poolfft::cli

@@ -1,7 +1,8 @@
+#pragma once
+
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class SimulateFlags {
  public:
@@ -59,13 +60,5 @@ class SimulateFlags {
   std::optional<model::Network> network_;
   std::vector<double> slow_nodes_;
 };
-
-}  // namespace
-
-Command add_simulate_command(CLI::App& app) {
-  return add_command<SimulateFlags>(
-      app, "simulate", "Run the scheduler on a simulated cluster",
-      "simulate --machine hopper --shape 512x512x512 --ranks 64 --policies static,z-first --slow-nodes 0,10");
-}
 
 }  // namespace poolfft::cli

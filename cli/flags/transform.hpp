@@ -1,7 +1,8 @@
+#pragma once
+
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class TransformFlags {
  public:
@@ -54,13 +55,5 @@ class TransformFlags {
   TransformRequest request_;
   ArrayFormat raw_;
 };
-
-}  // namespace
-
-Command add_transform_command(CLI::App& app) {
-  return add_command<TransformFlags>(app, "transform",
-                                     "Transform a file as NumPy's fftn, ifftn, rfftn or irfftn",
-                                     "transform volume.npy spectrum.npy --real");
-}
 
 }  // namespace poolfft::cli

@@ -1,7 +1,8 @@
+#pragma once
+
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class PlanFlags {
  public:
@@ -45,12 +46,5 @@ class PlanFlags {
   bool inverse_ = false;
   CLI::Option* ranks_ = nullptr;
 };
-
-}  // namespace
-
-Command add_plan_command(CLI::App& app) {
-  return add_command<PlanFlags>(app, "plan", "Show a plan's stages, memory and messages without running it",
-                                "plan --shape 8192x8192x8192 --ranks 8192 --in-place");
-}
 
 }  // namespace poolfft::cli

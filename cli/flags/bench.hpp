@@ -1,12 +1,13 @@
+#pragma once
+
 #include "bench/peers/peers.hpp"
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
-
-using bench::Workload;
 
 class BenchFlags {
+  using Workload = bench::Workload;
+
  public:
   explicit BenchFlags(CLI::App& app) {
     bench::Settings& settings = request_.settings;
@@ -100,12 +101,5 @@ class BenchFlags {
   bool out_of_place_ = false;
   std::vector<std::string> arrays_;
 };
-
-}  // namespace
-
-Command add_bench_command(CLI::App& app) {
-  return add_command<BenchFlags>(app, "bench", "Time poolfft beside FFTW and the memory floor",
-                                 "bench --shape 256x256x256 --real --precision single");
-}
 
 }  // namespace poolfft::cli

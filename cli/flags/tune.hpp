@@ -1,7 +1,8 @@
+#pragma once
+
 #include "cli/flags/flags.hpp"
 
 namespace poolfft::cli {
-namespace {
 
 class TuneFlags {
  public:
@@ -39,12 +40,5 @@ class TuneFlags {
   int rounds_ = 11;
   CLI::Option* rounds_flag_ = nullptr;
 };
-
-}  // namespace
-
-Command add_tune_command(CLI::App& app) {
-  return add_command<TuneFlags>(app, "tune", "Find a plan's fastest form, and keep it as wisdom",
-                                "tune --shape 256x256x256 --wisdom poolfft.wisdom");
-}
 
 }  // namespace poolfft::cli
