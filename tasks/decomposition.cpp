@@ -1,6 +1,5 @@
 #include "tasks/decomposition.hpp"
 
-#include <cstdlib>
 #include <set>
 #include <tuple>
 

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "bench/experiment/design.hpp"
 #include "bench/experiment/records.hpp"

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <filesystem>

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include <poolfft/error.hpp>
 
 #include "bench/harness/cuda.hpp"

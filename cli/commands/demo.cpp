@@ -1,7 +1,6 @@
 // Hides three waves in a grid, and finds them again in its spectrum.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
