@@ -103,10 +103,10 @@ void LivenessMonitor::listen() {
 }
 
 int LivenessMonitor::receive(int source, int tag, void* data, int bytes) const {
-  int has_mail = 0;
+  int has_arrived = 0;
   MPI_Status status{};
   const bool has_received =
-      MPI_Iprobe(source, tag, communicator_, &has_mail, &status) == MPI_SUCCESS && has_mail != 0 &&
+      MPI_Iprobe(source, tag, communicator_, &has_arrived, &status) == MPI_SUCCESS && has_arrived != 0 &&
       MPI_Recv(data, bytes, MPI_BYTE, status.MPI_SOURCE, tag, communicator_, MPI_STATUS_IGNORE) ==
           MPI_SUCCESS;
   return has_received ? status.MPI_SOURCE : -1;
@@ -125,8 +125,8 @@ void LivenessMonitor::send(int peer, const scheduler::Message& message) {
 void LivenessMonitor::end_job(bool speaks) {
   TemporaryName::remove_now();
   // A first message to a rank needs several rounds of MPI's progress, and the main thread may give it none.
-  for (int poll = 0, has_mail = 0; poll < 10; ++poll, std::this_thread::sleep_for(between_polls))
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &has_mail, MPI_STATUS_IGNORE);
+  for (int poll = 0, has_arrived = 0; poll < 10; ++poll, std::this_thread::sleep_for(between_polls))
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &has_arrived, MPI_STATUS_IGNORE);
   lost_.push_back(culprit_);
   ending_.end(lost_, EXIT_FAILURE, speaks);
 }

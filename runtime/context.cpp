@@ -78,9 +78,14 @@ Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings set
   node_.emplace(*communicator_, hosts_,
                 Node::Options{settings_.transport == TransportMode::messages ? 1 : settings_.ranks_per_node,
                               settings_.transport == TransportMode::automatic});
+  std::optional<JsonList> statistics_file;
+  communicator_->together([&] {
+    if (!settings_.statistics_path.empty() && rank() == 0)
+      statistics_file.emplace(settings_.statistics_path, statistics_format);
+  });
   start_observers(succession);
   transport_.emplace(*communicator_, settings_.synchronous_sends, *injector_, *trace_);
-  loop_.emplace(*this);
+  loop_.emplace(*this, statistics_file);
 }
 
 void Context::start_workers() {
@@ -119,6 +124,7 @@ void Context::start_workers() {
     if (!request.cpu) worker_set_->retire(0);
     workers_.emplace(std::move(binding), delegates_ ? settings_.policy : "");
     if (needs_threads()) workers_->request_threads();
+    if (ranks() > 1) workers_->request_helper();
   });
 }
 

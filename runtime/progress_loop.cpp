@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/workers/starpu_start.hpp"
+
 namespace poolfft::runtime {
 namespace {
 
@@ -19,15 +21,11 @@ bool conflict(const Request& a, const Request& b) {
 
 }  // namespace
 
-ProgressLoop::ProgressLoop(Resources& resources) : resources_(resources) {
-  const ContextSettings& settings = resources.settings();
-  resources.communicator().together([&] {
-    if (!settings.statistics_path.empty() && resources.rank() == 0)
-      statistics_file_.emplace(settings.statistics_path, statistics_format);
-  });
+ProgressLoop::ProgressLoop(Resources& resources, std::optional<JsonList> statistics_file)
+    : resources_(resources), statistics_file_(std::move(statistics_file)) {
   // A rank that waits for a graph may need this one's tasks before it can come to the collective.
-  resources.communicator().set_waiting(settings.timeouts.arrival, [this] {
-    if (!loss_) step(in_flight_);
+  resources.communicator().set_waiting(resources.settings().timeouts.arrival, [this] {
+    if (!loss_) poll();
     if (loss_) throw Error{loss_->error};
   });
 }
@@ -35,27 +33,62 @@ ProgressLoop::ProgressLoop(Resources& resources) : resources_(resources) {
 ProgressLoop::~ProgressLoop() {
   is_stopping_ = true;
   has_work_.notify_all();
-  has_progress_thread() ? progress_thread_->join() : keep_for_ever(std::move(progress_thread_));
+  adopt_after_fork();
+  if (progress_thread_) progress_thread_->join();
+}
+
+void ProgressLoop::adopt_after_fork() {
+  if (!origin_.is_inherited()) return;
+  origin_ = {};
+  std::construct_at(&mutex_);
+  keep_for_ever(std::move(progress_thread_));
+  for (const std::shared_ptr<Execution>& execution : in_flight_) {
+    if (!execution->is_finished())
+      execution->fail({ErrorKind::failure,
+                       "the process forked while this graph was in flight, and only the parent finishes it"});
+  }
+}
+
+std::unique_lock<std::recursive_mutex> ProgressLoop::lock() {
+  resources_.communicator().check_process();
+  adopt_after_fork();
+  return std::unique_lock{mutex_};
 }
 
 std::unique_lock<std::recursive_mutex> ProgressLoop::lock_collectives() {
-  // In a child of fork, the lock may be held for ever.
-  resources_.communicator().check_process();
-  return resources_.ranks() > 1 ? std::unique_lock{mutex_} : std::unique_lock<std::recursive_mutex>{};
+  return resources_.ranks() > 1 ? lock() : std::unique_lock<std::recursive_mutex>{};
 }
 
 void ProgressLoop::make_way_for(const CompiledGraph& compiled, const Request& request) {
   if (!has_submitted_) return;
-  const std::lock_guard lock{mutex_};
+  const auto is_in_the_way = [&](const std::shared_ptr<Execution>& execution) {
+    if (&execution->compiled() == &compiled) return true;
+    // StarPU orders its tasks and the graphs that it holds back, and a held call can wait for others by
+    // itself.
+    const bool is_ordered = request.may_start || (execution->is_held() && is_in_starpu_task());
+    return (!is_ordered && conflict(execution->request(), request)) ||
+           ((request.outlasts_call() || resources_.ranks() > 1) && in_flight_.size() >= most_in_flight);
+  };
+  std::unique_lock own = lock();
   std::erase_if(in_flight_, std::mem_fn(&Execution::is_finished));
   for (const std::shared_ptr<Execution>& execution : Executions{in_flight_}) {
-    if (&execution->compiled() == &compiled || conflict(execution->request(), request) ||
-        in_flight_.size() >= most_in_flight)
-      drive(in_flight_, *execution);
+    if (!is_in_the_way(execution)) continue;
+    await_start(*execution, own);
+    drive(in_flight_, *execution);
   }
   const auto earlier =
       std::ranges::find(unrecorded_, &compiled, [](const auto& execution) { return &execution->compiled(); });
   if (earlier != unrecorded_.end()) record_up_to(*std::shared_ptr{*earlier});
+}
+
+/// The host's tasks before a held call may need the lock, to call plans. On ranks they cannot, and the caller
+/// may have to move messages.
+void ProgressLoop::await_start(const Execution& execution,
+                               std::unique_lock<std::recursive_mutex>& own) const {
+  if (resources_.ranks() > 1 || !execution.is_held()) return;
+  own.unlock();
+  for (Backoff backoff{true}; execution.is_held();) backoff.wait();
+  own.lock();
 }
 
 std::shared_ptr<Execution> ProgressLoop::start(CompiledGraph& compiled, Request request) {
@@ -81,19 +114,25 @@ void ProgressLoop::run(CompiledGraph& compiled, Request request) {
 }
 
 std::shared_ptr<Execution> ProgressLoop::submit(CompiledGraph& compiled, Request request) {
-  const std::lock_guard lock{mutex_};
+  if (resources_.ranks() == 1) make_way_for(compiled, request);
+  const std::unique_lock own = lock();
   has_submitted_ = true;
   // It is there for those who may wait for a graph while the host does not: other ranks, or the host's own
   // tasks.
-  if (!has_progress_thread() &&
+  if (!progress_thread_ &&
       (resources_.ranks() > 1 ? resources_.communicator().allows_threads() : request.on_end != nullptr)) {
     try {
-      keep_for_ever(std::move(progress_thread_));
-      progress_thread_ = std::make_unique<std::thread>(&ProgressLoop::progress_in_background, this);
-      thread_origin_ = {};
-    } catch (const std::system_error& error) {
-      request.objection = Error{ErrorKind::unavailable, std::string{"no progress thread: "} + error.what()};
+      progress_thread_ = std::make_unique<std::thread>(start_thread([this] { progress_in_background(); }));
+    } catch (const Error& error) {
+      request.objection = error;
     }
+  }
+  for (const std::shared_ptr<Execution>& earlier : in_flight_) {
+    if (!request.may_start || !conflict(earlier->request(), request)) continue;
+    request.may_start = [awaited = std::weak_ptr{earlier}, may_start = request.may_start] {
+      const std::shared_ptr<Execution> execution = awaited.lock();
+      return (!execution || execution->is_finished()) && may_start();
+    };
   }
   std::shared_ptr<Execution> execution = start(compiled, std::move(request));
   // Workers can start only once all ranks have joined, which in a balanced job is soon.
@@ -101,14 +140,14 @@ std::shared_ptr<Execution> ProgressLoop::submit(CompiledGraph& compiled, Request
   for (const double deadline = now() + spin_seconds / 2;
        communicate(in_flight_), execution->awaits_other_ranks() && now() < deadline;)
     backoff.wait();
-  set_away(true);
+  set_away();
   has_work_.notify_all();
   return execution;
 }
 
 void ProgressLoop::wait(Execution& execution) {
-  resources_.communicator().check_process();
-  const std::lock_guard lock{mutex_};
+  std::unique_lock own = lock();
+  await_start(execution, own);
   if (!execution.is_finished()) resources_.communicator().check_usable();
   drive(in_flight_, execution);
   record_up_to(execution);
@@ -116,18 +155,19 @@ void ProgressLoop::wait(Execution& execution) {
 }
 
 bool ProgressLoop::test(Execution& execution) {
-  const std::unique_lock lock{mutex_, std::try_to_lock};
-  if (!lock) return false;
+  adopt_after_fork();
+  const std::unique_lock own{mutex_, std::try_to_lock};
+  if (!own) return false;
   if (!execution.is_finished()) {
     resources_.communicator().check_usable();
-    if (step(in_flight_)) communicate(in_flight_);
+    if (poll()) communicate(in_flight_);
   }
   if (execution.is_finished()) wait(execution);
   return execution.is_finished();
 }
 
 void ProgressLoop::forget_finished() {
-  if (const std::unique_lock lock{mutex_, std::try_to_lock}; lock)
+  if (const std::unique_lock own{mutex_, std::try_to_lock}; own)
     std::erase_if(in_flight_, std::mem_fn(&Execution::is_finished));
 }
 
@@ -170,7 +210,7 @@ void ProgressLoop::record_up_to(const Execution& execution) {
 
 void ProgressLoop::drive(Executions& executions, const Execution& awaited) {
   const bool is_common = &executions == &in_flight_;
-  if (is_common) set_away(false);
+  if (is_common) set_caller(Execution::Caller::present);
   // Left free, the caller could stay on the core of a pinned worker for milliseconds. Pinning it takes
   // microseconds, so that waits until it has strayed.
   std::optional<ScopedAffinity> affinity;
@@ -191,12 +231,12 @@ void ProgressLoop::drive(Executions& executions, const Execution& awaited) {
     }
   }
   std::erase_if(executions, std::mem_fn(&Execution::is_finished));
-  if (is_common) set_away(true);
+  if (is_common) set_away();
 }
 
 bool ProgressLoop::step(Executions& executions) {
   const auto working = std::ranges::find_if(executions, &Execution::run_one);
-  // While StarPU's first thread runs a long task on this core, this one only keeps the rank from falling
+  // While the helper thread runs a long task on this core, this one only keeps the rank from falling
   // silent.
 
   for (std::uint32_t epoch = wakeups.callers.epoch();
@@ -260,19 +300,28 @@ void ProgressLoop::detect_failure(double time) {
   for (const std::shared_ptr<Execution>& execution : unfinished) execution->fail(loss_->error);
 }
 
-void ProgressLoop::set_away(bool is_away) {
-  using enum Execution::Caller;
-  for (const std::shared_ptr<Execution>& execution : in_flight_)
-    execution->set_caller(!is_away ? present : has_progress_thread() ? replaced : away);
+bool ProgressLoop::poll() {
+  set_caller(Execution::Caller::polling);
+  const bool has_news = step(in_flight_);
+  set_away();
+  return has_news;
 }
 
-/// It moves messages and runs no task, so that the host keeps its core.
+void ProgressLoop::set_caller(Execution::Caller caller) {
+  for (const std::shared_ptr<Execution>& execution : in_flight_) execution->set_caller(caller);
+}
+
+void ProgressLoop::set_away() {
+  set_caller(progress_thread_ ? Execution::Caller::replaced : Execution::Caller::away);
+}
+
+/// It runs no task, so that the rank never falls silent.
 void ProgressLoop::progress_in_background() {
   Backoff backoff{true, 0};
   while (!is_stopping_) {
     const std::uint32_t epoch = has_work_.epoch();
     bool is_needed = true;
-    if (const std::unique_lock lock{mutex_, std::try_to_lock}; lock) {
+    if (const std::unique_lock own{mutex_, std::try_to_lock}; own) {
       is_needed = !std::ranges::all_of(in_flight_, &Execution::is_finished);
       if (is_needed && communicate(in_flight_)) backoff.reset();
     }

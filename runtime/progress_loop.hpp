@@ -19,8 +19,8 @@ namespace poolfft::runtime {
 /// Errors are the same on all ranks.
 class ProgressLoop {
  public:
-  /// Collective.
-  explicit ProgressLoop(Resources& resources);
+  /// Only rank 0 has the file.
+  ProgressLoop(Resources& resources, std::optional<JsonList> statistics_file);
   ProgressLoop(const ProgressLoop&) = delete;
   ProgressLoop& operator=(const ProgressLoop&) = delete;
   ~ProgressLoop();
@@ -48,19 +48,23 @@ class ProgressLoop {
   using Executions = std::vector<std::shared_ptr<Execution>>;
 
   std::shared_ptr<Execution> start(CompiledGraph& compiled, Request request);
+  void await_start(const Execution& execution, std::unique_lock<std::recursive_mutex>& own) const;
   void drive(Executions& executions, const Execution& awaited);
   /// True if anything happened.
   bool step(Executions& executions);
   bool communicate(Executions& executions) noexcept;
   void detect_failure(double time);
-  void set_away(bool is_away);
+  /// A step for a caller that is away otherwise.
+  bool poll();
+  void set_caller(Execution::Caller caller);
+  void set_away();
   void record(const Execution& execution);
   void record_up_to(const Execution& execution);
   void after_call(const Execution& execution);
   void progress_in_background();
-  [[nodiscard]] bool has_progress_thread() const {
-    return progress_thread_ && !thread_origin_.is_inherited();
-  }
+  /// In a child of fork, lets go of what the threads of the parent held.
+  void adopt_after_fork();
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
 
   Resources& resources_;
   std::recursive_mutex mutex_;
@@ -76,7 +80,7 @@ class ProgressLoop {
   EventCount has_work_;
   std::atomic<bool> is_stopping_{false};
   std::unique_ptr<std::thread> progress_thread_;
-  Origin thread_origin_;
+  Origin origin_;
 };
 
 }  // namespace poolfft::runtime

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "tasks/problem.hpp"
-#include "tasks/row_shift.hpp"
 
 namespace poolfft::tasks {
 
@@ -35,21 +34,6 @@ bool Graph::has_joins(int value) const {
   return std::ranges::any_of(stages,
                              [&](const Stage& stage) { return contains(stage.destinations, value); }) &&
          std::ranges::any_of(stages, [&](const Stage& stage) { return contains(stage.sources, value); });
-}
-
-Index Graph::storage_bytes(int rank, Storage storage) const {
-  Index bytes = 0;
-  for (const Value& value : values) {
-    for (const Piece& piece : value.pieces_of(rank)) {
-      if (piece.storage != storage) continue;
-      bytes = std::max(bytes, reach_of(piece.box.shape, piece.strides).highest + value.element_bytes);
-    }
-  }
-  for (const Stage& stage : stages) {
-    if (storage != stage.side || stage.action != Action::shift_rows) continue;
-    bytes = std::max(bytes, row_shift_of(stage, rank).saved_bytes());
-  }
-  return bytes;
 }
 
 void choose_joins(Graph& graph) {

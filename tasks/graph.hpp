@@ -141,8 +141,7 @@ struct Graph {
   [[nodiscard]] const Value& destination_of(const Stage& stage) const { return values[stage.destination()]; }
   /// Whether some stage writes the value and another reads it. Only such a value needs joins.
   [[nodiscard]] bool has_joins(int value) const;
-  /// The size of a rank's workspace.
-  [[nodiscard]] Index storage_bytes(int rank, Storage storage) const;
+
   bool operator==(const Graph&) const = default;
 };
 

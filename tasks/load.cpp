@@ -5,6 +5,8 @@
 
 #include <poolfft/error.hpp>
 
+#include "tasks/placement.hpp"
+
 namespace poolfft::tasks {
 namespace {
 
@@ -127,7 +129,7 @@ Load load_of(const Graph& graph, const NodeMap& nodes, int rank, bool in_place, 
     if (!stage.homes[rank].empty()) load.stages.push_back(load_of(graph, stage, nodes, rank, fftw_only));
   }
   for (int storage = in_place ? 1 : 0; storage < graph.storages; ++storage)
-    load.footprint_bytes += static_cast<double>(graph.storage_bytes(rank, Storage{storage}));
+    load.footprint_bytes += static_cast<double>(storage_bytes(graph, rank, Storage{storage}));
   return load;
 }
 

@@ -1,5 +1,7 @@
 #include "tasks/placement.hpp"
 
+#include "tasks/row_shift.hpp"
+
 namespace poolfft::tasks {
 namespace {
 
@@ -83,6 +85,21 @@ std::vector<Value> place_values(const Problem& problem, const Route& route, cons
   }
   values.push_back(callers_value(problem.destination(call.backward), Storage::destination));
   return values;
+}
+
+Index storage_bytes(const Graph& graph, int rank, Storage storage) {
+  Index bytes = 0;
+  for (const Value& value : graph.values) {
+    for (const Piece& piece : value.pieces_of(rank)) {
+      if (piece.storage != storage) continue;
+      bytes = std::max(bytes, reach_of(piece.box.shape, piece.strides).highest + value.element_bytes);
+    }
+  }
+  for (const Stage& stage : graph.stages) {
+    if (storage != stage.side || stage.action != Action::shift_rows) continue;
+    bytes = std::max(bytes, row_shift_of(stage, rank).saved_bytes());
+  }
+  return bytes;
 }
 
 }  // namespace poolfft::tasks

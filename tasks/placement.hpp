@@ -33,4 +33,7 @@ Value work_value(const Problem& problem, const Layout& layout, Index element_byt
 /// arrays wherever that is safe and costs no crossing.
 std::vector<Value> place_values(const Problem& problem, const Route& route, const Call& call);
 
+/// The size of a rank's workspace.
+Index storage_bytes(const Graph& graph, int rank, Storage storage);
+
 }  // namespace poolfft::tasks

@@ -6,6 +6,7 @@
 #include "runtime/memory/mapping.hpp"
 #include "scheduler/pool/pool.hpp"
 #include "tasks/grain.hpp"
+#include "tasks/placement.hpp"
 #include "tasks/traffic.hpp"
 
 namespace poolfft::runtime {
@@ -113,7 +114,7 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
                         bool needs_staging) {
   Workspace needs{std::vector<Index>(graph.storages), scheduler::Pool::bytes_for(graph, rank)};
   for (int storage = graph.arguments; storage < graph.storages; ++storage)
-    needs.arrays[storage] = graph.storage_bytes(rank, tasks::Storage{storage});
+    needs.arrays[storage] = tasks::storage_bytes(graph, rank, tasks::Storage{storage});
   needs.wave_slot = tasks::wave_slot_bytes(graph);
   for (std::size_t index = 0; index < graph.stages.size(); ++index) {
     const StageCodelets& own = codelets[index];

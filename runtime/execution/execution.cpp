@@ -22,12 +22,12 @@ Execution::Execution(CompiledGraph& compiled, Request request)
       joined_at_(now()),
       faults_before_(resources_.injector().fired()) {
   try {
-    if (resources_.needs_threads() || request_.on_end) resources_.workers().request_threads();
+    if (resources_.needs_threads()) resources_.workers().request_threads();
+    if (request_.on_end) resources_.workers().request_helper();
   } catch (const Error& error) {
     request_.objection = error;
   }
-  // The host's tasks that wait for this call will have StarPU running.
-  has_threads_ = resources_.workers().has_threads() && (request_.on_end || WorkerPool::serve_this_thread());
+  has_threads_ = resources_.workers().has_threads();
   vote_ = publish_arrays();
   resources_.transport().open(*this);
   scheduler::Transport& transport = *this;
@@ -168,32 +168,30 @@ void Execution::start_work(double time) {
   call_->start(*bound_.dispatcher, request_.totals, time);
   TaskSource& source = *this;
   WorkerPool& workers = resources_.workers();
-  lease_.emplace(source, workers.binding(), is_alone_ ? 1 : workers.binding().workers(), mode_);
-  has_threads_ = has_threads_ && (!is_alone_ || resources_.ranks() > 1 || request_.on_end);
-  if (has_threads_) workers.attach(*lease_, resources_.delegates() && !is_alone_);
+  lease_.emplace(source, workers.binding(), is_alone_ ? 1 : workers.binding().workers(), mode_, time);
+  workers.attach(*lease_, resources_.ranks() > 1 || request_.on_end, resources_.delegates() && !is_alone_);
   set_caller(caller_);
 }
 
 void Execution::end_work() {
-  if (lease_ && has_threads_) resources_.workers().detach(*lease_);
+  if (lease_) resources_.workers().detach(*lease_);
   lease_.reset();
 }
 
 void Execution::set_caller(Caller caller) {
   caller_ = caller;
   if (is_finished()) return;
-  call_->set_away(caller == Caller::away, now());
+  if (caller != Caller::polling) call_->set_away(caller == Caller::away, now());
   if (!lease_) return;
-  bound_.dispatcher->set_caller_away(caller != Caller::present);
+  const bool is_away = caller >= Caller::away;
+  bound_.dispatcher->set_caller_away(is_away);
   lease_->replace_caller(caller == Caller::replaced);
-  if (caller != Caller::present) lease_->wake_workers();
+  if (is_away) lease_->wake_workers();
 }
 
 bool Execution::advance(double time) {
   const Phase before = phase_;
-  if (phase_ != Phase::finished && origin_.is_inherited())
-    fail({ErrorKind::failure,
-          "the process forked while this graph was in flight, and only the parent finishes it"});
+
   if (phase_ == Phase::held) join_if_allowed();
   if (phase_ == Phase::joining && call_->verdict() != nullptr) obey_verdict(*call_->verdict());
   if (phase_ == Phase::prologue &&

@@ -22,6 +22,8 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
 
   /// All ranks have joined.
   [[nodiscard]] bool has_joined() const { return phase_ > Phase::joining; }
+  /// The host has yet to let it start.
+  [[nodiscard]] bool is_held() const { return phase_ == Phase::held; }
   [[nodiscard]] bool awaits_other_ranks() const { return phase_ == Phase::joining; }
   /// No rank can touch this rank's arrays any more. Any thread may ask.
   [[nodiscard]] bool is_finished() const { return phase_ == Phase::finished; }
@@ -32,9 +34,11 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
 
   enum class Caller {
     present,
+    /// It is away, but has come for one step.
+    polling,
     /// The host has the thread. Other workers take its tasks, and its silence means nothing.
     away,
-    /// The same, but the progress thread speaks for it, and StarPU's first runs what no other worker can.
+    /// The same, but the progress thread speaks for it, and the helper thread runs what no other worker can.
     replaced,
   };
   void set_caller(Caller caller);

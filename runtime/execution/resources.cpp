@@ -60,11 +60,10 @@ std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill) {
                  share_start(worker + 1) - share_start(worker));
     }
   }
-  if (!fill) return segment;
-  if (segment->id != 0) fill_with_huge_pages(memory);
+  if (fill && segment->id != 0) fill_with_huge_pages(memory);
   // Pinning touches the pages of all ranks, which must have placed theirs by then.
   std::ignore = communicator_->all_of(true);
-  pin(*segment);
+  if (fill) pin(*segment);
   return segment;
 }
 

@@ -50,8 +50,8 @@ class Resources {
   [[nodiscard]] bool is_crowded() const { return workers_->binding().is_crowded; }
   /// Whether some call may have to send array data through MPI.
   [[nodiscard]] bool may_need_messages() const;
-  /// Otherwise the caller does all, and StarPU is not started. On ranks, long tasks need a thread.
-  [[nodiscard]] bool needs_threads() const { return ranks() > 1 || delegates_ || worker_set_->workers() > 1; }
+  /// Otherwise the caller does all, and StarPU is not started.
+  [[nodiscard]] bool needs_threads() const { return delegates_ || worker_set_->workers() > 1; }
 
   /// Collective. Throws the same Error on all ranks if their machines lack `bytes` for each rank.
   void check_memory(Index bytes, const std::string& purpose) const;

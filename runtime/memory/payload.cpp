@@ -12,12 +12,6 @@ Payload Payload::packed_at(std::byte* memory) const {
           order};
 }
 
-bool Payload::is_packed() const {
-  const Index3 packed = packed_at(nullptr).block.strides;
-  return std::ranges::all_of(
-      order, [&](int axis) { return block.box.shape[axis] == 1 || block.strides[axis] == packed[axis]; });
-}
-
 int copy(const Payload& from, const Payload& to) {
   if (codelets::Device* device = from.device != nullptr ? from.device : to.device)
     return device->copy(from.block, to.block, from.element_bytes);

@@ -15,7 +15,7 @@ struct Payload {
   [[nodiscard]] Index bytes() const { return block.box.size() * element_bytes; }
   /// The same points, side by side from `memory` on.
   [[nodiscard]] Payload packed_at(std::byte* memory) const;
-  [[nodiscard]] bool is_packed() const;
+
   static Payload of_bytes(void* memory, Index bytes) {
     return {{{{}, {1, 1, bytes}}, static_cast<std::byte*>(memory), {bytes, bytes, 1}}};
   }

@@ -7,7 +7,11 @@
 
 #include <cfenv>
 #include <cstring>
+#include <system_error>
+#include <thread>
 #include <utility>
+
+#include <poolfft/error.hpp>
 
 namespace poolfft::runtime {
 
@@ -38,6 +42,16 @@ class FloatingPointMode {
  private:
   femode_t mode_{};
 };
+
+/// Throws Error.
+template <class Body>
+std::thread start_thread(Body body) {
+  try {
+    return std::thread{std::move(body)};
+  } catch (const std::system_error& error) {
+    throw Error(ErrorKind::unavailable, std::string{"the system refuses another thread: "} + error.what());
+  }
+}
 
 /// Growing a file beyond `ulimit -f` raises a signal.
 inline bool file_may_have(rlim_t bytes) {

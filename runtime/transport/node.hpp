@@ -4,9 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
-
 #include <memory>
-
 #include <vector>
 
 #include "runtime/memory/segment.hpp"

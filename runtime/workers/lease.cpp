@@ -19,40 +19,61 @@ std::optional<scheduler::Claim> Lease::work(int worker, scheduler::Claim claim, 
   return next;
 }
 
+std::optional<Lease::Work> Lease::acquire(int worker) {
+  if (workers_[worker].is_busy.exchange(true)) return std::nullopt;
+  if (const std::optional<scheduler::Claim> claim = source_.claim(worker)) return Work{worker, *claim};
+  release(worker);
+  return std::nullopt;
+}
+
+/// A thread of StarPU's may be busy with the host's tasks, or paused, and a policy may keep tasks for its
+/// worker.
+std::optional<Lease::Work> Lease::acquire_for_absent_thread() {
+  constexpr double longest_absence = 50e-3;
+  const double time = now();
+  for (int worker = 1; worker < workers() && time > started_at_ + longest_absence; ++worker) {
+    if (time < workers_[worker].seen_at + longest_absence) continue;
+    if (const std::optional<Work> found = acquire(worker)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Lease::Work> Lease::acquire_for_helper() {
+  if (is_handed_over_.exchange(false)) return handed_over_;
+  return is_caller_replaced_ && !delegate_ ? acquire(0) : std::nullopt;
+}
+
+void Lease::help(const Work& first) {
+  const double deadline = deadline_for(0);
+  for (std::optional claim = first.claim; claim;) claim = work(first.worker, *claim, deadline);
+  release(first.worker);
+  if (first.is_awaited) awaits_helper_ = false;
+}
+
 bool Lease::run_one() {
-  FirstWorker idle = FirstWorker::idle;
-  if (delegate_ || !first_worker_.compare_exchange_strong(idle, FirstWorker::busy)) return false;
-  std::optional<scheduler::Claim> claim = source_.claim(0);
-  const bool has_found_task = claim.has_value();
-  const double deadline = claim ? deadline_for(0) : 0;
-  while (claim && (threads_ == 0 || !source_.may_be_long(*claim))) claim = work(0, *claim, deadline);
-  if (claim) handed_over_ = *claim;
-  first_worker_.store(claim ? FirstWorker::handed_over : FirstWorker::idle, std::memory_order_release);
-  if (claim) wakeups.first_thread.notify_all();
-  return has_found_task;
+  if (delegate_) return false;
+  std::optional<Work> first = acquire(0);
+  if (!first && threads_ > 0) first = acquire_for_absent_thread();
+  if (!first) return false;
+  const double deadline = deadline_for(0);
+  std::optional claim = first->claim;
+  while (claim && (helper_ == nullptr || !source_.may_be_long(*claim)))
+    claim = work(first->worker, *claim, deadline);
+  if (claim) {
+    handed_over_ = {first->worker, *claim, true};
+    awaits_helper_ = true;
+    is_handed_over_ = true;
+    helper_->notify_all();
+  } else {
+    release(first->worker);
+  }
+  return true;
 }
-
-std::optional<scheduler::Claim> Lease::acquire(int worker) {
-  if (worker > 0) return source_.claim(worker);
-  FirstWorker state = FirstWorker::handed_over;
-  if (first_worker_.compare_exchange_strong(state, FirstWorker::busy_for_caller)) return handed_over_;
-  if (!is_caller_replaced_ || state != FirstWorker::idle ||
-      !first_worker_.compare_exchange_strong(state, FirstWorker::busy))
-    return std::nullopt;
-  const std::optional<scheduler::Claim> claim = source_.claim(0);
-  if (!claim) first_worker_ = FirstWorker::idle;
-  return claim;
-}
-
-void Lease::release(int worker) {
-  if (worker == 0) first_worker_ = FirstWorker::idle;
-}
-
-bool Lease::needs_first_thread() const { return delegate_ || is_caller_replaced_ || workers_ > threads_; }
 
 void Lease::wake_workers() const {
+  if (helper_ != nullptr && is_caller_replaced_) helper_->notify_all();
   if (threads_ == 0) return;
-  if (workers_ > 1) wakeups.other_threads.notify_all();
+  wakeups.other_threads.notify_all();
   if (needs_first_thread()) wakeups.first_thread.notify_all();
 }
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <vector>
 
 #include "runtime/platform/binding.hpp"
 #include "runtime/platform/process.hpp"
@@ -33,7 +33,7 @@ class TaskSource {
 
 /// What the threads of this process sleep on.
 struct Wakeups {
-  /// StarPU's first thread shares its core with the caller, and so wakes only where it has to be worker 0.
+  /// StarPU's first thread shares its core with the caller, and so wakes only where a lease needs it.
   alignas(scheduler::cache_line_bytes) EventCount first_thread;
   alignas(scheduler::cache_line_bytes) EventCount other_threads;
   /// A thread has run out of tasks.
@@ -46,48 +46,69 @@ struct Wakeups {
 };
 inline Wakeups wakeups;
 
-/// Worker 0 is the caller, and the others are StarPU's threads. StarPU's first thread is worker 0 while the
-/// caller cannot be.
+/// Worker 0 is the caller or its helper thread, and the others are StarPU's threads.
 class Lease {
  public:
   /// The first `workers` of the binding take part. Their arithmetic follows `mode`.
-  Lease(TaskSource& source, const Binding& binding, int workers, const FloatingPointMode& mode)
-      : source_(source), binding_(binding), workers_(workers), mode_(mode) {}
+  Lease(TaskSource& source, const Binding& binding, int workers, const FloatingPointMode& mode, double time)
+      : source_(source), binding_(binding), workers_(workers), mode_(mode), started_at_(time) {}
 
-  /// For the caller: works briefly as worker 0. False if there was no task for it.
+  /// For the caller: works briefly. False if there was no task for it.
   bool run_one();
-  /// The caller has left a long task to the first thread, which has yet to finish it.
-  [[nodiscard]] bool has_handed_over() const { return first_worker_ >= FirstWorker::handed_over; }
-  /// Whether the first thread claims as worker 0, in place of a caller that is away.
+  /// The caller has left a long task to the helper thread, which has yet to finish it.
+  [[nodiscard]] bool has_handed_over() const { return awaits_helper_; }
+  /// Whether the helper thread claims as worker 0, in place of a caller that is away.
   void replace_caller(bool is_replaced) { is_caller_replaced_ = is_replaced; }
   /// Tells sleeping threads to look for tasks.
   void wake_workers() const;
 
  private:
+  friend class HelperThread;
   friend class Runners;
-  enum class FirstWorker { idle, busy, handed_over, busy_for_caller };
+  friend class WorkerPool;
 
-  /// For StarPU's threads. One that got a claim calls `release` when it has no further one.
-  [[nodiscard]] std::optional<scheduler::Claim> acquire(int worker);
-  void release(int worker);
+  struct alignas(scheduler::cache_line_bytes) Worker {
+    /// Some thread is this worker now.
+    std::atomic<bool> is_busy{false};
+    /// When its own thread last looked for a task.
+    std::atomic<double> seen_at{0};
+  };
+  struct Work {
+    int worker = 0;
+    scheduler::Claim claim;
+    bool is_awaited = false;
+  };
+
+  [[nodiscard]] int workers() const { return static_cast<int>(workers_.size()); }
+  /// A thread that gets work is that worker until it calls `release`.
+  [[nodiscard]] std::optional<Work> acquire(int worker);
+  [[nodiscard]] std::optional<Work> acquire_for_absent_thread();
+  [[nodiscard]] std::optional<Work> acquire_for_helper();
+  void release(int worker) { workers_[worker].is_busy.store(false, std::memory_order_release); }
+  void help(const Work& first);
   /// Runs the claim, and until the deadline more of its stage. Returns one of another stage, if it got such.
   [[nodiscard]] std::optional<scheduler::Claim> work(int worker, scheduler::Claim claim, double deadline);
   [[nodiscard]] static double deadline_for(int worker);
-  [[nodiscard]] bool needs_first_thread() const;
+  [[nodiscard]] bool needs_first_thread() const { return delegate_ || workers() > threads_; }
 
   TaskSource& source_;
   const Binding& binding_;
-  int workers_;
+  std::vector<Worker> workers_;
   FloatingPointMode mode_;
+  double started_at_;
 
   /// StarPU's, or 0 where the caller is alone. Worker `w` runs on thread `w % threads_`.
   int threads_ = 0;
   /// Where one of StarPU's own policies places the tasks, its context. The caller then runs none.
   std::optional<unsigned> delegate_;
-  std::atomic<bool> is_caller_replaced_{false};
 
-  alignas(scheduler::cache_line_bytes) std::atomic<FirstWorker> first_worker_{FirstWorker::idle};
-  scheduler::Claim handed_over_;
+  /// Wakes the helper thread, where there is one.
+  EventCount* helper_ = nullptr;
+  std::atomic<bool> is_caller_replaced_{false};
+  Work handed_over_;
+  std::atomic<bool> is_handed_over_{false};
+  std::atomic<bool> awaits_helper_{false};
+
   alignas(scheduler::cache_line_bytes) std::atomic<int> starpu_tasks_{0};
 };
 

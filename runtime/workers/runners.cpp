@@ -177,6 +177,8 @@ void Runners::idle() {
   const int thread = this_thread();
   Thread& own = states_[thread];
   EventCount& events = thread == 0 ? wakeups.first_thread : wakeups.other_threads;
+  // StarPU also comes here while it fetches the data of a task that it runs first.
+  if (own.has_runner) return;
   ++in_hook_;
   for (std::uint32_t epoch = events.epoch(); threads_ > 0; epoch = events.epoch()) {
     const Search search = find_work(thread);
@@ -216,7 +218,7 @@ Runners::Search Runners::find_work(int thread) {
     if (lease == nullptr) continue;
     // Announce first and check again: either this sees the lease end, or its end waits for this.
     own.lease = lease;
-    if (slot->lease == lease && thread < lease->workers_) {
+    if (slot->lease == lease && thread < lease->workers()) {
       if (thread > 0 || lease->needs_first_thread()) search = Search::no_task;
       // The first thread, and a device's, have no core of their own.
       own.backoff.set_crowded(lease->binding_.is_crowded || thread == 0 ||
@@ -237,9 +239,11 @@ bool Runners::serve(Lease& lease, int thread) {
     if (any) lease.wake_workers();
     return any;
   }
-  for (int worker = thread; worker < lease.workers_; worker += lease.threads_) {
-    if (const std::optional<scheduler::Claim> claim = lease.acquire(worker)) {
-      submit({this, &lease, worker, *claim, Lease::deadline_for(worker)});
+  for (int worker = thread > 0 ? thread : lease.threads_; worker < lease.workers();
+       worker += lease.threads_) {
+    lease.workers_[worker].seen_at.store(now(), std::memory_order_relaxed);
+    if (const std::optional<Lease::Work> work = lease.acquire(worker)) {
+      submit({this, &lease, worker, work->claim, Lease::deadline_for(worker)});
       return true;
     }
   }
@@ -267,6 +271,7 @@ void Runners::submit(const Assignment& assignment) {
     task->cl = &kind.runner;
     task->destroy = 0;
     runners[0] = task;
+    states_[this_thread()].has_runner = true;
   }
   ++lease.starpu_tasks_;
   if (starpu_task_submit(task) != 0) std::terminate();  // It fails only where there is no CPU worker.
@@ -275,6 +280,7 @@ void Runners::submit(const Assignment& assignment) {
 void Runners::run(const Assignment& assignment) {
   Lease& lease = *assignment.lease;
   const int thread = this_thread();
+  if (!lease.delegate_) states_[thread].has_runner = false;
   const int worker = lease.delegate_ ? thread : assignment.worker;
   if (const std::pair role{lease.binding_.number, worker};
       binds_ && std::exchange(states_[thread].bound_as, role) != role)
@@ -289,6 +295,7 @@ void Runners::run(const Assignment& assignment) {
   } else if (lease.delegate_) {
     std::ignore = serve(lease, thread);
   } else {
+    lease.workers_[worker].seen_at.store(now(), std::memory_order_relaxed);
     lease.release(worker);
   }
   // After the count, the lease may be gone.

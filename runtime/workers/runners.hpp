@@ -56,6 +56,7 @@ class Runners {
     std::pair<std::uint64_t, int> bound_as;  // A binding and a worker.
     /// Used in turn, since a runner submits the next before it ends.
     std::array<starpu_task*, 2> runners{};
+    bool has_runner = false;  // One that has yet to start.
   };
   /// The list only grows, so that threads can walk it without a lock.
   struct Slot {

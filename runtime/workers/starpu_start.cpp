@@ -148,12 +148,15 @@ bool starpu_runs() { return starpu_is_initialized() != 0; }
 
 int starpu_threads() { return static_cast<int>(starpu_cpu_worker_get_count()); }
 
-bool starpu_is_paused_or_calls() {
+bool starpu_was_paused() {
 #if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION > 3
-  if (starpu_is_paused() != 0) return true;
+  return starpu_is_paused() != 0;
+#else
+  return false;
 #endif
-  return starpu_worker_get_id() >= 0;
 }
+
+bool is_in_starpu_task() { return starpu_worker_get_id() >= 0; }
 
 int starpu_worker_limit() { return STARPU_MAXCPUS; }
 

@@ -32,8 +32,10 @@ void check_resources_for_starpu(int threads);
 bool starpu_runs();
 /// Its CPU workers, while it runs.
 int starpu_threads();
-/// Whether the host has paused it, or this thread is one of its workers.
-bool starpu_is_paused_or_calls();
+/// Before version 1.4 it cannot tell.
+bool starpu_was_paused();
+/// Whether this thread is one of its workers.
+bool is_in_starpu_task();
 
 int starpu_worker_limit();
 /// Those of StarPU's own policies that can place our tasks.

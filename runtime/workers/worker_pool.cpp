@@ -6,6 +6,7 @@
 
 #include <poolfft/error.hpp>
 
+#include "runtime/memory/mapping.hpp"
 #include "runtime/workers/runners.hpp"
 #include "runtime/workers/starpu_start.hpp"
 
@@ -96,12 +97,16 @@ class WorkerPool::Shared {
 
   void stop() {
     for (auto& [user, context] : users_) context.reset();
+    unused_contexts_.clear();
     runners_.stop();
     starpu_.reset();
   }
 
   void forget(const WorkerPool& pool) {
-    users_.erase(&pool);
+    unused_contexts_.push_back(std::move(users_.extract(&pool).mapped()));
+    // A task cannot wait for StarPU. What it leaves goes with the next pool that ends.
+    if (is_in_starpu_task()) return;
+    unused_contexts_.clear();
     if (users_.empty()) stop();
   }
 
@@ -127,6 +132,7 @@ class WorkerPool::Shared {
   Runners runners_;
   /// With the contexts of StarPU's own policies.
   std::map<const WorkerPool*, std::shared_ptr<const unsigned>> users_;
+  std::vector<std::shared_ptr<const unsigned>> unused_contexts_;
   std::atomic<int> leases_{0};
 };
 
@@ -134,26 +140,36 @@ WorkerPool::Shared* WorkerPool::Shared::current = first();
 
 WorkerPool::~WorkerPool() {
   if (Shared* const shared = shared_) shared->remove(*this);
+  if (helper_ && helper_->is_inherited()) keep_for_ever(helper_);
 }
 
 void WorkerPool::request_threads() {
-  if (shared_ == Shared::current && !Shared::current->is_short_for(*this)) return;
+  if ((shared_ == Shared::current && !Shared::current->is_short_for(*this)) || is_in_starpu_task()) return;
   Shared::current->add(*this);
   shared_ = Shared::current;
 }
 
-bool WorkerPool::has_threads() const { return shared_ != nullptr && shared_.load()->has_threads(); }
+void WorkerPool::request_helper() {
+  if (helper_ && helper_->is_inherited()) keep_for_ever(std::move(helper_));
+  if (!helper_) helper_ = std::make_shared<HelperThread>(binding_.allowed[0]);
+}
+
+bool WorkerPool::has_threads() const {
+  return shared_ != nullptr && shared_.load()->has_threads() && !is_in_starpu_task() && !starpu_was_paused();
+}
 
 bool WorkerPool::binds_threads() const { return shared_ != nullptr && shared_.load()->binds_threads(); }
 
-bool WorkerPool::serve_this_thread() { return !starpu_is_paused_or_calls(); }
-
 int WorkerPool::most_workers() { return Shared::current->most_workers(); }
 
-void WorkerPool::attach(Lease& lease, bool delegates) const {
-  shared_.load()->attach(*this, lease, delegates);
+void WorkerPool::attach(Lease& lease, bool needs_helper, bool delegates) const {
+  if (needs_helper) helper_->attach(lease);
+  if (delegates || lease.workers() > 1) shared_.load()->attach(*this, lease, delegates);
 }
 
-void WorkerPool::detach(Lease& lease) const { shared_.load()->detach(lease); }
+void WorkerPool::detach(Lease& lease) const {
+  if (lease.threads_ > 0) shared_.load()->detach(lease);
+  if (lease.helper_ != nullptr && !helper_->is_inherited()) helper_->detach(lease);
+}
 
 }  // namespace poolfft::runtime

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/workers/lease.hpp"
+#include "runtime/workers/helper_thread.hpp"
 
 namespace poolfft::runtime {
 
@@ -22,17 +22,20 @@ class WorkerPool {
   /// Starts or joins StarPU. Where the host uses it, or a call is in flight, it cannot gain threads: those
   /// that it has are then several workers each, and a later call of this tries again. Throws Error.
   void request_threads();
-  /// False before that, and in a child of fork.
+  /// Throws Error.
+  void request_helper();
+  /// Whether StarPU's threads would serve a call from this thread. Not in a child of fork, in one of StarPU's
+  /// tasks, or while the host has paused it.
   [[nodiscard]] bool has_threads() const;
   /// Otherwise they are the host's, and stay where that has put them.
   [[nodiscard]] bool binds_threads() const;
-  /// False where the calling thread should not wait for them: it is one of them, or the host has paused them.
-  [[nodiscard]] static bool serve_this_thread();
+
   /// The most workers that would each have a thread, counting the caller.
   [[nodiscard]] static int most_workers();
 
-  /// Has StarPU's threads serve the lease. With `delegates`, under the pool's policy.
-  void attach(Lease& lease, bool delegates) const;
+  /// Has the helper serve the lease if it `needs_helper`, and StarPU's threads if it has several workers or
+  /// `delegates` to the pool's policy.
+  void attach(Lease& lease, bool needs_helper, bool delegates) const;
   /// Returns once no thread touches the lease.
   void detach(Lease& lease) const;
 
@@ -42,6 +45,7 @@ class WorkerPool {
   Binding binding_;
   std::string starpu_policy_;
   std::atomic<Shared*> shared_{nullptr};
+  std::shared_ptr<HelperThread> helper_;
 };
 
 }  // namespace poolfft::runtime

@@ -61,12 +61,14 @@ TEST(Fork, OnlyTheParentFinishesAGraphInFlight) {
                     eventually([&] { return is_released.load(); });
                   }};
     Future future = runtime.submit(loop.graph);
-    const bool is_refused = eventually([&] { return entered > 0; }) && succeeds_in_child([&] {
+    // It holds the runtime's lock.
+    std::jthread waiter{[&] { future.wait(); }};
+    const bool is_refused = eventually([&] { return entered == 2; }) && succeeds_in_child([&] {
                               return static_cast<bool>(refuses(
                                   ErrorKind::failure, [&] { future.wait(); }, "forked"));
                             });
     is_released = true;
-    future.wait();
+    waiter.join();
     return is_refused && entered == 256;
   });
 }

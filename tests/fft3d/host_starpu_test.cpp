@@ -138,6 +138,92 @@ TEST(HostStarPu, CallsAPlanFromItsOwnTasks) {
   });
 }
 
+TEST(HostStarPu, MakesAndEndsRuntimesInItsTasks) {
+  in_own_process([] {
+    const HostStarPu host;
+    std::optional<TestJob> job{RuntimeOptions{.workers = 2, .policy = "dmda"}};
+    submit_task([&] {
+      job.reset();
+      EXPECT_TRUE(is_right(TestJob{{.workers = 3}}, busy_trial));
+    });
+    starpu_task_wait_for_all();
+    EXPECT_TRUE(is_right(TestJob{{.workers = 2}}, busy_trial));
+  });
+}
+
+TEST(HostStarPu, MayKeepAllThreadsBusy) {
+  in_own_process([] {
+    const HostStarPu host;
+    const TestJob job{{.workers = 2, .policy = "static"}};
+    std::atomic<int> started{0};
+    std::atomic<bool> is_done{false};
+    for (int task = 0; task < 2; ++task) {
+      submit_task([&] {
+        ++started;
+        EXPECT_TRUE(eventually([&] { return is_done.load(); }));
+      });
+    }
+    EXPECT_TRUE(eventually([&] { return started == 2; }));
+    EXPECT_TRUE(is_right(job, busy_trial));
+    is_done = true;
+    starpu_task_wait_for_all();
+  });
+}
+
+TEST(HostStarPu, FetchesItsTasksDataDuringCalls) {
+  in_own_process([] {
+    const HostStarPu host;
+    const TestJob job{{.workers = 2}};
+    const int disk =
+        starpu_disk_register(&starpu_disk_unistd_ops, getenv("STARPU_HOME"), STARPU_DISK_SIZE_MIN);
+    std::vector<char> bytes(4 << 20);
+    starpu_data_handle_t handle = nullptr;
+    starpu_vector_data_register(&handle, STARPU_MAIN_RAM, reinterpret_cast<uintptr_t>(bytes.data()),
+                                bytes.size(), 1);
+    const std::jthread transforms{[&](const std::stop_token& stop) {
+      const Plan<Complex> plan{job.runtime, {48, 48, 48}, {.grain = 16}};
+      for (auto field = plan.make_input(); !stop.stop_requested();) plan.forward(field, field);
+    }};
+    for (int round = 0; round < 20; ++round) {
+      starpu_data_acquire_on_node(handle, disk, STARPU_RW);
+      starpu_data_release_on_node(handle, disk);
+      submit_task([] {}, handle);
+    }
+    starpu_data_unregister(handle);
+  });
+}
+
+TEST(HostStarPu, CallsPlansInTasksThatGraphsWaitFor) {
+  in_own_process([] {
+    const HostStarPu host;
+    const Runtime runtime{{.workers = 2}};
+    const Plan<Complex> plan{runtime, {8, 8, 8}};
+    std::vector<Complex> field(plan.buffer_size(), 1);
+    starpu_data_handle_t handle = nullptr;
+    starpu_void_data_register(&handle);
+    std::atomic<bool> is_submitted{false};
+    submit_task(
+        [&] {
+          EXPECT_TRUE(eventually([&] { return is_submitted.load(); }));
+          std::this_thread::sleep_for(std::chrono::milliseconds{50});  // The host begins to wait.
+          plan.forward(field, field);
+        },
+        handle);
+    Graph backward{runtime};
+    backward.backward(plan, field, field);
+    Graph forward{runtime};
+    forward.forward(plan, field, field);
+    const Future first = starpu::submit(runtime, backward, {{handle, STARPU_RW}});
+    // Only its array ties it to the first.
+    Future second = starpu::submit(runtime, forward, {});
+    is_submitted = true;
+    second.wait();
+    EXPECT_EQ(field[0], 512.0);
+    EXPECT_EQ(field[1], 0.0);
+    starpu_data_unregister(handle);
+  });
+}
+
 TEST(HostStarPu, SeesStagesByNameAndKeepsTheirModels) {
   in_own_process([] {
     {

@@ -83,6 +83,14 @@ TEST(Workers, KeepNoTaskForACallerThatIsAway) {
   }
 }
 
+TEST(Workers, IncludeACallerThatPolls) {
+  const Runtime runtime{{.workers = 2}};
+  Meeting meeting{2};
+  TileLoop loop{runtime, [&] { meeting.attend(); }};
+  for (Future future = runtime.submit(loop.graph); !future.test();) std::this_thread::yield();
+  EXPECT_TRUE(meeting.took_place());
+}
+
 TEST(Workers, RoundAsTheCallerDoes) {
   const Runtime runtime{{.workers = 3}};
   for (const int rounding : {FE_UPWARD, FE_TONEAREST}) {

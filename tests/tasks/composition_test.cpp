@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "support/problems.hpp"
+#include "tasks/placement.hpp"
 
 namespace poolfft::tasks {
 namespace {
@@ -49,7 +50,7 @@ TEST(Convolution, IsThreeSweepsWithNoArrayOfItsOwn) {
     if (!stage.in_order) names += stage.name() + " ";
   }
   EXPECT_EQ(names, "XY Z*Z YX ");
-  EXPECT_EQ(graph.storage_bytes(0, Storage::work), 0);
+  EXPECT_EQ(storage_bytes(graph, 0, Storage::work), 0);
 }
 
 TEST(Truncation, SkipsTheLinesThatAreDropped) {

@@ -6,7 +6,7 @@ import os
 import sys
 import weakref
 from collections.abc import Callable
-from typing import  Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from . import _core
 from ._errors import ArgumentError, Error

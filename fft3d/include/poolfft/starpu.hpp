@@ -60,7 +60,8 @@ class HeldData {
 
 /// As `Runtime::submit`, but the graph takes its place in the order of StarPU's tasks: it waits for the
 /// earlier ones that use these handles, and later ones wait for it. It needs no `wait` to get there, except
-/// on ranks below MPI_THREAD_MULTIPLE. Only the future tells of its failure.
+/// on ranks below MPI_THREAD_MULTIPLE. Only the future tells of its failure. It blocks until an earlier run
+/// of the same graph has ended.
 [[nodiscard]] inline Future submit(const Runtime& runtime, Graph& graph,
                                    const std::vector<Access>& accesses) {
   const auto data = std::make_shared<detail::HeldData>(accesses);

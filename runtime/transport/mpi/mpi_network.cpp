@@ -188,8 +188,8 @@ class MpiNetwork final : public Network {
     constexpr double seconds_for_news_of_a_death = 2;
     Backoff backoff{true};
     for (const double deadline = now() + seconds_for_news_of_a_death; now() < deadline; backoff.wait()) {
-      int has_mail = 0;
-      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_mail, MPI_STATUS_IGNORE);
+      int has_arrived = 0;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_arrived, MPI_STATUS_IGNORE);
       if (std::ssize(failed_ranks()) + std::ssize(ranks) != size_) continue;
       MPI_Comm shrunk = MPI_COMM_NULL;
       int left = 0;

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <thread>
 
+#include "../meeting.hpp"
 #include "field.hpp"
 
 namespace poolfft {
@@ -139,6 +140,22 @@ TEST_P(AnyRanksGraphs, EndWhileAHostBlocksInMpi) {
       EXPECT_TRUE(field.holds(filtered(values), 2)) << policy << " with " << workers;
     }
   }
+}
+
+TEST(AnyRanksHostThreads, RunTheFunctionsOfTheirOwnRuntimesAtOnce) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level != MPI_THREAD_MULTIPLE) GTEST_SKIP() << "two threads call MPI";
+  Meeting meeting{2};
+  const std::array runtimes{Runtime{MPI_COMM_WORLD, {.workers = 1}}, Runtime{MPI_COMM_WORLD, {.workers = 1}}};
+  const auto run_on = [&](const Runtime& runtime) {
+    TileLoop loop{runtime, [&] { meeting.attend(); }};
+    runtime.submit(loop.graph).wait();
+  };
+  std::jthread other{run_on, runtimes[0]};
+  run_on(runtimes[1]);
+  other.join();
+  EXPECT_TRUE(meeting.took_place());
 }
 
 TEST_P(AnyRanksGraphs, BringAnExceptionToEveryRankAndStayUsable) {
