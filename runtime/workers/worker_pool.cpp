@@ -4,8 +4,6 @@
 #include <map>
 #include <mutex>
 
-#include <poolfft/error.hpp>
-
 #include "runtime/memory/mapping.hpp"
 #include "runtime/workers/runners.hpp"
 #include "runtime/workers/starpu_start.hpp"
@@ -103,7 +101,7 @@ class WorkerPool::Shared {
   }
 
   void forget(const WorkerPool& pool) {
-    unused_contexts_.push_back(std::move(users_.extract(&pool).mapped()));
+    if (auto user = users_.extract(&pool)) unused_contexts_.push_back(std::move(user.mapped()));
     // A task cannot wait for StarPU. What it leaves goes with the next pool that ends.
     if (is_in_starpu_task()) return;
     unused_contexts_.clear();

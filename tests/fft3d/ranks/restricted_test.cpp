@@ -2,12 +2,11 @@
 // these tests has a launch of its own.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
-#include <fstream>
 
 #include "../separable.hpp"
 #include "routes.hpp"
@@ -15,12 +14,15 @@
 namespace poolfft {
 namespace {
 
-// Makes a system call fail in this thread and in those that it starts.
-void forbid(unsigned system_call) {
-  std::array<sock_filter, 4> filter{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+// Makes a system call fail in this thread and in those that it starts. With `flag`, only where its fourth
+// argument has that.
+void forbid(unsigned system_call, unsigned flag = 0) {
+  std::array<sock_filter, 7> filter{
+      {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 4),
+       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[3])),
+       BPF_STMT(BPF_ALU | BPF_AND | BPF_K, flag), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, flag, 0, 1),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog program{filter.size(), filter.data()};
   EXPECT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
   EXPECT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
@@ -54,26 +56,18 @@ TEST(Restricted, NoAccessToOtherProcesses) {
 TEST(Restricted, NoAnonymousFiles) { expect_right_results_without(SYS_memfd_create); }
 
 TEST(Restricted, NoMemoryForStaging) {
-  const TestJob job{MPI_COMM_WORLD, {.workers = 1, .transport = "messages", .timeout = 0}};
-  const Index3 shape{128, 128, 128};
+  const TestJob job{MPI_COMM_WORLD, {.transport = "messages"}};
+  const Index3 shape{64, 64, 64};
   const Plan<Complex> plain{job.runtime, shape};
   const Plan<Complex> resilient{job.runtime, shape, {.resilient = true}};
   auto field = plain.make_input();
   auto spectrum = plain.make_output();
-  rlimit before{};
-  getrlimit(RLIMIT_AS, &before);
-  rlim_t pages = 0;
-  std::ifstream{"/proc/self/statm"} >> pages;
-  const rlimit tight{pages * getpagesize() + (256 << 10), before.rlim_max};
-  if (world_rank() == 1) setrlimit(RLIMIT_AS, &tight);
+  // MPI's own memory has no such flag.
+  if (world_rank() == 1) forbid(SYS_mmap, MAP_NORESERVE);
+  EXPECT_TRUE(refuses(
+      ErrorKind::failure, [&] { resilient.forward(field, spectrum); }, "memory"));
   // A plain call can do without.
-  const std::optional<Error> plain_error = error_of([&] { plain.forward(field, spectrum); });
-  const auto is_refused = refuses(
-      ErrorKind::failure, [&] { resilient.forward(field, spectrum); }, "memory");
-  setrlimit(RLIMIT_AS, &before);
-  EXPECT_FALSE(plain_error);
-  EXPECT_TRUE(is_refused);
-  EXPECT_TRUE(SeparableField{shape}.is_transformed(job, resilient, Arrays::host));
+  EXPECT_TRUE(SeparableField{shape}.is_transformed(job, plain, Arrays::host));
 }
 
 // Run by with_private_shm.sh.
