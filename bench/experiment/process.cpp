@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::array watched_signals{SIGINT, SIGTERM, SIGHUP, SIGCHLD};
 /// After delivery, for a job to end by itself.
-constexpr double parting_seconds = 2;
+constexpr double grace_seconds = 2;
 /// After SIGTERM, for a launcher to end its ranks, which SIGKILL would leave running.
 constexpr double grace_seconds = 8;
 
@@ -63,7 +63,7 @@ Ending::Cause watch(pid_t child, const Command& command) {
   std::optional<bench::Stopwatch> parting;
   for (; !has_ended(child) && !Interruptions::requested(); doze()) {
     if (!parting && command.has_delivered && command.has_delivered()) parting.emplace();
-    if (parting && parting->seconds() > parting_seconds) break;
+    if (parting && parting->seconds() > grace_seconds) break;
     if (!parting && running.seconds() > command.time_limit) return Ending::Cause::time_limit;
   }
   return Interruptions::requested() ? Ending::Cause::interruption : Ending::Cause::itself;

@@ -62,8 +62,8 @@ void Simulation::end_transfer(std::uint64_t key, double time) {
 
 void Simulation::run_events() {
   // Ranks that are stuck would ask each other for work for ever.
-  double patience = 1 + 1000 * setup_.cluster.machine().link_latency;
-  for (const runtime::Fault& fault : setup_.faults) patience += 1000 * fault.latency;
+  double time_limit = 1 + 1000 * setup_.cluster.machine().link_latency;
+  for (const runtime::Fault& fault : setup_.faults) time_limit += 1000 * fault.latency;
   works_until_ = time_;
   while (true) {
     const double event_time = agenda_.next_time();
@@ -72,7 +72,7 @@ void Simulation::run_events() {
       const std::span<const std::uint64_t> ended = network_.step();
       for (const std::uint64_t key : ended) end_transfer(key, network_.time());
       works_until_ = std::max(works_until_, network_.time());
-    } else if (event_time < (network_time < never ? never : works_until_ + patience)) {
+    } else if (event_time < (network_time < never ? never : works_until_ + time_limit)) {
       const Occurrence event = agenda_.take();
       ranks_[event.rank].handle(event);
     } else {

@@ -43,11 +43,11 @@ void warn_of_non_finite_values(const Job& job, const ArrayReader& reader, Index 
 /// Adds what the library does not know: which file its grid came from, and which rank it has waited for in
 /// vain.
 template <class Step>
-auto explaining(const ArrayReader& reader, const LivenessMonitor& watch, const Step& step) {
+auto explaining(const ArrayReader& reader, const LivenessMonitor& monitor, const Step& step) {
   try {
     return step();
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::failure && error.ranks().empty()) watch.await_verdict();
+    if (error.kind() == ErrorKind::failure && error.ranks().empty()) monitor.await_verdict();
     if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::memory) throw;
     throw Error{error.kind(), reader.name() + ": " + error.what(), error.ranks()};
   }
@@ -96,11 +96,11 @@ template <class To>
 
 template <class T>
 void transform(const Job& job, const TransformRequest& request, ArrayReader& reader, const Index3& grid,
-               LivenessMonitor& watch) {
+               LivenessMonitor& monitor) {
   const Runtime runtime = job.make_runtime(with_join_timeout(request.runtime));
-  watch.set_timeout(runtime.info().timeout);
-  auto plan = explaining(reader, watch, [&] { return Plan<T>{runtime, grid, request.plan}; });
-  const auto buffer = explaining(reader, watch, [&] { return plan.make_buffer(); });
+  monitor.set_timeout(runtime.info().timeout);
+  auto plan = explaining(reader, monitor, [&] { return Plan<T>{runtime, grid, request.plan}; });
+  const auto buffer = explaining(reader, monitor, [&] { return plan.make_buffer(); });
   Progress progress{job.is_first() ? request.progress : false};
 
   const auto read_transform_write = [&]<class From, class To>(const ArrayView<From>& from,
@@ -113,10 +113,10 @@ void transform(const Job& job, const TransformRequest& request, ArrayReader& rea
     Index non_finite = 0;
     job.agree([&] { non_finite = reader.read(from, progress.phase("reading")); });
     warn_of_non_finite_values(job, reader, non_finite, progress);
-    watch.pause();
+    monitor.pause();
     execute(CallOptions{.progress = progress.phase("transforming"), .reload = reloading_from<From>(reader)});
     const auto recovery = plan.recovery();
-    watch.resume(recovery ? recovery->lost : std::vector<int>{});
+    monitor.resume(recovery ? recovery->lost : std::vector<int>{});
     if (recovery) {
       writer.reset();
       write_on_survivors<To>(Job{recovery->runtime.communicator()}, recovery->lost, request.output, shape,
@@ -140,11 +140,11 @@ void transform(const Job& job, const TransformRequest& request, ArrayReader& rea
 }  // namespace
 
 void run(const Job& job, const TransformRequest& request) {
-  LivenessMonitor watch{job};
+  LivenessMonitor monitor{job};
   ArrayReader reader{job, request.input, request.raw_format};
   const Index3 grid = grid_for(request, reader);
   const ElementType type = bench::element_type(request.real, reader.format().dtype.gives_single_precision());
-  bench::with_element_type(type, [&]<class T>(T) { transform<T>(job, request, reader, grid, watch); });
+  bench::with_element_type(type, [&]<class T>(T) { transform<T>(job, request, reader, grid, monitor); });
 }
 
 }  // namespace poolfft::cli

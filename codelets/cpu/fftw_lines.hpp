@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "codelets/cpu/codelet.hpp"
 #include "codelets/cpu/line_transform.hpp"
+#include "codelets/cpu/options.hpp"
 
 namespace poolfft::codelets {
 

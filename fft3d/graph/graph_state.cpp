@@ -1,7 +1,5 @@
 #include "fft3d/graph/graph_state.hpp"
 
-#include <cstring>
-
 #include "tasks/builder.hpp"
 #include "tasks/dot.hpp"
 

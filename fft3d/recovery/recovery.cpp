@@ -6,7 +6,7 @@
 namespace poolfft::detail {
 namespace {
 
-constexpr tasks::Storage wards_storage{2};
+constexpr tasks::Storage partners_storage{2};
 
 /// MPI cannot make a communicator without blocking, so a further loss at that moment would hang the job.
 class Watchdog {
@@ -89,14 +89,14 @@ class Recoverer {
   void gather(const Memory& source) const {
     const tasks::Side& before = broken_.problem.source(call_.backward);
     const runtime::Payload own = call_.backup.own_input();
-    const std::optional<runtime::Payload> wards = call_.backup.wards_input();
+    const std::optional<runtime::Payload> partners = call_.backup.partners_input();
     struct Holding {
       Index3 strides;
-      int ward = 0;
-      bool has_wards_input = false;
+      int partner = 0;
+      bool has_partners_input = false;
     };
     const std::vector<Holding> holdings = plan_->context().communicator().all_gather(
-        Holding{own.block.strides, call_.backup.ward(), wards.has_value()});
+        Holding{own.block.strides, call_.backup.partner(), partners.has_value()});
 
     tasks::Value pieces{tasks::Storage::source, before.element_bytes};
     std::vector<int> uncovered;
@@ -105,9 +105,9 @@ class Recoverer {
     for (int rank = 0; rank < std::ssize(survivors_); ++rank) {
       const Box& box = pieces.owners.emplace_back(before.boxes[survivors_[rank]]);
       if (!box.empty()) pieces.pieces.push_back({rank, box, tasks::Storage::source, holdings[rank].strides});
-      if (!holdings[rank].has_wards_input || std::erase(uncovered, holdings[rank].ward) == 0) continue;
-      const Box& kept = before.boxes[holdings[rank].ward];
-      pieces.pieces.push_back({rank, kept, wards_storage,
+      if (!holdings[rank].has_partners_input || std::erase(uncovered, holdings[rank].partner) == 0) continue;
+      const Box& kept = before.boxes[holdings[rank].partner];
+      pieces.pieces.push_back({rank, kept, partners_storage,
                                tasks::dense_strides_in(tasks::row_major, kept.shape, before.element_bytes)});
     }
     if (!uncovered.empty()) {
@@ -120,7 +120,7 @@ class Recoverer {
     copy(std::move(pieces), tasks::callers_value(after, tasks::Storage::destination),
          {argument_at(own.block.data, own.block.box),
           runtime::Argument::of(after, plan_->rank(), source.data, true),
-          wards ? argument_at(wards->block.data, wards->block.box) : runtime::Argument{}});
+          partners ? argument_at(partners->block.data, partners->block.box) : runtime::Argument{}});
   }
 
   void scatter(const Memory& result) const {

@@ -3,7 +3,6 @@
 #include <sys/uio.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 namespace poolfft::runtime {
 namespace {

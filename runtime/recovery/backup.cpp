@@ -35,7 +35,7 @@ Backup::Backup(const tasks::Problem& problem, int rank, const std::vector<int>& 
   };
   while (shift_ < problem.ranks() && !leaves_every_host(shift_)) ++shift_;
   if (shift_ == problem.ranks()) shift_ = std::max(1, problem.ranks() / 2);
-  memory_ = std::make_shared<Memory>(Memory{Mapping{largest_side(rank)}, Mapping{largest_side(ward())}});
+  memory_ = std::make_shared<Memory>(Memory{Mapping{largest_side(rank)}, Mapping{largest_side(partner())}});
 }
 
 Index Backup::largest_side(int rank) const {
@@ -43,7 +43,7 @@ Index Backup::largest_side(int rank) const {
   return std::max(bytes(problem_.input), bytes(problem_.output));
 }
 
-Index Backup::most_bytes() const { return largest_side(rank_) + largest_side(ward()); }
+Index Backup::most_bytes() const { return largest_side(rank_) + largest_side(partner()); }
 
 void Backup::prepare(bool backward, const Argument& source) {
   const tasks::Side& side = problem_.source(backward);
@@ -52,9 +52,9 @@ void Backup::prepare(bool backward, const Argument& source) {
              tasks::row_major,
              source.device.get()};
   own_copy_ = source.is_written ? std::optional{source_.packed_at(memory_->own.data())} : std::nullopt;
-  wards_copy_ = Payload{{side.boxes[ward()]}, side.element_bytes}.packed_at(memory_->wards.data());
+  partners_copy_ = Payload{{side.boxes[partner()]}, side.element_bytes}.packed_at(memory_->partners.data());
   outgoing_ = {chunks_of(side.boxes[rank_], side.element_bytes)};
-  incoming_ = {chunks_of(side.boxes[ward()], side.element_bytes)};
+  incoming_ = {chunks_of(side.boxes[partner()], side.element_bytes)};
   awaits_receipt_ = has_sent_receipt_ = false;
   receipts_done_ = 0;
 }
@@ -65,22 +65,23 @@ bool Backup::advance(MpiTransport& transport, Recipient& call) {
     transport.start(call, {kind, peer, {.tag = tag}}, payload, exposure);
   };
   if (!std::exchange(awaits_receipt_, true))
-    start(Kind::fetch_receive, keeper_of(rank_), MpiTransport::receipt_tag,
+    start(Kind::fetch_receive, holder_of(rank_), MpiTransport::receipt_tag,
           Payload::of_bytes(&memory_->receipts[0], 1));
   while (incoming_.has_room())
-    start(Kind::fetch_receive, ward(), MpiTransport::backup_tag,
-          within(wards_copy_, incoming_.chunks.tile(incoming_.started++)));
+    start(Kind::fetch_receive, partner(), MpiTransport::backup_tag,
+          within(partners_copy_, incoming_.chunks.tile(incoming_.started++)));
   while (outgoing_.has_room()) {
     const Box chunk = outgoing_.chunks.tile(outgoing_.started++);
     // If a device fails here, it does so again in the first task, which reports it.
     if (own_copy_) std::ignore = copy(within(source_, chunk), within(*own_copy_, chunk));
-    start(Kind::commit_send, keeper_of(rank_), MpiTransport::backup_tag,
+    start(Kind::commit_send, holder_of(rank_), MpiTransport::backup_tag,
           within(own_copy_.value_or(source_), chunk),
           own_copy_ ? MpiTransport::Exposure::direct : MpiTransport::Exposure::never);
   }
   // A finished send may still be in a buffer that would die with its rank.
   if (incoming_.is_done() && !std::exchange(has_sent_receipt_, true))
-    start(Kind::commit_send, ward(), MpiTransport::receipt_tag, Payload::of_bytes(&memory_->receipts[1], 1));
+    start(Kind::commit_send, partner(), MpiTransport::receipt_tag,
+          Payload::of_bytes(&memory_->receipts[1], 1));
   return outgoing_.is_done() && receipts_done_ == 2;
 }
 
@@ -95,8 +96,8 @@ void Backup::on_transfer_done(const scheduler::Transfer& transfer) {
 // No task starts before all is sent, so until then the array is intact.
 Payload Backup::own_input() const { return own_copy_ && outgoing_.is_done() ? *own_copy_ : source_; }
 
-std::optional<Payload> Backup::wards_input() const {
-  return incoming_.is_done() ? std::optional{wards_copy_} : std::nullopt;
+std::optional<Payload> Backup::partners_input() const {
+  return incoming_.is_done() ? std::optional{partners_copy_} : std::nullopt;
 }
 
 }  // namespace poolfft::runtime

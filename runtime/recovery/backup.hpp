@@ -10,7 +10,8 @@
 
 namespace poolfft::runtime {
 
-/// Each rank is the keeper of one other, its ward, which lies on another machine where the job allows that.
+/// Each rank holds the copy of one other, its partner, which lies on another machine where the job allows
+/// that.
 class Backup final : public Prologue {
  public:
   /// `hosts` has the same number for the ranks of one machine.
@@ -18,18 +19,18 @@ class Backup final : public Prologue {
 
   /// Where each call needs both copies.
   [[nodiscard]] Index most_bytes() const;
-  [[nodiscard]] int keeper_of(int rank) const { return (rank + shift_) % problem_.ranks(); }
-  [[nodiscard]] int ward() const { return (rank_ + problem_.ranks() - shift_) % problem_.ranks(); }
+  [[nodiscard]] int holder_of(int rank) const { return (rank + shift_) % problem_.ranks(); }
+  [[nodiscard]] int partner() const { return (rank_ + problem_.ranks() - shift_) % problem_.ranks(); }
 
   /// Before a call. A source that the call may overwrite is also copied on its own rank.
   void prepare(bool backward, const Argument& source);
-  /// True once the ward's input is here, and the keeper has confirmed that this rank's is there.
+  /// True once the partner's input is here, and the holder has confirmed that this rank's is there.
   bool advance(MpiTransport& transport, Recipient& call) override;
   void on_transfer_done(const scheduler::Transfer& transfer) override;
 
   /// The input as it was. Copies are dense and row-major.
   [[nodiscard]] Payload own_input() const;
-  [[nodiscard]] std::optional<Payload> wards_input() const;
+  [[nodiscard]] std::optional<Payload> partners_input() const;
   [[nodiscard]] std::shared_ptr<const void> memory() const override { return memory_; }
 
  private:
@@ -44,7 +45,7 @@ class Backup final : public Prologue {
   };
   struct Memory {
     Mapping own;
-    Mapping wards;
+    Mapping partners;
     std::array<std::byte, 2> receipts{};
   };
 
@@ -57,7 +58,7 @@ class Backup final : public Prologue {
 
   Payload source_;
   std::optional<Payload> own_copy_;
-  Payload wards_copy_;
+  Payload partners_copy_;
   Stream outgoing_;
   Stream incoming_;
   bool awaits_receipt_ = false;

@@ -50,8 +50,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 CallOptions call_options(int norm, bool overwrite_input, Address stream) {
   CallOptions options{static_cast<Norm>(norm), overwrite_input, at(stream)};
   // A short call never takes the GIL, which a busy thread would be slow to give up.
-  constexpr std::chrono::milliseconds patience{100};
-  options.progress = [from = std::chrono::steady_clock::now() + patience](double share_done) {
+  constexpr std::chrono::milliseconds delay{100};
+  options.progress = [from = std::chrono::steady_clock::now() + delay](double share_done) {
     if (share_done >= 1 || std::chrono::steady_clock::now() < from) return;
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error{};

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "codelets/cpu/codelet.hpp"
+#include "codelets/cpu/options.hpp"
 #include "codelets/cpu/simd/complex_lines.hpp"
 #include "codelets/cpu/simd/pass_sequence.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "codelets/cpu/codelet.hpp"
+#include "codelets/cpu/options.hpp"
 #include "codelets/cpu/simd/complex_lines.hpp"
 #include "codelets/cpu/simd/kernels.hpp"
 #include "codelets/cpu/simd/radices.hpp"

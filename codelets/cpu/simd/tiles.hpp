@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "codelets/cpu/codelet.hpp"
 #include "codelets/cpu/copy.hpp"
+#include "codelets/cpu/options.hpp"
 #include "codelets/cpu/simd/kernels.hpp"
 
 namespace poolfft::codelets::simd {
