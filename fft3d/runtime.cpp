@@ -1,5 +1,6 @@
 #include <poolfft/runtime.hpp>
 
+#include "codelets/cpu/fftw_plan.hpp"
 #include "fft3d/settings/runtime_state.hpp"
 #include "fft3d/tuning/wisdom.hpp"
 #include "runtime/workers/starpu_start.hpp"

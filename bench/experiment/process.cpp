@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::array watched_signals{SIGINT, SIGTERM, SIGHUP, SIGCHLD};
 /// After delivery, for a job to end by itself.
-constexpr double grace_seconds = 2;
+constexpr double ending_seconds = 2;
 /// After SIGTERM, for a launcher to end its ranks, which SIGKILL would leave running.
 constexpr double grace_seconds = 8;
 
@@ -60,11 +60,11 @@ void doze() { poll(nullptr, 0, 100); }
 
 Ending::Cause watch(pid_t child, const Command& command) {
   const bench::Stopwatch running;
-  std::optional<bench::Stopwatch> parting;
+  std::optional<bench::Stopwatch> since_delivery;
   for (; !has_ended(child) && !Interruptions::requested(); doze()) {
-    if (!parting && command.has_delivered && command.has_delivered()) parting.emplace();
-    if (parting && parting->seconds() > grace_seconds) break;
-    if (!parting && running.seconds() > command.time_limit) return Ending::Cause::time_limit;
+    if (!since_delivery && command.has_delivered && command.has_delivered()) since_delivery.emplace();
+    if (since_delivery && since_delivery->seconds() > ending_seconds) break;
+    if (!since_delivery && running.seconds() > command.time_limit) return Ending::Cause::time_limit;
   }
   return Interruptions::requested() ? Ending::Cause::interruption : Ending::Cause::itself;
 }

@@ -36,7 +36,6 @@ std::unique_ptr<CpuCodelet> make_cpu_codelet(const tasks::Operation& operation, 
 /// The SIMD targets that are compiled in and that this machine runs, the best first.
 std::vector<std::string> simd_targets();
 
-std::string fftw_version();
 std::string highway_version();
 
 }  // namespace poolfft::codelets

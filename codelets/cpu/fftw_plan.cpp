@@ -8,7 +8,6 @@
 
 #include <poolfft/error.hpp>
 
-#include "codelets/cpu/codelet.hpp"
 #include "codelets/cpu/sizes.hpp"
 
 // These are in FFTW's threads library, and null unless the host has linked that. They are declared again

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "tasks/operation.hpp"
 
@@ -18,5 +19,7 @@ class FftwPlan {
 
 /// The plan depends on neither the host's wisdom nor its thread count, and changes neither. Throws Error.
 std::unique_ptr<FftwPlan> make_fftw_plan(tasks::Precision precision, const tasks::Step& step, bool on_reals);
+
+std::string fftw_version();
 
 }  // namespace poolfft::codelets

@@ -16,9 +16,6 @@
 namespace poolfft {
 namespace {
 
-// Prime lengths need FFTW, and this grain needs the workers.
-const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
-
 std::vector<int> allowed_cpus() {
   cpu_set_t set;
   sched_getaffinity(0, sizeof set, &set);

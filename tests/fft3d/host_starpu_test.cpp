@@ -9,8 +9,6 @@
 namespace poolfft {
 namespace {
 
-const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
-
 class HostStarPu {
  public:
   explicit HostStarPu(int threads = 2) {
@@ -170,6 +168,7 @@ TEST(HostStarPu, MayKeepAllThreadsBusy) {
   });
 }
 
+#if STARPU_MINOR_VERSION > 3  // Before, C++ cannot link the functions for disks.
 TEST(HostStarPu, FetchesItsTasksDataDuringCalls) {
   in_own_process([] {
     const HostStarPu host;
@@ -192,6 +191,7 @@ TEST(HostStarPu, FetchesItsTasksDataDuringCalls) {
     starpu_data_unregister(handle);
   });
 }
+#endif
 
 TEST(HostStarPu, CallsPlansInTasksThatGraphsWaitFor) {
   in_own_process([] {

@@ -12,8 +12,6 @@
 namespace poolfft {
 namespace {
 
-const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
-
 /// Sets the soft limit.
 void limit(__rlimit_resource resource, rlim_t value) {
   rlimit limits{};

@@ -50,6 +50,9 @@ struct Trial {
   }
 };
 
+/// Prime lengths need FFTW, and this grain needs the workers.
+inline const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
+
 struct Outcome {
   /// The whole grid, on every rank.
   oracle::Grid result;

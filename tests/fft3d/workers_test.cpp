@@ -14,8 +14,6 @@
 namespace poolfft {
 namespace {
 
-const Trial busy_trial{.shape = {16, 17, 19}, .options = {.grain = 8}};
-
 int at_most(int workers) { return std::min(workers, Runtime{{.workers = 1}}.info().worker_limit); }
 
 TEST(Workers, SixtyFourAreRightUnderEveryKindOfPolicy) {

@@ -63,9 +63,9 @@ struct ThreadedJob {
   std::vector<std::string> points = std::vector<std::string>(shape.product());
 };
 
-class Rank final : Transport {
+class ThreadedRank final : Transport {
  public:
-  Rank(ThreadedJob& job, int number, std::span<std::byte* const> parts)
+  ThreadedRank(ThreadedJob& job, int number, std::span<std::byte* const> parts)
       : job_(job), number_(number), pool_(job.graph, job.nodes, number, parts) {
     for (int stage = 0; stage < pool_.stages() && job.devices > 0; ++stage)
       dispatcher_.set_form(workers - 1, stage, true);
@@ -160,15 +160,15 @@ Index run_on_threads(ThreadedJob& job) {
     memory[rank].resize(Pool::bytes_for(job.graph, rank) / sizeof(Index));
     parts_of_node[job.nodes[rank]].push_back(reinterpret_cast<std::byte*>(memory[rank].data()));
   }
-  std::deque<Rank> ranks;
+  std::deque<ThreadedRank> ranks;
   for (int rank = 0; rank < job.graph.ranks(); ++rank)
     ranks.emplace_back(job, rank, parts_of_node[job.nodes[rank]]);
   {
     std::deque<std::jthread> callers;
-    for (Rank& rank : ranks) callers.emplace_back(&Rank::run, &rank);
+    for (ThreadedRank& rank : ranks) callers.emplace_back(&ThreadedRank::run, &rank);
   }
   Index tasks = 0;
-  for (const Rank& rank : ranks) {
+  for (const ThreadedRank& rank : ranks) {
     for (int worker = 1; worker < workers; ++worker) tasks += rank.tasks_of(worker);
   }
   return tasks;

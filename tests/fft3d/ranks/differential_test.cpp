@@ -40,9 +40,9 @@ oracle::Grid by_fftw(const oracle::Grid& input, const Index3& shape, const Index
   return kept;
 }
 
-/// Submits a transform and its inverse. Returns what waits for them and checks both.
+/// Submits a transform and its inverse. Returns what checks both once the future is done.
 template <class P>
-std::function<void()> start_random(const Runtime& runtime, Dice& dice) {
+std::function<void()> start_random(const Runtime& runtime, Dice& dice, std::vector<Future>& futures) {
   using Input = typename P::input_type;
   using Output = typename P::output_type;
   constexpr bool halves = !std::is_same_v<Input, Output>;
@@ -64,9 +64,8 @@ std::function<void()> start_random(const Runtime& runtime, Dice& dice) {
   Graph graph{runtime};
   graph.forward(plan, input->data(), spectrum->data());
   graph.backward(plan, spectrum->data(), again->data());
-  const auto future = std::make_shared<Future>(runtime.submit(graph));
+  futures.insert(futures.begin() + dice.between(0, std::ssize(futures)), runtime.submit(graph));
   return [=] {
-    future->wait();
     // FFTW's own error counts too.
     EXPECT_TRUE(spectrum->holds(by_fftw(values, shape, spectrum_shape, options.kinds), 2));
     EXPECT_TRUE(again->holds(values, 2));
@@ -87,11 +86,13 @@ TEST_P(AnyRanksDifferential, AgreesWithFftw) {
         .synchronous_sends = dice.one_in(4)};
     SCOPED_TRACE(testing::Message{} << "seed " << seed << ", " << options.policy);
     const Runtime runtime{MPI_COMM_WORLD, routed(options)};
+    std::vector<Future> futures;
     std::vector<std::function<void()>> checks;
     for (const auto start :
          {start_random<Plan<Complex>>, start_random<Plan<double>>, start_random<Plan<std::complex<float>>>,
           start_random<Plan<float>>, start_random<RealToRealPlan<double>>})
-      checks.insert(checks.begin() + dice.between(0, std::ssize(checks)), start(runtime, dice));
+      checks.push_back(start(runtime, dice, futures));
+    for (Future& future : futures) future.wait();
     for (const std::function<void()>& check : checks) check();
   }
 }
