@@ -14,7 +14,7 @@ namespace poolfft::bench {
 namespace {
 
 template <class Real>
-std::unique_ptr<Contender> make_contender(const Arena& arena) {
+std::unique_ptr<Contender> make_threaded_contender(const Arena& arena) {
   using Complex = FftwComplex<Real>;
   const Problem& problem = arena.problem;
   const bool real = is_real(problem.type);
@@ -71,7 +71,8 @@ std::unique_ptr<Contender> make_contender(const Arena& arena) {
 }  // namespace
 
 std::unique_ptr<Contender> make_fftw(const Arena& arena) {
-  return is_single(arena.problem.type) ? make_contender<float>(arena) : make_contender<double>(arena);
+  return is_single(arena.problem.type) ? make_threaded_contender<float>(arena)
+                                       : make_threaded_contender<double>(arena);
 }
 
 }  // namespace poolfft::bench

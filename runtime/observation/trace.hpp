@@ -54,7 +54,7 @@ class Trace {
   void name_row(const char* kind, int row, const std::string& name);
   /// `arguments` follow the call, each after a comma.
   void add_event(std::string_view category, std::string_view name, int row, double start,
-                 std::optional<double> end, Index call, std::string_view arguments = {});
+                 std::optional<double> end, Index call, std::string_view arguments = "");
 
   std::optional<JsonList> file_;
   int rank_;

@@ -15,7 +15,12 @@ bool succeeds_in_child(const std::function<bool()>& action) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(20);
+#ifdef POOLFFT_SANITIZED
+    // What the parent's threads held would count as leaked.
+    std::_Exit(action() ? 0 : 1);
+#else
     std::exit(action() ? 0 : 1);
+#endif
   }
   int status = -1;
   waitpid(child, &status, 0);

@@ -35,6 +35,11 @@ bool is_refused_until_it_works(__rlimit_resource resource, rlim_t first, rlim_t 
   return false;
 }
 
+TEST(Limits, OfFileSizes) {
+  expect_silent_success([] { return is_refused_until_it_works(RLIMIT_FSIZE, 0, 8 << 10, "file"); });
+}
+
+#ifndef POOLFFT_SANITIZED  // The sanitizers need files and address space of their own.
 TEST(Limits, OfOpenFiles) {
   expect_silent_success([] {
     const Runtime reads_the_topology{{.workers = 1}};
@@ -42,11 +47,6 @@ TEST(Limits, OfOpenFiles) {
   });
 }
 
-TEST(Limits, OfFileSizes) {
-  expect_silent_success([] { return is_refused_until_it_works(RLIMIT_FSIZE, 0, 8 << 10, "file"); });
-}
-
-#ifndef POOLFFT_SANITIZED  // The sanitizers need address space of their own.
 TEST(Limits, OfAddressSpace) {
   expect_silent_success([] {
     const Runtime reads_the_topology{{.workers = 1}};

@@ -59,6 +59,18 @@ if os.fork() == 0:
 print(os.waitstatus_to_exitcode(os.wait()[1]))"""
         self.assertEqual(self.output_of(program), "64")
 
+    def test_multiprocessing_uses_a_plan_of_the_parent(self):
+        program = """
+import multiprocessing, warnings, numpy, poolfft
+warnings.simplefilter("ignore", DeprecationWarning)
+plan = poolfft.Plan(poolfft.Runtime(workers=2), (64, 64, 64))
+def mean(value):
+    return int(plan.forward(numpy.full((64, 64, 64), value, complex))[0, 0, 0].real) // 64**3
+mean(1)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(mean, range(4)))"""
+        self.assertEqual(self.output_of(program), "[0, 1, 2, 3]")
+
     def test_the_interpreter_ends_with_a_graph_in_flight(self):
         program = """
 import poolfft
