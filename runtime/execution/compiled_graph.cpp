@@ -18,6 +18,7 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
       speeds_(resources.worker_set().workers(), static_cast<int>(resources.devices().size())),
       bases_(resources.ranks()),
       tools_(speeds_.workers()),
+      leased_workers_(speeds_.workers()),
       counters_(resources.worker_kinds()) {
   const Communicator& communicator = resources.communicator();
   Workspace likely_needs;

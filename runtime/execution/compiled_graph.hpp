@@ -84,6 +84,7 @@ class CompiledGraph {
   scheduler::Speeds speeds_;
   std::vector<std::vector<Base>> bases_;
   std::vector<Tools> tools_;  // For each worker, in the current call.
+  std::vector<Lease::Worker> leased_workers_;
   Counters counters_;
 };
 

@@ -168,7 +168,9 @@ void Execution::start_work(double time) {
   call_->start(*bound_.dispatcher, request_.totals, time);
   TaskSource& source = *this;
   WorkerPool& workers = resources_.workers();
-  lease_.emplace(source, workers.binding(), is_alone_ ? 1 : workers.binding().workers(), mode_, time);
+  lease_.emplace(source, workers.binding(),
+                 std::span{compiled_.leased_workers_}.first(is_alone_ ? 1 : workers.binding().workers()),
+                 mode_, time);
   workers.attach(*lease_, resources_.ranks() > 1 || request_.on_end, resources_.delegates() && !is_alone_);
   set_caller(caller_);
 }

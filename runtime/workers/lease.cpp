@@ -13,7 +13,7 @@ std::optional<scheduler::Claim> Lease::work(int worker, scheduler::Claim claim, 
   std::optional next = claim;
   while (next && next->run.stage == claim.run.stage) {
     if (source_.execute(worker, *next)) wake_workers();
-    next = now() < deadline ? source_.claim(worker) : std::nullopt;
+    next = deadline > 0 && now() < deadline ? source_.claim(worker) : std::nullopt;
   }
   if (modes_differ) own_mode.apply_to_this_thread();
   return next;
@@ -55,7 +55,8 @@ bool Lease::run_one() {
   std::optional<Work> first = acquire(0);
   if (!first && threads_ > 0) first = acquire_for_absent_thread();
   if (!first) return false;
-  const double deadline = deadline_for(0);
+  // A caller that is alone in its process has little to do between tasks, and a tiny call feels the clock.
+  const double deadline = threads_ == 0 && helper_ == nullptr ? 0 : deadline_for(0);
   std::optional claim = first->claim;
   while (claim && (helper_ == nullptr || !source_.may_be_long(*claim)))
     claim = work(first->worker, *claim, deadline);

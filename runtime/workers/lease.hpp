@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "runtime/platform/binding.hpp"
 #include "runtime/platform/process.hpp"
@@ -49,9 +49,21 @@ inline Wakeups wakeups;
 /// Worker 0 is the caller or its helper thread, and the others are StarPU's threads.
 class Lease {
  public:
-  /// The first `workers` of the binding take part. Their arithmetic follows `mode`.
-  Lease(TaskSource& source, const Binding& binding, int workers, const FloatingPointMode& mode, double time)
-      : source_(source), binding_(binding), workers_(workers), mode_(mode), started_at_(time) {}
+  /// Kept between calls, since allocating it would slow a tiny one.
+  struct alignas(scheduler::cache_line_bytes) Worker {
+    /// Some thread is this worker now.
+    std::atomic<bool> is_busy{false};
+    /// When its own thread last looked for a task.
+    std::atomic<double> seen_at{0};
+  };
+
+  /// As many of the binding's workers take part as there are `workers`. Their arithmetic follows `mode`.
+  Lease(TaskSource& source, const Binding& binding, std::span<Worker> workers, const FloatingPointMode& mode,
+        double time)
+      : source_(source), binding_(binding), workers_(workers), mode_(mode), started_at_(time) {
+    // A fork may have come in the middle of the last call.
+    release(0);
+  }
 
   /// For the caller: works briefly. False if there was no task for it.
   bool run_one();
@@ -67,12 +79,6 @@ class Lease {
   friend class Runners;
   friend class WorkerPool;
 
-  struct alignas(scheduler::cache_line_bytes) Worker {
-    /// Some thread is this worker now.
-    std::atomic<bool> is_busy{false};
-    /// When its own thread last looked for a task.
-    std::atomic<double> seen_at{0};
-  };
   struct Work {
     int worker = 0;
     scheduler::Claim claim;
@@ -93,7 +99,7 @@ class Lease {
 
   TaskSource& source_;
   const Binding& binding_;
-  std::vector<Worker> workers_;
+  std::span<Worker> workers_;
   FloatingPointMode mode_;
   double started_at_;
 
@@ -109,7 +115,7 @@ class Lease {
   std::atomic<bool> is_handed_over_{false};
   std::atomic<bool> awaits_helper_{false};
 
-  alignas(scheduler::cache_line_bytes) std::atomic<int> starpu_tasks_{0};
+  std::atomic<int> starpu_tasks_{0};
 };
 
 }  // namespace poolfft::runtime
