@@ -18,9 +18,9 @@ namespace {
 class HostStarPu {
  public:
   explicit HostStarPu(int threads = 2) {
-    setenv("STARPU_HOME", home_.c_str(), 1);
+    setenv("STARPU_HOME", home.c_str(), 1);
     setenv("STARPU_SILENT", "1", 1);
-    setenv("OCL_ICD_VENDORS", home_.c_str(), 1);
+    setenv("OCL_ICD_VENDORS", home.c_str(), 1);
     starpu_conf configuration{};
     starpu_conf_init(&configuration);
     configuration.ncpus = threads;
@@ -33,10 +33,10 @@ class HostStarPu {
   ~HostStarPu() { starpu_shutdown(); }
 
   /// After StarPU's end, which may be the runtime's.
-  static void clean_up() { std::filesystem::remove_all(home_); }
+  static void clean_up() { std::filesystem::remove_all(home); }
 
  private:
-  static inline const std::string home_ = testing::TempDir() + "poolfft-host-" + std::to_string(getpid());
+  static inline const std::string home = testing::TempDir() + "poolfft-host-" + std::to_string(getpid());
 };
 
 void in_own_process(const std::function<void()>& action) {

@@ -1,4 +1,4 @@
-"""hidden_openmp.py LIBRARY: GNU OpenMP, loaded privately as PyTorch does, pins the thread that then loads poolfft."""
+"""hidden_openmp.py LIBRARY: GNU OpenMP, loaded privately as by PyTorch, pins the thread before poolfft."""
 
 import ctypes
 import os

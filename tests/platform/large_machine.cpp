@@ -6,13 +6,13 @@
 #include <poolfft/poolfft.hpp>
 
 // As the kernel of such a machine answers.
-extern "C" POOLFFT_API int sched_getaffinity(pid_t, std::size_t bytes, cpu_set_t* cpus) noexcept {
-  if (bytes * 8 < 1200) {
+extern "C" POOLFFT_API int sched_getaffinity(pid_t, std::size_t cpusetsize, cpu_set_t* cpuset) noexcept {
+  if (cpusetsize * 8 < 1200) {
     errno = EINVAL;
     return -1;
   }
-  CPU_ZERO_S(bytes, cpus);
-  for (const int cpu : {1100, 1101, 1102}) CPU_SET_S(cpu, bytes, cpus);
+  CPU_ZERO_S(cpusetsize, cpuset);
+  for (const int cpu : {1100, 1101, 1102}) CPU_SET_S(cpu, cpusetsize, cpuset);
   return 0;
 }
 

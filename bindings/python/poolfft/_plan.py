@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _filters, _memory, _options
 from ._arrays import Box, Index3, Operand, Strides, SupportsDLPack, filled, operand, significant
-from ._variants import PlanVariants, Layout, Request
 from ._errors import ArgumentError, Error
 from ._filters import Filter, TileFunction
 from ._options import Norm
 from ._runtime import Runtime
+from ._variants import Layout, PlanVariants, Request
 
 Out = TypeVar("Out", bound=SupportsDLPack)
 
