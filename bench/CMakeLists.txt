@@ -2,7 +2,7 @@ set(below poolfft::poolfft fmt::fmt Threads::Threads)
 poolfft_part(harness busy_threads.cpp device_arrays.cpp job.cpp median.cpp pages.cpp process_usage.cpp rounds.cpp
              sampler.cpp spectrum_checker.cpp thread_pool.cpp)
 poolfft_part(workloads batch.cpp convolution.cpp navier_stokes.cpp shift.cpp taylor_green.cpp vortex_check.cpp)
-poolfft_part(peers peers.cpp sweeps.cpp)
+poolfft_part(peers exchange.cpp peers.cpp sweeps.cpp)
 poolfft_layer(benchmark.cpp poolfft_contender.cpp)
 target_link_libraries(poolfft_bench PUBLIC ${below})
 set_source_files_properties(peers/sweeps.cpp workloads/navier_stokes.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)

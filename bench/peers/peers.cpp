@@ -27,7 +27,8 @@ std::vector<Peer> all_peers() {
 #ifdef POOLFFT_BENCH_HEFFTE
   heffte.make = make_heffte;
 #endif
-  return {fftw, fftw_mpi, heffte, cufft, {.name = "sweeps", .make = make_sweeps}};
+  const Peer exchange{.name = "exchange", .make = make_exchange, .needs_launcher = true, .is_default = false};
+  return {fftw, fftw_mpi, heffte, cufft, exchange, {.name = "sweeps", .make = make_sweeps}};
 }
 
 std::string obstacle_to(const Peer& peer) { return peer.obstacle != nullptr ? peer.obstacle() : ""; }
@@ -69,7 +70,7 @@ std::vector<Peer> choose_peers(const Job& job, const Settings& settings) {
   }
   for (const Peer& peer : all_peers()) {
     const bool fits = job.ranks() > 1 ? !peer.needs_one_process : !peer.needs_launcher;
-    if (fits && peer.make != nullptr && obstacle_to(peer).empty()) chosen.push_back(peer);
+    if (fits && peer.is_default && peer.make != nullptr && obstacle_to(peer).empty()) chosen.push_back(peer);
   }
   return chosen;
 }

@@ -13,6 +13,7 @@ namespace poolfft::bench {
 using MakePeer = std::unique_ptr<Contender>(const Arena& arena);
 
 MakePeer make_cufft;
+MakePeer make_exchange;
 MakePeer make_fftw;
 MakePeer make_fftw_mpi;
 MakePeer make_heffte;
@@ -29,6 +30,8 @@ struct Peer {
   std::string (*obstacle)() = nullptr;
   /// It also runs the convolution and the Taylor-Green step.
   bool makes_round_trips = false;
+  /// It runs without being named.
+  bool is_default = true;
 
   [[nodiscard]] bool can_run(Workload workload) const {
     return workload == Workload::transform || (makes_round_trips && workload != Workload::batch);

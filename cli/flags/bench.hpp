@@ -34,13 +34,13 @@ class BenchFlags {
         ->delimiter(',');
     app.add_flag("--suggested-boxes", settings.suggested_boxes,
                  "Warm up, then plan again on boxes that fit the ranks' speeds");
-    add_values(
-        app, "--peers", "LIST",
-        fmt::format("Any of {}, or none (default: all that fit)", fmt::join(bench::peer_names(), ", ")),
-        [&settings](const std::string& name) {
-          if (!settings.peers) settings.peers.emplace();
-          if (name != "none") settings.peers->push_back(name);
-        })
+    add_values(app, "--peers", "LIST",
+               fmt::format("Any of {}, or none (default: all that fit, but exchange)",
+                           fmt::join(bench::peer_names(), ", ")),
+               [&settings](const std::string& name) {
+                 if (!settings.peers) settings.peers.emplace();
+                 if (name != "none") settings.peers->push_back(name);
+               })
         ->delimiter(',');
     add_values(app, "--versus-policy", "NAME", "Add poolfft under another policy as a peer",
                [&settings](const std::string& name) { settings.versus_policies.push_back(name); })

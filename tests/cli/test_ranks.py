@@ -74,6 +74,16 @@ class OtherCommands(CommandTest):
         self.assertGreater(contenders[0]["bytes_sent"], 0)
         self.assertEqual(contenders[1]["tasks_moved"], 0)
 
+    def test_bench_beside_the_floor_between_nodes(self):
+        # The first has uneven slabs, and several pieces for each peer.
+        for flags in [
+            "--shape 100x101x120",
+            "--shape 7x5x9 --real --free-output --inject slow:rank=1,factor=2",
+        ]:
+            report = self.report("bench", *flags.split(), "--rounds=1", "--peers=exchange", ranks=3)
+            names = [one["name"] for one in report["results"][0]["contenders"]]
+            self.assertEqual(names, ["poolfft", "exchange"])
+
     def test_bench_with_a_transposed_real_spectrum_under_load(self):
         flags = "--shape 8x6x9 --rounds 1 --real --free-output --arrays host --load rank=1 --suggested-boxes"
         self.assertIn(b"suggested boxes", self.succeed("bench", *flags.split(), ranks=2))
