@@ -114,7 +114,8 @@ Footprint Benchmark::measure_footprint(const Problem& problem) {
 }
 
 Comparison Benchmark::compare(const Problem& problem, const Footprint& footprint) {
-  Comparison comparison{.problem = problem, .footprint = footprint};
+  Comparison comparison{
+      .problem = problem, .footprint = footprint, .plan_tolerance = runtime_.info().tolerance};
   auto poolfft = make_poolfft(job_, runtime_, problem, "poolfft");
   const Arena arena{
       job_, thread_pool_, problem, settings_, poolfft->traits().input.box, poolfft->traits().output.box};

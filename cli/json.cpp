@@ -102,6 +102,7 @@ Json json_of(const bench::Comparison& comparison) {
           {"rounds", comparison.timings.front().samples.size()},
           {"calls_per_sample", comparison.calls_per_sample},
           {"tolerance", comparison.tolerance},
+          {"plan_tolerance", comparison.plan_tolerance},
           {"array_bytes", footprint.array_bytes},
           {"workspace_bytes", footprint.workspace_bytes},
           {"peak_resident_extra_bytes", json_of(footprint.peak_resident_extra_bytes)},

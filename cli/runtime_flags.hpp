@@ -20,6 +20,8 @@ inline constexpr auto runtime_flags = std::to_array<RuntimeFlag>({
     {"fusion", "NAME", "Run a plane's two axes as one task: auto (default), fused or unfused"},
     {"block", "N", "Strided lines side by side in a task: auto (default) or a number"},
     {"waves", "N", "Parts in which a stage crosses between nodes: auto (default), or 1 for no overlap"},
+    {"tolerance", "ERROR",
+     "The relative L2 error that may be spent on sending fewer bits between nodes (default: 0)"},
     {"effort", "NAME", "estimate (default), or measure to tune plans that have no wisdom"},
     {"wisdom", "FILE", "Use the tuner's results in this file, and add new ones"},
     {"codelet", "NAME", "auto (default), or fftw to leave the SIMD kernels out"},

@@ -3,6 +3,7 @@ poolfft_layer(
   cpu/copy.cpp
   cpu/fftw_lines.cpp
   cpu/fftw_plan.cpp
+  cpu/rounding.cpp
   cpu/simd/across_lines.cpp
   cpu/simd/along_lines.cpp
   cpu/simd/gapped_rows.cpp

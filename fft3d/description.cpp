@@ -5,6 +5,7 @@
 #include "fft3d/tuning/wisdom.hpp"
 #include "runtime/platform/control_group.hpp"
 #include "runtime/workers/starpu_start.hpp"
+#include "scheduler/protocol/exchange_plan.hpp"
 #include "tasks/dot.hpp"
 #include "tasks/load.hpp"
 #include "tasks/traffic.hpp"
@@ -69,7 +70,8 @@ struct Rehearsal {
         detail::plan_graph(checked.problem,
                            {scenario.direction == Direction::backward,
                             detail::aliasing_of(checked.problem, scenario.in_place, options.overwrite_input)},
-                           detail::tuning_for(options, settings, hardware.workers, node_size < scenario.ranks,
+                           detail::tuning_for(options, settings, hardware.workers,
+                                              detail::spread_of(scenario.ranks, nodes.back() + 1),
                                               choice.value_or(PlanChoice{})));
   }
 
@@ -120,8 +122,12 @@ PlanDescription describe(ElementType type, const Index3& shape, const PlanOption
   description.input_bytes = problem.input.extent(rank) * problem.input.element_bytes;
   description.output_bytes = problem.output.extent(rank) * problem.output.element_bytes;
   description.buffer_bytes = detail::buffer_elements(problem, rank) * problem.input.element_bytes;
-  description.workspace_bytes = runtime::Workspace::of(graph, codelets, rank, rehearsal.has_neighbours)
-                                    .total(rehearsal.hardware.workers, context.wave_buffers);
+  runtime::Workspace needs =
+      runtime::Workspace::of(graph, codelets, rank, rehearsal.has_neighbours, context.wave_buffers);
+  if (const auto plan = scheduler::ShortCallPlan::of(graph, rehearsal.nodes, rank, rehearsal.hardware.workers,
+                                                     context.wave_buffers))
+    needs.exchange = std::max(needs.exchange, plan->bytes);
+  description.workspace_bytes = needs.total(rehearsal.hardware.workers);
   description.crossings = scenario.ranks > 1 ? graph.crossings : 0;
   const tasks::Traffic traffic = tasks::traffic_from(graph, rehearsal.nodes, rank);
   description.messages = traffic.messages;

@@ -51,6 +51,7 @@ RuntimeInfo Runtime::info() const {
   info.l3_bytes = machine.caches.l3_bytes;
   info.processor = machine.processor;
   info.timeout = context.settings().timeouts.silence;
+  info.tolerance = detail::RuntimeAccess::state_of(*this)->settings.tolerance;
   info.simd_target = context.settings().simd_target;
   info.simd_targets = codelets::simd_targets();
   info.versions = {{"poolfft", version()},

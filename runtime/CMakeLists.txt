@@ -7,7 +7,7 @@ target_link_libraries(${below} PRIVATE fmt::fmt-header-only nlohmann_json::nlohm
 target_compile_options(${below} PRIVATE $<$<CONFIG:Release>:-O1>)
 
 poolfft_part(injection faults.cpp injector.cpp)
-poolfft_part(memory mapping.cpp payload.cpp process_copy.cpp segment.cpp shared_file.cpp staging_buffers.cpp)
+poolfft_part(memory mapping.cpp payload.cpp process_copy.cpp segment.cpp shared_file.cpp)
 
 poolfft_part(transport communicator.cpp mpi_transport.cpp node.cpp)
 # Only this module links MPI.
@@ -22,8 +22,8 @@ add_dependencies(${below} poolfft_mpi)
 poolfft_part(workers helper_thread.cpp lease.cpp model_folder.cpp runners.cpp starpu_start.cpp worker_pool.cpp)
 target_link_libraries(${below} PRIVATE deps::starpu)
 
-poolfft_part(execution codelet_set.cpp compiled_graph.cpp execution.cpp execution_tasks.cpp executor.cpp operands.cpp
-             policy_library.cpp request.cpp resources.cpp row_mover.cpp)
+poolfft_part(execution codelet_set.cpp compiled_graph.cpp execution.cpp execution_messages.cpp execution_tasks.cpp
+             executor.cpp operands.cpp policy_library.cpp request.cpp resources.cpp row_mover.cpp)
 poolfft_part(recovery backup.cpp loss_agreement.cpp)
 
 poolfft_layer(context.cpp progress_loop.cpp)

@@ -84,7 +84,8 @@ Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings set
       statistics_file.emplace(settings_.statistics_path, statistics_format);
   });
   start_observers(succession);
-  transport_.emplace(*communicator_, settings_.synchronous_sends, *injector_, *trace_);
+  routes_.emplace(node_->map(), rank());
+  transport_.emplace(*communicator_, *node_, settings_.synchronous_sends, *injector_, *trace_);
   loop_.emplace(*this, statistics_file);
 }
 
@@ -129,6 +130,10 @@ void Context::start_workers() {
 }
 
 void Context::agree_on_hardware() {
+  std::vector<int> numa_nodes;
+  std::ranges::transform(workers_->binding().cpus, std::back_inserter(numa_nodes), numa_node_of);
+  worker_set_->set_numa_nodes(numa_nodes, communicator_->all_gather(numa_nodes[0]));
+  fewest_wave_buffers_ = std::ranges::min(communicator_->all_gather(settings_.wave_buffers));
   hardware_ = {worker_set_->cores(), topology().caches};
   for (const Hardware& other : communicator_->all_gather(Hardware{hardware_})) {
     hardware_.workers = std::max(hardware_.workers, other.workers);

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "tasks/row_shift.hpp"
-#include "tasks/traffic.hpp"
+#include "tasks/short_call.hpp"
 
 namespace poolfft::tasks {
 namespace {
@@ -160,8 +160,15 @@ class Builder {
       stage.tile = grain_is_automatic() ? tile_of_bytes(stage, memory_order_, task_bytes)
                                         : tile_of_grain(stage, memory_order_, tuning_.grain);
     }
-    if (tuning_.between_nodes)
+    if (tuning_.between_nodes) {
       stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));
+      if (!needs_no_other_rank(graph_, stage)) {
+        if (home_bytes(stage) <= short_call_bytes(tuning_.workers))
+          stage.wave_tasks = std::max(stage.wave_tasks, tasks_in_wave(stage, short_stage_waves));
+        stage.rounded_width = rounded_width(problem_, route_.crossings, tuning_.tolerance);
+        align_to_rounding(stage);
+      }
+    }
     graph_.stages.push_back(std::move(stage));
   }
 
@@ -323,9 +330,14 @@ Graph finished(Graph graph, const Tuning& tuning) {
 Graph build_graph(const Problem& problem, const Call& call, const Tuning& tuning) {
   const bool shifts_rows =
       call.aliasing == Aliasing::unlike && problem.differs_by_row_padding() && !tuning.on_device;
-  return finished(shifts_rows ? build_with_row_shift(problem, call.backward, tuning)
-                              : Builder{problem, call, tuning}.build(),
-                  tuning);
+  if (shifts_rows) return finished(build_with_row_shift(problem, call.backward, tuning), tuning);
+  Graph graph = Builder{problem, call, tuning}.build();
+  // A small work array lets the first steps run before the ranks have agreed on the call.
+  if (tuning.ranks_are_nodes && is_short(graph, tuning.workers, short_stage_waves) && !opening_of(graph)) {
+    Graph sparing = Builder{problem, {call.backward, call.aliasing, true}, tuning}.build();
+    if (opening_of(sparing)) graph = std::move(sparing);
+  }
+  return finished(std::move(graph), tuning);
 }
 
 std::optional<Graph> build_convolution(const Problem& problem, bool function_stays_home,

@@ -54,6 +54,8 @@ void cut_into_blocks(Stage& stage, const Tuning& tuning) {
     stage.wave_tasks = std::max<Index>(1, stage.wave_tasks * lines / (tile[contiguous] * tile[other]));
 }
 
+}  // namespace
+
 /// A wave is a box, so one that is longer than a row of tiles holds whole rows.
 Index tasks_in_wave(const Stage& stage, int waves) {
   const Index3 extents = largest_extents(stage.homes);
@@ -67,7 +69,14 @@ Index tasks_in_wave(const Stage& stage, int waves) {
   return tasks;
 }
 
-}  // namespace
+void align_to_rounding(Stage& stage) {
+  const int contiguous = stage.memory_order[2];
+  if (stage.rounded_width == 0 || stage.operation.transforms(contiguous)) return;
+  Index& width = stage.tile[contiguous];
+  const Index before = width;
+  width = std::min(round_up(width, Rounding::block_elements), largest_extents(stage.homes)[contiguous]);
+  stage.wave_tasks = divide_up(stage.wave_tasks * before, width);
+}
 
 Index bytes_of(const Stage& stage, const Box& region) {
   const Operation& operation = stage.operation;
@@ -124,7 +133,8 @@ Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
   const Index home = home_bytes(stage);
   const Index wanted = std::max({mebibyte, workers * good_message, peers * good_message});
   const Index leaves_overlap = std::max(home / 4, peers * least_message);
-  const Index fits_memory = std::max(home / 64, 6 * mebibyte);
+  // A rank has room for ten waves by default.
+  const Index fits_memory = home / 80 + 4 * mebibyte + workers * small_task_bytes;
   return std::min({wanted, leaves_overlap, fits_memory});
 }
 
@@ -134,6 +144,7 @@ Graph with_block_and_waves(Graph graph, const Tuning& tuning) {
     if (stage.action != Action::transform) continue;
     if (tuning.block > 0) cut_into_blocks(stage, tuning);
     if (!tuning.between_nodes) continue;
+    align_to_rounding(stage);
     if (tuning.waves > 0 && !needs_no_other_rank(graph, stage))
       stage.wave_tasks = tasks_in_wave(stage, tuning.waves);
     stage.fits_wave_buffer = deserves_wave_buffer(graph, stage);

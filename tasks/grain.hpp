@@ -21,6 +21,10 @@ struct Tuning {
   bool on_device = false;
   /// One task does all, where that is possible: the grid then stays on the device that runs it.
   bool one_task = false;
+  /// No two ranks share a node.
+  bool ranks_are_nodes = false;
+  /// The relative L2 error that rounding between nodes may cause: the one choice that changes the result.
+  double tolerance = 0;
   // For these, 0 leaves the choice to the rules here.
   Index task_bytes = 0;  ///< Of most tasks, where the grain is automatic.
   Index block = 0;       ///< Strided lines side by side in a task.
@@ -53,6 +57,12 @@ Index3 tile_of_grain(const Stage& stage, const AxisOrder& memory_order, Index gr
 
 /// The size of a wave whose messages are large enough, while several fit a small part of the array.
 Index wave_bytes(const Graph& graph, const Stage& stage, int workers);
+
+/// The tasks in a wave, where a home is to be that many waves.
+Index tasks_in_wave(const Stage& stage, int waves);
+
+/// Makes a stage's tiles hold whole blocks of rounded values. Its waves keep about their size.
+void align_to_rounding(Stage& stage);
 
 /// Cuts a built graph's tasks and waves again, where `tuning` has a block or a number of waves.
 Graph with_block_and_waves(Graph graph, const Tuning& tuning);

@@ -89,6 +89,9 @@ struct Stage {
   Index wave_tasks = 1;
   /// Its tasks can run on another node.
   bool fits_wave_buffer = false;
+  /// Where not 0, what it fetches from other nodes and commits to them is rounded to this many bytes a
+  /// scalar.
+  int rounded_width = 0;
 
   /// The axes of its arrays, from the longest stride to the shortest.
   AxisOrder memory_order = row_major;
@@ -126,6 +129,15 @@ struct Stage {
   bool operator==(const Stage&) const = default;
 };
 
+/// Consecutive tasks of one stage and home, whose union is a box.
+struct TaskRun {
+  int stage = 0;
+  int home = 0;
+  Index first = 0;
+  Index count = 1;
+  bool operator==(const TaskRun&) const = default;
+};
+
 struct Graph {
   /// In a transform, the first is the call's source, and the last its result.
   std::vector<Value> values;
@@ -139,6 +151,9 @@ struct Graph {
   [[nodiscard]] int ranks() const { return static_cast<int>(values.front().owners.size()); }
   [[nodiscard]] const Value& source_of(const Stage& stage) const { return values[stage.source()]; }
   [[nodiscard]] const Value& destination_of(const Stage& stage) const { return values[stage.destination()]; }
+  [[nodiscard]] Box region(const TaskRun& run) const {
+    return stages[run.stage].tasks(run.home).run(run.first, run.count);
+  }
   /// Whether some stage writes the value and another reads it. Only such a value needs joins.
   [[nodiscard]] bool has_joins(int value) const;
 

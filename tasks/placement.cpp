@@ -36,7 +36,7 @@ Value intermediate(const Problem& problem, const Route& route, const Call& call,
                       after_leg == 0 ? Storage::work : Storage::side);
 
   const auto is_adjacent = [&](int layout) {
-    return call.aliasing != Aliasing::unlike &&
+    return call.aliasing != Aliasing::unlike && !call.spares_arrays &&
            (route.legs[after_leg].layout == layout || route.legs[after_leg + 1].layout == layout);
   };
   const bool source_is_wide = !problem.halves_an_axis() || call.backward;
@@ -78,7 +78,7 @@ Value work_value(const Problem& problem, const Layout& layout, Index element_byt
 
 std::vector<Value> place_values(const Problem& problem, const Route& route, const Call& call) {
   std::vector<Value> values{callers_value(problem.source(call.backward), Storage::source)};
-  values.front().disposable = call.aliasing == Aliasing::disposable;
+  values.front().disposable = call.aliasing == Aliasing::disposable && !call.spares_arrays;
   for (std::size_t leg = 0; leg + 1 < route.legs.size(); ++leg) {
     values.push_back(intermediate(problem, route, call, leg));
     values.back().disposable = true;

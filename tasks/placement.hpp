@@ -21,6 +21,8 @@ enum class Aliasing {
 struct Call {
   bool backward = false;
   Aliasing aliasing = Aliasing::separate;
+  /// Only the last step writes to the caller's arrays.
+  bool spares_arrays = false;
 };
 
 Value callers_value(const Side& side, Storage storage);

@@ -1,19 +1,13 @@
 #include "tasks/traffic.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace poolfft::tasks {
 namespace {
 
-template <class Visit>
-void for_each_wave(const Stage& stage, int home, Visit visit) {
-  const Tiling tasks = stage.tasks(home);
-  for (Index first = 0; first < tasks.size();) {
-    const Index count = tasks.run_from(first, stage.wave_tasks);
-    visit(tasks.run(first, count));
-    first += count;
-  }
-}
+/// Below this a message costs more than its bytes do.
+constexpr Index pooled_below = Index{64} << 10;
 
 }  // namespace
 
@@ -36,6 +30,14 @@ NodeMap separate_nodes(int ranks) {
   return nodes;
 }
 
+std::vector<int> pieces_on_node(const Value& value, const NodeMap& nodes, int node) {
+  std::vector<int> numbers;
+  for (int number = 0; number < std::ssize(value.pieces); ++number) {
+    if (nodes[value.pieces[number].rank] == node) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 bool lies_elsewhere(const Value& value, const Box& region, const NodeMap& nodes, int node) {
   return !region.empty() && std::ranges::any_of(value.pieces, [&](const Piece& piece) {
     return nodes[piece.rank] != node && !intersection(piece.box, region).empty();
@@ -54,6 +56,13 @@ bool transforms_in_buffer(const Graph& graph, const Stage& stage) {
          std::ranges::equal(
              graph.source_of(stage).pieces, graph.destination_of(stage).pieces,
              [](const Piece& a, const Piece& b) { return a.rank == b.rank && a.box == b.box; });
+}
+
+Index wave_side_bytes(const Stage& stage) {
+  const Box tile{{}, stage.tile};
+  return stage.wave_tasks *
+         std::max(tile.size() * stage.operation.source_element_bytes(),
+                  stage.written(tile).size() * stage.operation.destination_element_bytes());
 }
 
 Index wave_buffer_bytes(const Graph& graph, const Stage& stage) {
@@ -81,30 +90,112 @@ Index wave_slot_bytes(const Graph& graph) {
   return bytes;
 }
 
-Traffic traffic_from(const Graph& graph, const NodeMap& nodes, int rank) {
-  Traffic traffic;
-  const auto count = [&](const Value& value, const Piece& piece, const Box& region) {
-    const Index points = intersection(piece.box, region).size();
-    traffic.messages += points > 0 ? 1 : 0;
-    traffic.bytes += points * value.element_bytes;
-  };
-  for (const Stage& stage : graph.stages) {
+std::vector<TaskRun> waves_of(const Graph& graph, int stage, int home) {
+  const Tiling tasks = graph.stages[stage].tasks(home);
+  std::vector<TaskRun> waves;
+  for (Index first = 0; first < tasks.size(); first += waves.back().count)
+    waves.push_back({stage, home, first, tasks.run_from(first, graph.stages[stage].wave_tasks)});
+  return waves;
+}
+
+bool is_one_range(const Graph& graph, const WaveSide& side, const Portion& portion) {
+  const Value& value = graph.values[side.value(graph)];
+  const Index3 dense =
+      dense_strides_in(graph.stages[side.run.stage].memory_order, portion.box.shape, value.element_bytes);
+  return std::ranges::all_of(row_major, [&](int axis) {
+    return portion.box.shape[axis] == 1 || value.pieces[portion.piece].strides[axis] == dense[axis];
+  });
+}
+
+Rounding WaveSide::rounding(const Graph& graph) const {
+  const Stage& stage = graph.stages[run.stage];
+  return {stage.rounded_width, stage.operation.scalar_bytes(), graph.values[value(graph)].element_bytes,
+          stage.homes[run.home].start[stage.memory_order[2]]};
+}
+
+std::vector<Bundle> bundles_of(const Graph& graph, const NodeMap& nodes, const WaveSide& side) {
+  std::vector<int> all(graph.values[side.value(graph)].pieces.size());
+  std::iota(all.begin(), all.end(), 0);
+  return bundles_of(graph, nodes, side, all);
+}
+
+std::vector<Bundle> bundles_of(const Graph& graph, const NodeMap& nodes, const WaveSide& side,
+                               std::span<const int> numbers) {
+  const Stage& stage = graph.stages[side.run.stage];
+  const std::vector<Piece>& pieces = graph.values[side.value(graph)].pieces;
+  const Box region = side.is_fetch ? graph.region(side.run) : stage.written(graph.region(side.run));
+  const Rounding rounding = side.rounding(graph);
+  const int contiguous = stage.memory_order[2];
+
+  std::vector<Bundle> bundles;
+  for (const int number : numbers) {
+    const Piece& piece = pieces[number];
+    const Box box = intersection(piece.box, region);
+    if (box.empty() || nodes[piece.rank] == nodes[side.runner]) continue;
+    if (bundles.empty() || bundles.back().peer != piece.rank) bundles.push_back({piece.rank});
+    bundles.back().portions.push_back({number, box, bundles.back().bytes});
+    bundles.back().bytes +=
+        box.size() / box.shape[contiguous] * rounding.row_bytes(box.start[contiguous], box.end(contiguous));
+  }
+  // A neighbour's private memory can be copied, but not rounded on the way.
+  if (rounding.width > 0) return bundles;
+
+  const auto node_of = [&](const Bundle& bundle) { return nodes[bundle.peer]; };
+  if (!std::ranges::is_sorted(bundles, {}, node_of)) std::ranges::stable_sort(bundles, {}, node_of);
+  for (auto first = bundles.begin(); first != bundles.end();) {
+    const std::span node{first, std::ranges::upper_bound(first, bundles.end(), node_of(*first), {}, node_of)};
+    first += std::ssize(node);
+    if (std::ranges::any_of(node, [](const Bundle& bundle) { return bundle.bytes >= pooled_below; }))
+      continue;
+    node[0].peer = node[side.runner % node.size()].peer;
+    for (Bundle& other : node.subspan(1)) {
+      for (const Portion& portion : other.portions)
+        node[0].portions.push_back({portion.piece, portion.box, node[0].bytes + portion.offset});
+      node[0].bytes += std::exchange(other.bytes, 0);
+    }
+  }
+  std::erase_if(bundles, [](const Bundle& bundle) { return bundle.bytes == 0; });
+  return bundles;
+}
+
+void for_each_served_bundle(const Graph& graph, const NodeMap& nodes, int rank,
+                            const std::function<void(const WaveSide&, const Bundle&)>& visit) {
+  for (int number = 0; number < std::ssize(graph.stages); ++number) {
+    const Stage& stage = graph.stages[number];
     if (stage.action != Action::transform) continue;
-    const Value& source = graph.source_of(stage);
-    for (const Piece& piece : source.pieces_of(rank)) {
-      for (int home = 0; home < graph.ranks(); ++home) {
-        if (nodes[home] == nodes[rank] || stage.homes[home].empty()) continue;
-        if (intersection(stage.homes[home], piece.box).empty()) continue;
-        for_each_wave(stage, home, [&](const Box& wave) { count(source, piece, wave); });
+    for (const bool is_fetch : {true, false}) {
+      const Value& value = is_fetch ? graph.source_of(stage) : graph.destination_of(stage);
+      const std::vector<int> pieces = pieces_on_node(value, nodes, nodes[rank]);
+      // Each rank starts with the peer after it, so that they do not all turn to the same one at once.
+      for (int step = 1; step < graph.ranks() && !value.owners[rank].empty(); ++step) {
+        const int home = (rank + step) % graph.ranks();
+        const Box& read = stage.homes[home];
+        if (nodes[home] == nodes[rank] || read.empty() ||
+            intersection(is_fetch ? read : stage.written(read), value.owners[rank]).empty())
+          continue;
+        for (const TaskRun& wave : waves_of(graph, number, home)) {
+          const WaveSide side{wave, home, is_fetch};
+          for (const Bundle& bundle : bundles_of(graph, nodes, side, pieces)) {
+            if (bundle.peer == rank) visit(side, bundle);
+          }
+        }
       }
     }
-    const Value& destination = graph.destination_of(stage);
-    for_each_wave(stage, rank, [&](const Box& wave) {
-      const Box written = stage.written(wave);
-      for (const Piece& piece : destination.pieces) {
-        if (nodes[piece.rank] != nodes[rank]) count(destination, piece, written);
-      }
-    });
+  }
+}
+
+Traffic traffic_from(const Graph& graph, const NodeMap& nodes, int rank) {
+  Traffic traffic;
+  const auto count = [&](const Bundle& bundle) {
+    traffic = {traffic.messages + 1, traffic.bytes + bundle.bytes};
+  };
+  for_each_served_bundle(graph, nodes, rank, [&](const WaveSide& side, const Bundle& bundle) {
+    if (side.is_fetch) count(bundle);
+  });
+  for (int stage = 0; stage < std::ssize(graph.stages); ++stage) {
+    if (!crosses_nodes(graph, graph.stages[stage], nodes, rank)) continue;
+    for (const TaskRun& wave : waves_of(graph, stage, rank))
+      std::ranges::for_each(bundles_of(graph, nodes, {wave, rank, false}), count);
   }
   return traffic;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <iomanip>
 #include <sstream>
 
@@ -32,6 +33,11 @@ std::string readable_seconds(double seconds) {
   text.imbue(std::locale::classic());
   text << seconds << " s";
   return text.str();
+}
+
+std::string exact_text(double number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
 }  // namespace poolfft::tasks

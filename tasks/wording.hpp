@@ -13,5 +13,7 @@ std::string readable_ranks(const std::vector<int>& ranks);
 std::string readable_bytes(Index bytes);
 /// As "1.5 s".
 std::string readable_seconds(double seconds);
+/// The shortest that reads back as the same number.
+std::string exact_text(double number);
 
 }  // namespace poolfft::tasks

@@ -17,12 +17,12 @@ using bench::field_of;
 using bench::Job;
 using bench::SpectrumChecker;
 
-void judge(Sample& sample, const SpectrumChecker& checker, const Field& output) {
+void judge(Sample& sample, const SpectrumChecker& checker, const Field& output, double allowed) {
   sample.error = checker.error_of(output);
-  if (*sample.error <= checker.tolerance()) return;
+  if (*sample.error <= allowed) return;
   sample.outcome = Outcome::wrong;
   sample.message = fmt::format("call {} has a relative error of {:.1e}, where {:.1e} is allowed", sample.call,
-                               *sample.error, checker.tolerance());
+                               *sample.error, allowed);
 }
 
 TrialEnd end_by(const Error& error, const Trial& trial) {
@@ -87,7 +87,7 @@ class Calls {
     if (const auto recovery = plan_.recovery()) return judge_recovery(*recovery, number, seconds);
     Sample sample{Outcome::right, {}, job_.maximum(seconds), number};
     sample.balance = balance_of(plan_.statistics());
-    judge(sample, checker_, field_of(output));
+    judge(sample, checker_, field_of(output), allowed_error_);
     return {sample};
   }
 
@@ -99,7 +99,7 @@ class Calls {
     checker.fill(field_of(recovery.input));
     Sample sample{Outcome::recovered, fmt::format("lost rank {}", fmt::join(recovery.lost, ", ")),
                   survivors.maximum(seconds), number};
-    judge(sample, checker, field_of(recovery.output));
+    judge(sample, checker, field_of(recovery.output), allowed_error_);
     return {sample, recovery.lost};
   }
 
@@ -109,6 +109,7 @@ class Calls {
   Plan<T> plan_;
   bench::ThreadPool thread_pool_;
   SpectrumChecker checker_;
+  double allowed_error_ = checker_.tolerance(runtime_.info().tolerance);
   Buffer<T, Output> buffer_;
   Array<T> own_input_;
   Array<Output> own_output_;

@@ -52,7 +52,9 @@ struct Comparison {
   Problem problem;
   Footprint footprint{};
   int calls_per_sample = 1;
+  /// The largest error that counts as right, and what poolfft's plans were allowed.
   double tolerance = 0;
+  double plan_tolerance = 0;
   /// poolfft first.
   std::vector<Timing> timings{};
   /// Peers that cannot plan this problem.

@@ -91,9 +91,9 @@ void run_rounds(const Job& job, const Settings& settings, Sampler& sampler,
   }
 
   comparison.calls_per_sample = calls;
-  comparison.tolerance = sampler.tolerance();
+  comparison.tolerance = sampler.tolerance(comparison.plan_tolerance);
   for (const Record& record : records) {
-    comparison.timings.push_back(record.summary(job, records.front(), sampler.tolerance()));
+    comparison.timings.push_back(record.summary(job, records.front(), comparison.tolerance));
   }
 }
 

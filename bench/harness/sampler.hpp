@@ -21,7 +21,9 @@ class Sampler {
   [[nodiscard]] int calls_for(double seconds) const;
   /// Runs `calls` calls back to back: 1, or a number from `calls_for`. Collective.
   Sample take(Contender& contender, int calls = 1);
-  [[nodiscard]] double tolerance() const { return checker_.tolerance(); }
+  [[nodiscard]] double tolerance(double plan_tolerance = 0) const {
+    return checker_.tolerance(plan_tolerance);
+  }
 
  private:
   double time(Contender& contender, int calls);

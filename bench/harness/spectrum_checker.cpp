@@ -123,14 +123,14 @@ double SpectrumChecker::error_of(const Field& output, long double gain) const {
          std::abs(std::sqrt(energy / expected_energy) - 1);
 }
 
-double SpectrumChecker::tolerance() const {
+double SpectrumChecker::tolerance(double plan_tolerance) const {
   constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
   const double epsilon = is_single(type_) ? std::numeric_limits<float>::epsilon() : double_epsilon;
   const double promised = 2 * epsilon * std::sqrt(std::max(1.0, std::log2(shape_.product())));
   const double own_rounding = double_epsilon * std::sqrt(shape_[2]);
   // The estimate is one random draw around the true error.
   constexpr double margin = 8;
-  return margin * (promised + own_rounding);
+  return margin * (std::max(promised, plan_tolerance) + own_rounding);
 }
 
 }  // namespace poolfft::bench

@@ -24,8 +24,8 @@ class SpectrumChecker {
   /// The relative error of `output` as `gain` times the spectrum of the last fill. NaN or infinite if the
   /// output is. Collective.
   [[nodiscard]] double error_of(const Field& output, long double gain = 1) const;
-  /// The most that `error_of` gives for a right result.
-  [[nodiscard]] double tolerance() const;
+  /// The most that `error_of` gives for a right result of a plan with that tolerance.
+  [[nodiscard]] double tolerance(double plan_tolerance = 0) const;
 
  private:
   using Weights = std::array<std::vector<std::complex<double>>, 3>;

@@ -8,7 +8,6 @@ namespace poolfft::simulator {
 namespace {
 
 constexpr double launch_seconds = 20e-6;
-constexpr double seconds_per_message = 0.25e-6;
 
 }  // namespace
 
@@ -58,11 +57,11 @@ double Cluster::task_seconds(int worker, const tasks::Stage& stage, const Box& r
   return launch_seconds + std::max(on_gpu, on_bus);
 }
 
-double Cluster::message_seconds(Index copied_bytes) const {
-  if (machine_.cores == 0) return seconds_per_message;
-  // A thread that only copies draws about twice a core's share of the memory rate.
-  const double rate = machine_.cpu.memory_rate * std::min(1.0, 2.0 / machine_.cores);
-  return seconds_per_message + 2 * static_cast<double>(copied_bytes) / rate;
+double Cluster::copy_seconds(Index bytes, int copying, int computing) const {
+  if (machine_.cores == 0) return 0;
+  // A thread that only copies draws up to twice a core's share of the memory rate, if the others leave that.
+  const double shares = std::clamp(static_cast<double>(machine_.cores - computing) / copying, 1.0, 2.0);
+  return 2 * static_cast<double>(bytes) / (machine_.cpu.memory_rate * shares / machine_.cores);
 }
 
 }  // namespace poolfft::simulator

@@ -31,8 +31,10 @@ class Cluster {
 
   /// Of a healthy worker.
   [[nodiscard]] double task_seconds(int worker, const tasks::Stage& stage, const Box& region) const;
-  /// What the calling thread spends on one end of a message, of which it packs or unpacks `copied_bytes`.
-  [[nodiscard]] double message_seconds(Index copied_bytes) const;
+  /// What the calling thread spends on one end of a message.
+  static constexpr double message_seconds = 0.25e-6;
+  /// To pack or unpack, on one of the node's `copying` cores.
+  [[nodiscard]] double copy_seconds(Index bytes, int copying, int computing) const;
 
  private:
   model::Machine machine_;

@@ -59,9 +59,10 @@ void run_study(const Study& study, const Listener& listener) {
   const Cluster cluster{study.machine, study.ranks, context};
   const auto [problem, decomposition] = detail::check_and_decompose(
       std::vector<detail::Specification>(study.ranks, {study.type, {}, study.shape, study.plan}));
-  const tasks::Graph graph = detail::plan_graph(
-      problem, {study.backward, detail::aliasing_of(problem, study.in_place, false)},
-      detail::tuning_for(study.plan, settings, cluster.cores() + cluster.gpus(), cluster.pools().back() > 0));
+  const tasks::Graph graph =
+      detail::plan_graph(problem, {study.backward, detail::aliasing_of(problem, study.in_place, false)},
+                         detail::tuning_for(study.plan, settings, cluster.cores() + cluster.gpus(),
+                                            detail::spread_of(study.ranks, cluster.pools().back() + 1)));
 
   std::optional<runtime::JsonList> statistics_file;
   if (!context.statistics_path.empty()) {
@@ -75,6 +76,7 @@ void run_study(const Study& study, const Listener& listener) {
       Finding finding{
           decomposition, cluster.node_count(), static_cast<int>(setup.faults.size()), {names[policy]}};
       std::ranges::copy(context.faults, std::back_inserter(setup.faults));
+      setup.has_faults_of_workers = !context.faults.empty();
       if (!context.trace_path.empty()) setup.trace_file = runtime::Trace::open_file(context.trace_path, true);
       Simulation job{setup, hosts};
       for (int call = 0; call < study.calls; ++call) {

@@ -23,15 +23,10 @@ runtime::Injector::Site site_of(const Cluster& cluster, int rank) {
           true};
 }
 
-Index most_wave_tasks(const tasks::Graph& graph) {
-  Index most = 1;
-  for (const tasks::Stage& stage : graph.stages) most = std::max(most, stage.wave_tasks);
-  return most;
-}
-
-/// Data passes through a packed copy on the side of the array.
-Index copied_bytes(const tasks::Graph& graph, const scheduler::Transfer& transfer) {
-  return transfer.uses_buffer() ? 0 : bytes_of(graph, transfer);
+std::optional<scheduler::ShortCallPlan> plan_of(const Setup& setup, int rank) {
+  if (!setup.is_short) return std::nullopt;
+  return scheduler::ShortCallPlan::of(setup.graph, setup.cluster.pools(), rank, setup.cluster.cores(),
+                                      setup.wave_buffers);
 }
 
 }  // namespace
@@ -46,9 +41,11 @@ Rank::Rank(const Setup& setup, World& world, SimulatedClock& clock, int number,
       injector_(faults_of(setup, number), site_of(setup.cluster, number), trace_),
       worker_set_(setup.cluster.cores(), setup.cluster.gpus()),
       speeds_(worker_set_.workers(), setup.cluster.gpus()),
-      waves_(setup.wave_buffers, most_wave_tasks(setup.graph)),
+      routes_(setup.cluster.pools(), number),
       pool_(setup.graph, setup.cluster.pools(), number, parts),
-      dispatcher_(pool_, waves_, speeds_, worker_set_, setup.policy),
+      dispatcher_(pool_, setup.is_short ? tasks::most_short_call_waves : setup.wave_buffers, speeds_,
+                  worker_set_, setup.policy),
+      exchange_(dispatcher_, setup.wave_buffers, plan_of(setup, number)),
       tasks_(worker_set_.workers()) {
   if (!setup.cluster.cores_compute()) worker_set_.retire(0);
   for (int worker = worker_set_.cores(); worker < worker_set_.workers(); ++worker) {
@@ -71,7 +68,16 @@ void Rank::join(double time, bool keeps_timeline) {
   faults_before_ = injector_.fired();
   injector_.begin_call();
   scheduler::Transport& transport = *this;
-  call_.emplace(number_, setup_.cluster.ranks(), transport, scheduler::Timeouts{}, time).join({});
+  call_.emplace(routes_, transport, 0, scheduler::Timeouts{}, time);
+  scheduler::Vote vote;
+  scheduler::add_speeds(vote, speeds_, number_);
+  if (injector_.may_break() || setup_.cluster.gpus() > 0) vote.traits |= scheduler::Vote::may_fail;
+  has_verdict_ = false;
+  tags_ = 0;
+  dispatcher_.reset({});
+  speeds_.age();
+  if (opens_) started_at_ = time;
+  opens_ ? call_->open(vote, exchange_) : call_->join(vote, time);
   set_alarm(time);
 }
 
@@ -86,7 +92,7 @@ double Rank::leave(Finding& finding) {
   statistics_.faults_fired = injector_.fired() - faults_before_;
   for (int number = 0; number < worker_set_.workers(); ++number) {
     WorkerStatistics& worker = statistics_.workers[number];
-    worker.idle_seconds = std::max(0.0, statistics_.seconds - worker.busy_seconds);
+    worker.idle_seconds = std::max(0.0, statistics_.seconds - worker.busy_seconds - worker.packing_seconds);
     worker.is_retired = !worker_set_.is_active(number) && (number > 0 || setup_.cluster.cores_compute());
   }
   finding.statistics.ranks.push_back(statistics_);
@@ -118,8 +124,10 @@ void Rank::receive(const Arrival& arrival) {
 
 void Rank::stir(double time) {
   if (!started_at_ || left_at_) return;
+  // What one core cannot find, its equals cannot either.
+  const bool cores_are_alike = setup_.policy.balances() && !setup_.has_faults_of_workers;
   for (int worker = 1; worker < worker_set_.workers(); ++worker) {
-    if (!tasks_[worker]) start_task(worker, time);
+    if (!tasks_[worker] && !start_task(worker, time) && cores_are_alike && worker_set_.is_plain()) break;
   }
   set_alarm(time);
 }
@@ -128,7 +136,7 @@ void Rank::stir_node(double time) {
   for (const int member : pool_.members()) world_.stir(member, time);
 }
 
-/// What has arrived takes effect once the thread has unpacked it.
+/// What has arrived takes effect once the thread has gone through it.
 void Rank::begin_poll(double time) {
   is_polling_ = true;
   clock_.set(time);
@@ -138,9 +146,8 @@ void Rank::begin_poll(double time) {
   std::erase_if(inbox_, [&](const Arrival& arrival) {
     if (arrival.time > time) return false;
     const auto* transfer = std::get_if<scheduler::Transfer>(&arrival.content);
-    const bool unpacks = transfer != nullptr && !transfer->is_send();
-    seconds += setup_.cluster.message_seconds(unpacks ? copied_bytes(setup_.graph, *transfer) : 0);
-    if (transfer != nullptr) bytes += bytes_of(setup_.graph, *transfer);
+    seconds += Cluster::message_seconds;
+    if (transfer != nullptr) bytes += transfer->bytes;
     polled_.push_back(arrival);
     return true;
   });
@@ -153,21 +160,20 @@ void Rank::deliver(const Arrival& arrival, double time) {
   const auto* transfer = std::get_if<scheduler::Transfer>(&arrival.content);
   if (transfer == nullptr) return call_->on_message(arrival.peer, std::get<0>(arrival.content), time);
   if (trace_.is_on()) {
-    const auto start =
-        transfer_starts_.extract({transfer->peer, transfer->portion.tag, transfer->uses_buffer()});
+    const auto start = transfer_starts_.extract({transfer->peer, transfer->tag, transfer->is_send()});
     trace_.add_transfer(transfer->name(), start.mapped(), time, injector_.calls(), transfer->peer,
-                        bytes_of(setup_.graph, *transfer));
+                        transfer->bytes);
   }
-  call_->on_transfer_done(*transfer);
+  call_->on_transfer_done(*transfer, &world_.vote_of(transfer->peer));
 }
 
 bool Rank::advance(double time) {
   bool has_news = false;
-  if (!started_at_ && call_->verdict() != nullptr) {
-    started_at_ = time;
-    dispatcher_.reset({});
-    speeds_.age();
-    call_->start(dispatcher_, {}, time);
+  if (!has_verdict_ && call_->verdict() != nullptr) {
+    has_verdict_ = true;
+    started_at_ = started_at_.value_or(time);
+    opens_ ? call_->go_on({}, time) : call_->start(exchange_, {}, time);
+    opens_ = scheduler::favours_opening(*call_->verdict(), exchange_);
     has_news = true;
   }
   while (call_->advance(time)) has_news = true;
@@ -197,25 +203,34 @@ double Rank::departure(int peer, Index bytes) {
 }
 
 void Rank::send(int peer, const scheduler::Message& message) {
-  ++statistics_.control_messages_sent;
-  statistics_.control_bytes_sent +=
-      envelope_bytes + std::visit([](const auto& body) { return Index{sizeof body}; }, message);
-  caller_time_ += setup_.cluster.message_seconds(0);
+  if (!pool_.is_member(peer)) {
+    ++statistics_.control_messages_sent;
+    statistics_.control_bytes_sent +=
+        envelope_bytes + std::visit([](const auto& body) { return Index{sizeof body}; }, message);
+  }
+  caller_time_ += Cluster::message_seconds;
   world_.send(number_, peer, message, departure(peer, 0));
 }
 
 void Rank::start(const scheduler::Transfer& transfer) {
-  if (trace_.is_on())
-    transfer_starts_[{transfer.peer, transfer.portion.tag, transfer.uses_buffer()}] = caller_time_;
-  const double seconds =
-      setup_.cluster.message_seconds(transfer.is_send() ? copied_bytes(setup_.graph, transfer) : 0);
-  caller_time_ += seconds;
-  speeds_.record_transfer(0, seconds);
+  if (trace_.is_on()) transfer_starts_[{transfer.peer, transfer.tag, transfer.is_send()}] = caller_time_;
+  caller_time_ += Cluster::message_seconds;
+  speeds_.record_transfer(0, Cluster::message_seconds);
   if (!transfer.is_send()) return world_.start(number_, transfer, caller_time_);
-  const Index bytes = bytes_of(setup_.graph, transfer);
   ++statistics_.messages_sent;
-  statistics_.bytes_sent += bytes;
-  world_.start(number_, transfer, departure(transfer.peer, bytes));
+  statistics_.bytes_sent += transfer.bytes;
+  world_.start(number_, transfer, departure(transfer.peer, transfer.bytes));
+}
+
+/// As in a runtime with a timeout.
+bool Rank::start_in_array(const scheduler::Transfer& transfer, const tasks::WaveSide& side,
+                          const tasks::Portion& portion) {
+  const tasks::Graph& graph = setup_.graph;
+  const tasks::Piece& piece = graph.values[side.value(graph)].pieces[portion.piece];
+  const bool suits = piece.rank == number_ && static_cast<int>(piece.storage) >= graph.arguments &&
+                     tasks::is_one_range(graph, side, portion);
+  if (suits) start(transfer);
+  return suits;
 }
 
 }  // namespace poolfft::simulator

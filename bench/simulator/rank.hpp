@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "bench/simulator/agenda.hpp"
+#include "bench/simulator/node_load.hpp"
 #include "bench/simulator/setup.hpp"
 #include "bench/simulator/study.hpp"
 #include "runtime/injection/injector.hpp"
@@ -24,6 +25,9 @@ class World {
   virtual void send(int from, int to, const scheduler::Message& message, double time) = 0;
   virtual void start(int rank, const scheduler::Transfer& transfer, double time) = 0;
   virtual void stir(int rank, double time) = 0;
+  [[nodiscard]] virtual NodeLoad& load_of(int node) = 0;
+  /// What its openings carry.
+  [[nodiscard]] virtual const scheduler::Vote& vote_of(int rank) const = 0;
 };
 
 /// As in the runtime, worker 0 is the calling thread: it alone handles messages, and only between its tasks.
@@ -48,6 +52,7 @@ class Rank final : scheduler::Transport {
   /// would.
   double leave(Finding& finding);
 
+  [[nodiscard]] const scheduler::Vote& vote() const { return call_->own_vote(); }
   [[nodiscard]] double slowdown_of(int worker) const { return injector_.slowdown_of(worker); }
 
  private:
@@ -67,10 +72,15 @@ class Rank final : scheduler::Transport {
   [[nodiscard]] double departure(int peer, Index bytes);
   void send(int peer, const scheduler::Message& message) override;
   void start(const scheduler::Transfer& transfer) override;
-  int new_tag(int /*peer*/) override { return ++last_tag_; }
+  bool start_in_array(const scheduler::Transfer& transfer, const tasks::WaveSide& side,
+                      const tasks::Portion& portion) override;
+  int new_tag(int peer) override { return scheduler::planned_tags + 2 * ++tags_ + (number_ < peer ? 0 : 1); }
 
   // In rank_tasks.cpp.
   bool start_task(int worker, double time);
+  [[nodiscard]] double seconds_of(int worker, const Task& task) const;
+  /// When the worker is done with the pool's counters, for a task that starts at `time`.
+  [[nodiscard]] double after_counting(const scheduler::Claim& claim, double time) const;
   void end_task(int worker, double time);
   bool retries(int worker, const Task& task);
   void count_task(int worker, const Task& task, double end);
@@ -83,9 +93,11 @@ class Rank final : scheduler::Transport {
   runtime::Injector injector_;
   scheduler::WorkerSet worker_set_;
   scheduler::Speeds speeds_;
-  scheduler::Waves waves_;
+  scheduler::AgreementRoutes routes_;
   scheduler::Pool pool_;
   scheduler::Dispatcher dispatcher_;
+  scheduler::Exchange exchange_;
+  bool opens_ = false;
   std::optional<scheduler::Call> call_;
 
   std::vector<std::optional<Task>> tasks_;  // Of each worker.
@@ -95,10 +107,11 @@ class Rank final : scheduler::Transport {
   double alarm_ = never;
   /// The calling thread's own time, which runs ahead of the event's while it sends.
   double caller_time_ = 0;
-  int last_tag_ = 0;
+  int tags_ = 0;
 
   double joined_at_ = 0;
   std::optional<double> started_at_;
+  bool has_verdict_ = false;
   std::optional<double> left_at_;
   Index faults_before_ = 0;
   RankStatistics statistics_;

@@ -1,5 +1,6 @@
 // A rank's workers: claiming tasks, letting their time pass, and counting them.
 #include "bench/simulator/rank.hpp"
+#include "tasks/grain.hpp"
 
 namespace poolfft::simulator {
 namespace {
@@ -9,28 +10,79 @@ constexpr std::size_t most_spans_in_lane = 2000;
 
 }  // namespace
 
+double Rank::seconds_of(int worker, const Task& task) const {
+  const Cluster& cluster = setup_.cluster;
+  const NodeLoad& load = world_.load_of(statistics_.node);
+  if (task.claim.copy != nullptr) {
+    return cluster.machine().task_seconds + cluster.copy_seconds(task.claim.copy->bytes(setup_.graph),
+                                                                 load.copying_cores, load.computing_cores);
+  }
+  if (task.fate.fails) return cluster.machine().task_seconds;
+  const tasks::Stage& stage = setup_.graph.stages[task.claim.run.stage];
+  const Box region = pool_.region(task.claim.run);
+  // Rounding and restoring cost about as much as a copy.
+  const Index rounded = stage.rounded_width > 0 ? tasks::bytes_of(stage, region) : 0;
+  return cluster.task_seconds(worker, stage, region) * task.fate.slowdown +
+         cluster.copy_seconds(rounded, 1, cluster.machine().cores);
+}
+
+/// Those at its end are charged at its start as well, which is as crowded.
+double Rank::after_counting(const scheduler::Claim& claim, double time) const {
+  using Kind = NodeLoad::Line::Kind;
+  if (worker_set_.workers() == 1 && pool_.members().size() == 1) return time;
+  NodeLoad& load = world_.load_of(statistics_.node);
+  const scheduler::TaskRun& run = claim.run;
+  const tasks::Stage& stage = setup_.graph.stages[run.stage];
+  if (claim.copy != nullptr) {
+    time = load.write({Kind::copies, number_}, 2, time);
+    if (claim.copy->side.is_fetch) return time;
+    return load.write(
+        {Kind::joins, setup_.graph.destination_of(stage).pieces[claim.copy->portion->piece].rank, run.stage},
+        2, time);
+  }
+  time = claim.slot == scheduler::Claim::no_wave ? load.write({Kind::ready_set, run.home, run.stage}, 2, time)
+                                                 : load.write({Kind::wave, number_, claim.slot}, 3, time);
+  const Box written = stage.written(pool_.region(run));
+  double end = time;
+  for (const tasks::Piece& piece : pool_.pieces(stage.destination(), run.home, written)) {
+    if (!intersection(piece.box, written).empty())
+      end += load.write({Kind::joins, piece.rank, run.stage}, 2, time) - time;
+  }
+  return end;
+}
+
 bool Rank::start_task(int worker, double time) {
   const std::optional<scheduler::Claim> claim = dispatcher_.claim(worker);
   if (!claim) return false;
   clock_.set(time);
-  const runtime::Injector::Fate fate = injector_.start_task(worker, *claim);
-  const double work =
-      setup_.cluster.task_seconds(worker, setup_.graph.stages[claim->run.stage], pool_.region(claim->run));
-  const double seconds = fate.fails ? setup_.cluster.machine().task_seconds : work * fate.slowdown;
-  tasks_[worker] = {*claim, fate, time};
-  world_.add({clock_.time() + seconds, Occurrence::Kind::task_ends, number_, worker});
+  const bool copies = claim->copy != nullptr;
+  NodeLoad& load = world_.load_of(statistics_.node);
+  if (!worker_set_.is_device(worker)) ++(copies ? load.copying_cores : load.computing_cores);
+  tasks_[worker] = {*claim, copies ? runtime::Injector::Fate{} : injector_.start_task(worker, *claim), time};
+  const double pause = clock_.time() - time;
+  world_.add({after_counting(*claim, time) + pause + seconds_of(worker, *tasks_[worker]),
+              Occurrence::Kind::task_ends, number_, worker});
   return true;
 }
 
 void Rank::end_task(int worker, double time) {
   const Task task = *std::exchange(tasks_[worker], std::nullopt);
+  const bool copies = task.claim.copy != nullptr;
+  NodeLoad& load = world_.load_of(statistics_.node);
+  if (!worker_set_.is_device(worker)) --(copies ? load.copying_cores : load.computing_cores);
   WorkerStatistics& counts = statistics_.workers[worker];
-  counts.busy_seconds += time - task.start;
-  counts.finish_seconds = time - *started_at_;
   clock_.set(time);
-  if (!retries(worker, task)) {
-    count_task(worker, task, time);
+  if (copies) {
+    counts.bytes_packed += task.claim.copy->bytes(setup_.graph);
+    counts.packing_seconds += time - task.start;
     dispatcher_.finish(worker, task.claim, time - task.start);
+  } else {
+    counts.busy_seconds += time - task.start;
+    counts.finish_seconds = time - *started_at_;
+    if (!retries(worker, task)) {
+      count_task(worker, task, time);
+      dispatcher_.finish(worker, task.claim, time - task.start);
+    }
   }
   if (worker > 0) start_task(worker, time);
   stir_node(time);

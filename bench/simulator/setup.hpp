@@ -9,7 +9,7 @@
 #include "runtime/observation/counters.hpp"
 #include "runtime/observation/json_list.hpp"
 #include "scheduler/policies/policy.hpp"
-#include "scheduler/protocol/messages.hpp"
+#include "tasks/short_call.hpp"
 
 namespace poolfft::simulator {
 
@@ -21,12 +21,9 @@ struct Setup {
   std::vector<runtime::Fault> faults{};
   std::optional<runtime::JsonList> trace_file{};
   runtime::Columns columns{graph};
+  /// Some workers of a rank may be slower than others.
+  bool has_faults_of_workers = false;
+  bool is_short = tasks::is_short(graph, cluster.cores(), wave_buffers);
 };
-
-inline Index bytes_of(const tasks::Graph& graph, const scheduler::Transfer& transfer) {
-  const tasks::Stage& stage = graph.stages[transfer.portion.stage];
-  return transfer.portion.box.size() *
-         (transfer.is_fetch() ? graph.source_of(stage) : graph.destination_of(stage)).element_bytes;
-}
 
 }  // namespace poolfft::simulator

@@ -15,7 +15,9 @@ Index typical_message_bytes(const Setup& setup) {
 }  // namespace
 
 Simulation::Simulation(const Setup& setup, std::span<simgrid::s4u::Host* const> hosts)
-    : setup_(setup), network_(hosts, setup.cluster.machine().link_rate, typical_message_bytes(setup)) {
+    : setup_(setup),
+      network_(hosts, setup.cluster.machine().link_rate, typical_message_bytes(setup)),
+      loads_(setup.cluster.node_count()) {
   const tasks::NodeMap& pools = setup.cluster.pools();
   std::vector<std::vector<std::byte*>> parts(pools.back() + 1);
   for (int rank = 0; rank < setup.cluster.ranks(); ++rank) {
@@ -39,17 +41,15 @@ void Simulation::send(int from, int to, const scheduler::Message& message, doubl
 void Simulation::start(int rank, const scheduler::Transfer& transfer, double time) {
   const int from = transfer.is_send() ? rank : transfer.peer;
   const int to = transfer.is_send() ? transfer.peer : rank;
-  // The tag is the choice of the rank that has the wave.
-  const int chooser = transfer.uses_buffer() ? rank : transfer.peer;
-  const std::uint64_t key = std::uint64_t{static_cast<std::uint32_t>(transfer.portion.tag)} << 32U |
-                            static_cast<std::uint32_t>(chooser);
+  const std::uint64_t ranks = ranks_.size();
+  const std::uint64_t key = (transfer.tag * ranks + from) * ranks + to;
   Meeting& meeting = meetings_[key];
   meeting.ends[transfer.is_send() ? 0 : 1] = transfer;
   meeting.ready_at = std::max(meeting.ready_at, time);
   if (++meeting.arrived < 2) return;
   const tasks::NodeMap& nodes = setup_.cluster.nodes();
   if (nodes[from] == nodes[to]) return end_transfer(key, meeting.ready_at);
-  network_.send({meeting.ready_at, key, nodes[from], nodes[to], bytes_of(setup_.graph, transfer)});
+  network_.send({meeting.ready_at, key, nodes[from], nodes[to], transfer.bytes});
 }
 
 void Simulation::end_transfer(std::uint64_t key, double time) {

@@ -29,6 +29,9 @@ class Simulation final : World {
   void start(int rank, const scheduler::Transfer& transfer, double time) override;
   void stir(int rank, double time) override { ranks_[rank].stir(time); }
 
+  [[nodiscard]] NodeLoad& load_of(int node) override { return loads_[node]; }
+  [[nodiscard]] const scheduler::Vote& vote_of(int rank) const override { return ranks_[rank].vote(); }
+
   void end_transfer(std::uint64_t key, double time);
   void run_events();
   [[nodiscard]] double work_seconds() const;
@@ -38,6 +41,7 @@ class Simulation final : World {
   SimulatedClock clock_;
   Network network_;
   std::vector<PoolMemory> pool_memory_;
+  std::vector<NodeLoad> loads_;
   std::deque<Rank> ranks_;
   std::unordered_map<std::uint64_t, Meeting> meetings_;
   double time_ = 0;

@@ -102,6 +102,7 @@ PlanOptions translate(const poolfft_plan_options* sized) {
   to.padded_shape = index3(from.padded_shape);
   to.modes = index3(from.modes);
   to.grain = from.grain;
+  to.tolerance = from.tolerance;
   if (from.tuning_seconds != 0) {
     to.effort = Effort::measure;
     to.tuning_seconds = from.tuning_seconds;

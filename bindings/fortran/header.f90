@@ -39,7 +39,7 @@ module poolfft_header
     integer(c_int) :: purpose = 0, kinds(3) = 0, real_axis = 0, norm = 0, overwrite_input = 0, free_output = 0
     integer(c_int) :: decomposition = 0, process_grid(2) = 0
     integer(c_int64_t) :: padded_shape(3) = 0, modes(3) = 0, grain = 0
-    real(c_double) :: tuning_seconds = 0
+    real(c_double) :: tuning_seconds = 0, tolerance = 0
   end type
 
   type, bind(c) :: c_layout

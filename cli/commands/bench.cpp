@@ -21,6 +21,7 @@ std::string machine_heading(const bench::Machine& machine, const bench::Settings
     text += fmt::format(" a rank, {} ranks on {}, transport {}", machine.ranks,
                         format_count(info.nodes, "node"), info.transport);
   }
+  if (info.tolerance > 0) text += fmt::format(", tolerance {:g}", info.tolerance);
   for (const bench::Load& load : settings.loads) {
     text += fmt::format("\nWorker {} of rank {} shares its core with {}.", load.worker, load.rank,
                         format_count(load.threads, "busy thread"));

@@ -43,9 +43,12 @@ tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   runtime::Context& machine = context();
   const bool is_alone = machine.ranks() == 1;
   tasks::Tuning tuning = tuning_for(options(), runtime->settings, on_device ? 1 : machine.hardware().workers,
-                                    machine.may_need_messages() || (!is_alone && (on_device || by_messages)),
+                                    spread_of(machine.ranks(), machine.node().nodes(),
+                                              machine.may_need_messages() || on_device || by_messages),
                                     // The tuner has timed arrays on the host only.
                                     on_device ? PlanChoice{} : choice);
+  if (on_device) tuning.tolerance = 0;
+  tuning.ranks_are_nodes = tuning.ranks_are_nodes && !on_device && !by_messages;
   tuning.on_device = on_device;
   tuning.one_task = on_device;
   if (is_alone && !machine.settings().devices.cpu && machine.devices().size() == 1) {

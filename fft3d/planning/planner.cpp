@@ -5,8 +5,13 @@ namespace poolfft::detail {
 static_assert(grain::automatic == tasks::Tuning::automatic_grain &&
               grain::plane == tasks::Tuning::plane_grain);
 
-tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, int workers,
-                         bool between_nodes, const PlanChoice& choice) {
+Spread spread_of(int ranks, int nodes, bool needs_messages) {
+  if (ranks == 1 || (nodes == 1 && !needs_messages)) return Spread::shared_memory;
+  return nodes == ranks ? Spread::messages : Spread::some_messages;
+}
+
+tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, int workers, Spread spread,
+                         const PlanChoice& choice) {
   constexpr std::array modes{tasks::FusionMode::by_region, tasks::FusionMode::always,
                              tasks::FusionMode::never};
   const Fusion fusion = settings.fusion.resolve(options.fusion, Fusion::automatic);
@@ -15,7 +20,9 @@ tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, i
   return {.grain = settings.grain.resolve(options.grain, grain::automatic),
           .fusion = modes[static_cast<std::size_t>(fusion != Fusion::automatic ? fusion : choice.fusion)],
           .workers = workers,
-          .between_nodes = between_nodes,
+          .between_nodes = spread != Spread::shared_memory,
+          .ranks_are_nodes = spread == Spread::messages,
+          .tolerance = options.tolerance > 0 ? options.tolerance : settings.tolerance,
           .task_bytes = choice.task_bytes,
           .block = block > 0 ? block : choice.block,
           .waves = waves > 0 ? waves : choice.waves};

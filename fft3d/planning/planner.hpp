@@ -11,9 +11,13 @@
 
 namespace poolfft::detail {
 
+/// How the ranks reach each other.
+enum class Spread { shared_memory, some_messages, messages };
+Spread spread_of(int ranks, int nodes, bool needs_messages = false);
+
 /// `choice` fills in what options and settings leave open.
-tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, int workers,
-                         bool between_nodes, const PlanChoice& choice = {});
+tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, int workers, Spread spread,
+                         const PlanChoice& choice = {});
 
 tasks::Graph plan_graph(const tasks::Problem& problem, const tasks::Call& call, const tasks::Tuning& tuning);
 

@@ -7,6 +7,7 @@
 #include "fft3d/planning/choice.hpp"
 #include "runtime/transport/communicator.hpp"
 #include "tasks/decomposition.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -15,7 +16,7 @@ constexpr Index longest_axis = Index{1} << 24;
 constexpr long double most_bytes = 0x1p63L - 1;
 
 /// What must be the same on all ranks, by name.
-std::array<std::pair<const char*, std::string>, 20> common_arguments(const Specification& given) {
+std::array<std::pair<const char*, std::string>, 21> common_arguments(const Specification& given) {
   constexpr std::array types{"float", "double", "complex float", "complex double"};
   const PlanOptions& options = given.options;
   const auto number = [](auto value) { return std::to_string(static_cast<Index>(value)); };
@@ -40,7 +41,8 @@ std::array<std::pair<const char*, std::string>, 20> common_arguments(const Speci
        {"effort", number(options.effort)},
        {"tuning_seconds", std::to_string(options.tuning_seconds)},
        {"waves", number(options.waves)},
-       {"block", number(options.block)}}};
+       {"block", number(options.block)},
+       {"tolerance", tasks::exact_text(options.tolerance + 0.0)}}};
 }
 
 void check_ranks_agree(std::span<const Specification> ranks) {
@@ -83,6 +85,8 @@ void check_options(const PlanOptions& options, int ranks) {
   require(is_within(options.decomposition, Decomposition::pencils),
           "decomposition is not one of poolfft::Decomposition");
   require(is_within(options.effort, Effort::measure), "effort is not one of poolfft::Effort");
+  require(options.tolerance >= 0, "tolerance is " + tasks::exact_text(options.tolerance) +
+                                      ", and must be a relative error such as 1e-6, or 0");
   require(options.tuning_seconds >= 0, "tuning_seconds must be 0 or more");
   require(is_within(options.waves, most_waves), "waves is " + std::to_string(options.waves) +
                                                     ", and must be from 0 to " + std::to_string(most_waves));

@@ -7,6 +7,7 @@
 
 #include "runtime/execution/policy_library.hpp"
 #include "runtime/workers/starpu_start.hpp"
+#include "tasks/wording.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -122,6 +123,15 @@ double seconds_from(const Given& given) {
   return *seconds;
 }
 
+double tolerance_from(const Given& given) {
+  double value = 0;
+  const char* const end = given.text.data() + given.text.size();
+  const auto [stop, error] = std::from_chars(given.text.data(), end, value);
+  if (error != std::errc{} || stop != end || !(value >= 0))
+    given.refuse("it must be a relative error such as 1e-6, or 0 for exact transforms");
+  return value == 0 ? 0 : value;
+}
+
 Index bytes_from(const Given& given) {
   const std::optional<double> bytes = runtime::parse_bytes(given.text);
   if (!bytes) given.refuse("it must be a size such as 512MiB, or 0 for all that is free");
@@ -130,11 +140,6 @@ Index bytes_from(const Given& given) {
 
 bool switch_from(const Given& given) {
   return given.choice({"0", "1", "off", "on", "false", "true"}) % 2 == 1;
-}
-
-std::string text_of(double number) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
 Index grain_from(const Given& given) {
@@ -187,8 +192,8 @@ Settings resolve_settings(const RuntimeOptions& options, int ranks) {
   if (!context.trace_path.empty() && context.trace_path == context.statistics_path)
     throw Error(ErrorKind::setting,
                 "the trace and the statistics both go to " + context.trace_path + ", and need a file each");
-  context.timeouts = {seconds_from(sources.read("timeout", text_of(options.timeout))),
-                      seconds_from(sources.read("join-timeout", text_of(options.join_timeout)))};
+  context.timeouts = {seconds_from(sources.read("timeout", tasks::exact_text(options.timeout))),
+                      seconds_from(sources.read("join-timeout", tasks::exact_text(options.join_timeout)))};
   settings.resilient = switch_from(sources.read("resilient", options.resilient ? "1" : "0"));
 
   const Given grain = sources.read("grain", options.grain);
@@ -201,6 +206,7 @@ Settings resolve_settings(const RuntimeOptions& options, int ranks) {
   settings.block = {block.text == "auto" ? 0 : block.count(0, widest_block), block.is_from_outside};
   const Given effort = sources.read("effort", options.effort);
   settings.effort = {static_cast<Effort>(effort.choice({"estimate", "measure"})), effort.is_from_outside};
+  settings.tolerance = tolerance_from(sources.read("tolerance", tasks::exact_text(options.tolerance)));
   settings.wisdom_path = sources.read("wisdom", options.wisdom).text;
   sources.refuse_unknown_flags();
   return settings;
@@ -220,13 +226,14 @@ void check_ranks_agree(const Settings& settings, const runtime::Communicator& co
                                               : "auto"},
       {"stats", context.statistics_path.empty() ? "off" : "on"},
       {"trace", context.trace_path},
-      {"timeout", text_of(context.timeouts.silence)},
+      {"timeout", tasks::exact_text(context.timeouts.silence)},
       {"resilient", settings.resilient ? "on" : "off"},
       {"grain", with_origin(settings.grain)},
       {"fusion", with_origin(settings.fusion)},
       {"waves", with_origin(settings.waves)},
       {"block", with_origin(settings.block)},
       {"effort", with_origin(settings.effort)},
+      {"tolerance", tasks::exact_text(settings.tolerance)},
       {"wisdom", settings.wisdom_path.empty() ? "off" : "on"},
   };
   std::vector<std::size_t> hashes(shared.size());

@@ -38,6 +38,8 @@ struct Settings {
   PlanDefault<int> waves;
   PlanDefault<Index> block;
   PlanDefault<Effort> effort;
+  /// It never overrules a plan's own, which says what the program can bear.
+  double tolerance = 0;
   bool codelet_is_given = false;
   std::string wisdom_path;
   /// Set by a runtime, whose successors share it.

@@ -37,8 +37,9 @@ double TrialRunner::agree(double own) {
 Form TrialRunner::form_of(const PlanChoice& choice) const {
   const tasks::Problem problem = check_and_decompose(ranks_, choice).problem;
   const PlanOptions& options = ranks_[0].options;
-  const tasks::Tuning tuning = tuning_for(options, runtime_->settings, context().hardware().workers,
-                                          context().may_need_messages() || is_resilient(), choice);
+  const tasks::Tuning tuning = tuning_for(
+      options, runtime_->settings, context().hardware().workers,
+      spread_of(ranks(), context().node().nodes(), context().may_need_messages() || is_resilient()), choice);
   const tasks::Aliasing aliasing = aliasing_of(problem, problem.sides_coincide(), options.overwrite_input);
   return {plan_graph(problem, {false, aliasing}, tuning), plan_graph(problem, {true, aliasing}, tuning),
           choice.fftw_only || context().settings().fftw_only};

@@ -4,7 +4,7 @@
 
 #include "codelets/cpu/sizes.hpp"
 #include "runtime/memory/mapping.hpp"
-#include "scheduler/pool/pool.hpp"
+#include "scheduler/protocol/exchange_plan.hpp"
 #include "tasks/grain.hpp"
 #include "tasks/placement.hpp"
 #include "tasks/traffic.hpp"
@@ -111,11 +111,11 @@ DeviceCodelets CodeletSet::plan(const tasks::Graph& graph, codelets::Device& dev
 }
 
 Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodelets>& codelets, int rank,
-                        bool needs_staging) {
+                        bool needs_staging, int wave_buffers) {
   Workspace needs{std::vector<Index>(graph.storages), scheduler::Pool::bytes_for(graph, rank)};
   for (int storage = graph.arguments; storage < graph.storages; ++storage)
     needs.arrays[storage] = tasks::storage_bytes(graph, rank, tasks::Storage{storage});
-  needs.wave_slot = tasks::wave_slot_bytes(graph);
+  needs.exchange = scheduler::ExchangeMemory{graph, wave_buffers}.bytes();
   for (std::size_t index = 0; index < graph.stages.size(); ++index) {
     const StageCodelets& own = codelets[index];
     for (const codelets::CpuCodelet* codelet : {own.first, own.back}) {
@@ -133,7 +133,7 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
       };
       const bool may_be_copied = stage.action == tasks::Action::apply
                                      ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
-                                     : needs_staging && own.first != nullptr;
+                                     : (needs_staging || stage.rounded_width > 0) && own.first != nullptr;
       if (may_be_copied) bytes += tile.size() * value.element_bytes + scheduler::cache_line_bytes;
     }
     if (bytes == 0) continue;
@@ -148,14 +148,13 @@ void Workspace::cover(const Workspace& other) {
   arrays.resize(other.arrays.size());
   std::ranges::transform(arrays, other.arrays, arrays.begin(), std::ranges::max);
   for (Index Workspace::*part :
-       {&Workspace::pool, &Workspace::scratch, &Workspace::staging, &Workspace::wave_slot}) {
+       {&Workspace::pool, &Workspace::scratch, &Workspace::staging, &Workspace::exchange}) {
     this->*part = std::max(this->*part, other.*part);
   }
 }
 
-Index Workspace::total(int workers, int wave_buffers) const {
-  return std::accumulate(arrays.begin(), arrays.end(), pool) + workers * (scratch + staging) +
-         wave_buffers * wave_slot;
+Index Workspace::total(int workers) const {
+  return std::accumulate(arrays.begin(), arrays.end(), pool) + workers * (scratch + staging) + exchange;
 }
 
 }  // namespace poolfft::runtime

@@ -68,15 +68,15 @@ class CodeletSet {
 struct Workspace {
   std::vector<Index> arrays;  ///< For each storage of the graph; 0 for the caller's.
   Index pool = 0;
-  Index scratch = 0;    ///< For each worker.
-  Index staging = 0;    ///< For each worker: a task's pieces of arrays that it cannot touch.
-  Index wave_slot = 0;  ///< For each wave buffer.
+  Index scratch = 0;   ///< For each worker.
+  Index staging = 0;   ///< For each worker: a task's pieces of arrays that it cannot touch.
+  Index exchange = 0;  ///< For messages between nodes.
 
   static Workspace of(const tasks::Graph& graph, const std::vector<StageCodelets>& codelets, int rank,
-                      bool needs_staging);
+                      bool needs_staging, int wave_buffers);
   /// Grows to serve `other` as well.
   void cover(const Workspace& other);
-  [[nodiscard]] Index total(int workers, int wave_buffers) const;
+  [[nodiscard]] Index total(int workers) const;
 };
 
 }  // namespace poolfft::runtime

@@ -5,16 +5,19 @@
 namespace poolfft::runtime {
 
 CompiledGraph::Schedule::Schedule(CompiledGraph& compiled, const tasks::Graph& graph,
-                                  const tasks::NodeMap& nodes, std::span<std::byte* const> parts)
+                                  const tasks::NodeMap& nodes, std::span<std::byte* const> parts,
+                                  std::optional<scheduler::ShortCallPlan> plan)
     : pool(graph, nodes, compiled.resources_.rank(), parts),
-      dispatcher(pool, *compiled.waves_, compiled.speeds_, compiled.resources_.worker_set(),
-                 compiled.resources_.policy()) {}
+      dispatcher(pool, scheduler::Exchange::most_waves(compiled.resources_.settings().wave_buffers, plan),
+                 compiled.speeds_, compiled.resources_.worker_set(), compiled.resources_.policy()),
+      exchange(dispatcher, compiled.resources_.settings().wave_buffers, std::move(plan)) {}
 
 CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options)
     : resources_(resources),
       options_(options),
       codelets_(resources.hardware(), options.fftw_only || resources.settings().fftw_only,
                 resources.settings().simd_target),
+      copy_kind_(stage_kind("pack")),
       speeds_(resources.worker_set().workers(), static_cast<int>(resources.devices().size())),
       bases_(resources.ranks()),
       tools_(speeds_.workers()),
@@ -28,22 +31,18 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
       if (variants_.size() <= options.likely_graphs) likely_needs = needs_;
     }
   });
-  workspace_bytes_ = needs_.total(speeds_.workers(), resources.settings().wave_buffers);
+
   // With arrays on a device, most of it is there only in case the device fails, and is never touched.
-  if (!options.on_device) resources.check_memory(workspace_bytes_, "the plan");
+  if (!options.on_device) resources.check_memory(workspace_bytes(), "the plan");
   allocate(likely_needs);
 
   communicator.together([&] {
-    Index wave_tasks = 1;
-    for (const Variant& variant : variants_)
-      wave_tasks = std::max(wave_tasks,
-                            std::ranges::max(variant.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks);
-    wave_memory_ = std::make_shared<Segment>(resources.settings().wave_buffers * needs_.wave_slot);
-    resources.pin(*wave_memory_);
     executor_.emplace(needs_, speeds_.workers(), resources.injector());
-    waves_.emplace(resources.settings().wave_buffers, wave_tasks);
     for (const int member : resources.node().members()) bases_[member].resize(working_arrays_.size());
     for (Variant& variant : variants_) make_schedules(variant);
+    exchange_memory_ = std::make_shared<Segment>(needs_.exchange);
+
+    resources.pin(*exchange_memory_);
   });
 }
 
@@ -59,7 +58,8 @@ void CompiledGraph::add_variant(tasks::Graph graph) {
                                         [](const tasks::Stage& stage) { return stage.tasks(0).size() == 1; });
   const bool needs_staging =
       options_.on_device || (resources_.node().size() > 1 && resources_.node().can_copy());
-  needs_.cover(Workspace::of(variant.graph, variant.on_core, resources_.rank(), needs_staging));
+  needs_.cover(Workspace::of(variant.graph, variant.on_core, resources_.rank(), needs_staging,
+                             resources_.settings().wave_buffers));
 }
 
 void CompiledGraph::allocate(const Workspace& likely_needs) {
@@ -89,10 +89,18 @@ void CompiledGraph::make_schedules(Variant& variant) {
   for (const std::span<std::byte> part : pool_memory_->parts) parts.push_back(part.data() + header_bytes());
   const Node& node = resources_.node();
   const bool keeps_apart = options_.on_device || options_.is_resilient;
-  if (!keeps_apart) variant.together.emplace(*this, variant.graph, node.map(), parts);
+  const auto make = [&](std::optional<Schedule>& schedule, const tasks::NodeMap& nodes,
+                        std::span<std::byte* const> own) {
+    schedule.emplace(
+        *this, variant.graph, nodes, own,
+        scheduler::ShortCallPlan::of(variant.graph, nodes, resources_.rank(), resources_.hardware().workers,
+                                     resources_.fewest_wave_buffers()));
+    needs_.exchange = std::max(needs_.exchange, schedule->exchange.bytes());
+  };
+  if (!keeps_apart) make(variant.together, node.map(), parts);
   if (keeps_apart || (!node.can_copy() && node.nodes() < resources_.ranks())) {
-    variant.apart.emplace(*this, variant.graph, tasks::separate_nodes(resources_.ranks()),
-                          std::span{parts}.subspan(pool_memory_->own_part, 1));
+    make(variant.apart, tasks::separate_nodes(resources_.ranks()),
+         std::span{parts}.subspan(pool_memory_->own_part, 1));
   }
 
   int worker = resources_.worker_set().cores();

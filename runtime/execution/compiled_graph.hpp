@@ -10,6 +10,7 @@
 #include "runtime/execution/executor.hpp"
 #include "runtime/execution/resources.hpp"
 #include "runtime/observation/counters.hpp"
+#include "scheduler/protocol/exchange.hpp"
 
 namespace poolfft::runtime {
 
@@ -28,7 +29,7 @@ class CompiledGraph {
   /// Collective. All graphs have the same storages.
   CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options);
 
-  [[nodiscard]] Index workspace_bytes() const { return workspace_bytes_; }
+  [[nodiscard]] Index workspace_bytes() const { return needs_.total(speeds_.workers()); }
   /// Collective: of the last call.
   [[nodiscard]] Statistics statistics() const;
   /// Seconds for a unit of work on this rank; 0 before it has run a task.
@@ -41,9 +42,10 @@ class CompiledGraph {
   /// A graph under one grouping of ranks into nodes.
   struct Schedule {
     Schedule(CompiledGraph& compiled, const tasks::Graph& graph, const tasks::NodeMap& nodes,
-             std::span<std::byte* const> parts);
+             std::span<std::byte* const> parts, std::optional<scheduler::ShortCallPlan> plan);
     scheduler::Pool pool;
     scheduler::Dispatcher dispatcher;
+    scheduler::Exchange exchange;
   };
   struct Variant {
     tasks::Graph graph;
@@ -55,6 +57,8 @@ class CompiledGraph {
     std::vector<double> longest_seconds;
     /// Each stage is one task, which no other worker need wake for.
     bool is_tiny = false;
+    /// By the last verdict on it, its next call begins with data.
+    bool opens = false;
     std::optional<Schedule> together;
     /// For calls in which neighbours cannot or must not reach each other's arrays.
     std::optional<Schedule> apart;
@@ -74,13 +78,14 @@ class CompiledGraph {
   Options options_;
   CodeletSet codelets_;
   std::deque<Variant> variants_;
+  StageKind& copy_kind_;
   Workspace needs_;
-  Index workspace_bytes_ = 0;
+
   std::shared_ptr<Segment> pool_memory_;
   std::vector<std::shared_ptr<Segment>> working_arrays_;  // For each storage.
-  std::shared_ptr<Segment> wave_memory_;
+  std::shared_ptr<Segment> exchange_memory_;
   std::optional<Executor> executor_;
-  std::optional<scheduler::Waves> waves_;
+
   scheduler::Speeds speeds_;
   std::vector<std::vector<Base>> bases_;
   std::vector<Tools> tools_;  // For each worker, in the current call.

@@ -1,4 +1,4 @@
-// An execution from joining to leaving. Its tasks are in execution_tasks.cpp.
+// An execution from joining to leaving. Its tasks and its messages have files of their own.
 #include "runtime/execution/execution.hpp"
 
 #include <climits>
@@ -9,7 +9,7 @@
 namespace poolfft::runtime {
 namespace {
 
-enum VoteRange { signature_range, segments_range };
+using scheduler::Vote;
 constexpr std::uint32_t has_private_array = Request::has_device_array << 1U;
 
 }  // namespace
@@ -28,23 +28,64 @@ Execution::Execution(CompiledGraph& compiled, Request request)
     request_.objection = error;
   }
   has_threads_ = resources_.workers().has_threads();
-  vote_ = publish_arrays();
   resources_.transport().open(*this);
+  vote_ = publish_arrays();
   scheduler::Transport& transport = *this;
-  call_.emplace(resources_.rank(), resources_.ranks(), transport, resources_.settings().timeouts, joined_at_);
+  call_.emplace(resources_.routes(), transport, MpiTransport::first_planned_tag(*this),
+                resources_.settings().timeouts, joined_at_);
   join_if_allowed();
 }
 
 void Execution::join_if_allowed() {
   if (request_.may_start && !request_.may_start()) return;
   phase_ = Phase::joining;
-  call_->join(vote_);
+  // All else matters only to graphs that may travel by messages.
+  if (compiled_.needs_.exchange == 0) return call_->join(vote_, joined_at_);
+
+  scheduler::add_speeds(vote_, compiled_.speeds_, resources_.rank());
+  if (may_fail()) vote_.traits |= Vote::may_fail;
+  if (resources_.transport().shares_planned_tags(*this)) vote_.traits |= Vote::lacks_tags;
+  const std::optional<std::size_t> graph = graph_for(vote_.flags);
+  vote_.ranges[Vote::expected_graph] = Vote::Range::of(graph.value_or(0), resources_.rank());
+  if (!graph || request_.outlasts_call() || resources_.node().nodes() < resources_.ranks())
+    vote_.traits |= Vote::cannot_open;
+  if (vote_.has(Vote::may_fail | Vote::lacks_tags | Vote::cannot_open) || !compiled_.variants_[*graph].opens)
+    return call_->join(vote_, now());
+  open(compiled_.variants_[*graph]);
+}
+
+std::optional<std::size_t> Execution::graph_for(std::uint32_t flags) const {
+  try {
+    return request_.objection ? std::nullopt : std::optional{request_.choose(flags)};
+  } catch (...) {
+    // `choose_variant` throws it on all ranks.
+    return std::nullopt;
+  }
+}
+
+bool Execution::may_fail() const {
+  return (vote_.flags & (has_private_array | Request::has_device_array)) != 0 ||
+         !resources_.devices().empty() || request_.progress != nullptr || compiled_.options_.is_resilient ||
+         resources_.injector().may_break() ||
+         std::ranges::any_of(request_.nodes,
+                             [](const NodeArguments& node) { return node.function != nullptr; });
+}
+
+void Execution::open(CompiledGraph::Variant& variant) {
+  variant_ = &variant;
+  bind(*variant.together);
+  call_->open(vote_, schedule_->exchange);
+  lease_workers(joined_at_);
+}
+
+void Execution::clear_pool() const {
+  std::memset(compiled_.pool_memory_->own().data() + compiled_.header_bytes(), 0, compiled_.needs_.pool);
 }
 
 Execution::~Execution() { end_work(); }
 
 scheduler::Vote Execution::publish_arrays() {
-  std::memset(compiled_.pool_memory_->own().data() + compiled_.header_bytes(), 0, compiled_.needs_.pool);
+  clear_pool();
   scheduler::Vote vote;
   vote.flags = request_.flags;
   std::uint64_t segments = 0;
@@ -63,8 +104,8 @@ scheduler::Vote Execution::publish_arrays() {
     if (is_argument && request_.outlasts_call())
       segments_.push_back(resources_.node().segments().holding(data));
   }
-  vote.ranges[signature_range] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
-  vote.ranges[segments_range] = scheduler::Vote::Range::of(segments, resources_.rank());
+  vote.ranges[Vote::signature] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
+  vote.ranges[Vote::segments] = scheduler::Vote::Range::of(segments, resources_.rank());
   if (request_.objection)
     vote.object(resources_.rank(), on_rank(*request_.objection, resources_.rank(), resources_.ranks()));
   return vote;
@@ -73,7 +114,7 @@ scheduler::Vote Execution::publish_arrays() {
 CompiledGraph::Variant& Execution::choose_variant(const scheduler::Vote& verdict) const {
   if (resources_.ranks() == 1 && request_.objection) throw Error{*request_.objection};
   if (const std::optional<Error> objection = verdict.objection()) throw Error{*objection};
-  if (const scheduler::Vote::Range& calls = verdict.ranges[signature_range]; !calls.is_unanimous()) {
+  if (const scheduler::Vote::Range& calls = verdict.ranges[Vote::signature]; !calls.is_unanimous()) {
     const auto [first, second] = std::minmax(calls.lowest_rank, calls.highest_rank);
     throw Error(ErrorKind::argument,
                 "rank " + std::to_string(first) + " and rank " + std::to_string(second) +
@@ -84,7 +125,17 @@ CompiledGraph::Variant& Execution::choose_variant(const scheduler::Vote& verdict
   return compiled_.variants_[request_.choose(verdict.flags)];
 }
 
-void Execution::obey_verdict(const scheduler::Vote& verdict) {
+void Execution::obey_verdict(const scheduler::Vote& verdict, double time) {
+  if (variant_ != nullptr && call_->have_all_opened() && graph_for(verdict.flags) == graph_for(vote_.flags)) {
+    variant_->opens = scheduler::favours_opening(verdict, schedule_->exchange);
+    phase_ = Phase::working;
+    return call_->go_on(request_.totals, time);
+  }
+  if (!call_->can_drop_openings()) return;
+  if (std::exchange(variant_, nullptr) != nullptr) {
+    end_work();
+    clear_pool();
+  }
   try {
     variant_ = &choose_variant(verdict);
   } catch (...) {
@@ -95,17 +146,20 @@ void Execution::obey_verdict(const scheduler::Vote& verdict) {
   }
   // Only if all ranks use the same allocations is it sure that each still has its neighbours' mapped.
   const bool all_is_mapped =
-      (verdict.flags & has_private_array) == 0 && verdict.ranges[segments_range].is_unanimous();
-  CompiledGraph::Schedule& schedule =
-      variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together;
-  bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.wave_memory_->own().data(),
-            compiled_.needs_.wave_slot};
+      (verdict.flags & has_private_array) == 0 && verdict.ranges[Vote::segments].is_unanimous();
+  bind(variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together);
+  variant_->opens = scheduler::favours_opening(verdict, schedule_->exchange);
+  phase_ = Phase::prologue;
+}
+
+void Execution::bind(CompiledGraph::Schedule& schedule) {
+  schedule_ = &schedule;
+  bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.exchange_memory_->own().data()};
   const bool needs_copies = bind_arrays(schedule.pool);
   bind_tools();
   schedule.dispatcher.reset({needs_copies, is_alone_, resources_.delegates() && !is_alone_});
   compiled_.speeds_.age();
   compiled_.counters_.start(variant_->columns, now());
-  phase_ = Phase::prologue;
 }
 
 bool Execution::bind_arrays(const scheduler::Pool& pool) {
@@ -163,9 +217,7 @@ void Execution::bind_tools() {
     report_failure({error});
 }
 
-void Execution::start_work(double time) {
-  phase_ = Phase::working;
-  call_->start(*bound_.dispatcher, request_.totals, time);
+void Execution::lease_workers(double time) {
   TaskSource& source = *this;
   WorkerPool& workers = resources_.workers();
   lease_.emplace(source, workers.binding(),
@@ -195,11 +247,14 @@ bool Execution::advance(double time) {
   const Phase before = phase_;
 
   if (phase_ == Phase::held) join_if_allowed();
-  if (phase_ == Phase::joining && call_->verdict() != nullptr) obey_verdict(*call_->verdict());
+  if (phase_ == Phase::joining && call_->verdict() != nullptr) obey_verdict(*call_->verdict(), time);
   if (phase_ == Phase::prologue &&
-      (request_.prologue == nullptr || request_.prologue->advance(resources_.transport(), *this)))
-    start_work(time);
-  const bool has_advanced = phase_ == Phase::working && call_->advance(time);
+      (request_.prologue == nullptr || request_.prologue->advance(resources_.transport(), *this))) {
+    phase_ = Phase::working;
+    call_->start(schedule_->exchange, request_.totals, time);
+    lease_workers(time);
+  }
+  const bool has_advanced = (phase_ == Phase::working || phase_ == Phase::joining) && call_->advance(time);
   if (phase_ == Phase::working && call_->has_ended()) phase_ = Phase::leaving;
   if (phase_ == Phase::leaving && call_->has_ended() && is_drained()) finish();
   return has_advanced || phase_ != before;
@@ -265,7 +320,8 @@ void Execution::report_progress(double time) {
 void Execution::stop() {
   is_stopped_ = true;
   end_work();
-  keep_for_ever(compiled_.wave_memory_);
+  keep_for_ever(compiled_.exchange_memory_);
+  keep_for_ever(spare_openings_);
   if (request_.prologue != nullptr) keep_for_ever(request_.prologue->memory());
   if (compiled_.options_.is_resilient) return;
   for (const std::shared_ptr<Segment>& array : compiled_.working_arrays_) keep_for_ever(array);
@@ -289,30 +345,6 @@ void Execution::fail(const Error& error) {
   error_ = std::make_exception_ptr(error);
   end_work();
   end();
-}
-
-void Execution::send(int peer, const scheduler::Message& message) {
-  resources_.transport().send(*this, peer, message);
-}
-
-void Execution::start(const scheduler::Transfer& transfer) {
-  using enum MpiTransport::Exposure;
-  resources_.transport().start(*this, transfer, bound_.payload_of(transfer),
-                               transfer.uses_buffer()            ? direct
-                               : compiled_.options_.is_resilient ? never
-                                                                 : avoided);
-}
-
-int Execution::new_tag(int peer) { return resources_.transport().new_tag(peer); }
-
-void Execution::on_message(int peer, const scheduler::Message& message) {
-  call_->on_message(peer, message, now());
-}
-
-void Execution::on_transfer_done(const scheduler::Transfer& transfer, int error) {
-  if (error != 0) report_failure({error});
-  phase_ == Phase::prologue ? request_.prologue->on_transfer_done(transfer)
-                            : call_->on_transfer_done(transfer);
 }
 
 }  // namespace poolfft::runtime

@@ -66,13 +66,20 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
 
   [[nodiscard]] scheduler::Vote publish_arrays();
   void join_if_allowed();
-  void obey_verdict(const scheduler::Vote& verdict);
+  /// None where the arguments are not in order.
+  [[nodiscard]] std::optional<std::size_t> graph_for(std::uint32_t flags) const;
+  [[nodiscard]] bool may_fail() const;
+  void clear_pool() const;
+  void open(CompiledGraph::Variant& variant);
+  /// It may have to wait until this rank's openings have left.
+  void obey_verdict(const scheduler::Vote& verdict, double time);
+  void bind(CompiledGraph::Schedule& schedule);
   /// Throws what the verdict refuses.
   [[nodiscard]] CompiledGraph::Variant& choose_variant(const scheduler::Vote& verdict) const;
   /// True if some neighbour's array is private.
   bool bind_arrays(const scheduler::Pool& pool);
   void bind_tools();
-  void start_work(double time);
+  void lease_workers(double time);
   void end_work();
   void finish();
   void end();
@@ -82,14 +89,20 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   [[nodiscard]] StageKind& kind_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] double cost_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] bool may_be_long(const scheduler::Claim& claim) const override;
+  bool execute_copy(int worker, const scheduler::Claim& claim);
   [[nodiscard]] bool retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome);
   void report_failure(const Executor::Outcome& outcome);
 
   void send(int peer, const scheduler::Message& message) override;
   void start(const scheduler::Transfer& transfer) override;
+  bool start_in_array(const scheduler::Transfer& transfer, const tasks::WaveSide& side,
+                      const tasks::Portion& portion) override;
   int new_tag(int peer) override;
   void on_message(int peer, const scheduler::Message& message) override;
-  void on_transfer_done(const scheduler::Transfer& transfer, int error) override;
+  void on_transfer_done(const scheduler::Transfer& transfer) override;
+  [[nodiscard]] bool expects_messages() const override { return !call_->awaits_only_data(); }
+  /// Where an opening starts, with its vote.
+  [[nodiscard]] std::byte* memory_of_opening(const scheduler::Transfer& transfer);
 
   CompiledGraph& compiled_;
   Resources& resources_;
@@ -107,7 +120,10 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   scheduler::Vote vote_;
 
   CompiledGraph::Variant* variant_ = nullptr;
+  CompiledGraph::Schedule* schedule_ = nullptr;
   BoundGraph bound_;
+  /// For the openings of a call that other ranks have opened, and this one has not.
+  std::shared_ptr<std::byte[]> spare_openings_;
   /// Keeps mapped what the arrays lie in.
   std::vector<std::shared_ptr<Segment>> segments_;
   std::optional<scheduler::Call> call_;

@@ -25,10 +25,11 @@ std::optional<scheduler::Claim> Execution::claim(int worker) {
 }
 
 StageKind& Execution::kind_of(const scheduler::Claim& claim) const {
-  return *variant_->kinds[claim.run.stage];
+  return claim.copy != nullptr ? compiled_.copy_kind_ : *variant_->kinds[claim.run.stage];
 }
 
 double Execution::cost_of(const scheduler::Claim& claim) const {
+  if (claim.copy != nullptr) return static_cast<double>(claim.copy->box.size());
   return variant_->graph.stages[claim.run.stage].cost(bound_.pool().region(claim.run));
 }
 
@@ -36,13 +37,24 @@ bool Execution::may_be_long(const scheduler::Claim& claim) const {
   const int stage = claim.run.stage;
   constexpr double unthinkable_slowdown = 1e4;
   const double timeout = resources_.settings().timeouts.silence;
-  if (resources_.ranks() == 1 || timeout == 0) return false;
+  if (resources_.ranks() == 1 || timeout == 0 || claim.copy != nullptr) return false;
   const double longest = variant_->longest_seconds[stage];
   return longest == 0 || longest * unthinkable_slowdown > timeout ||
          variant_->graph.stages[stage].calls_function();
 }
 
+bool Execution::execute_copy(int worker, const scheduler::Claim& claim) {
+  const double start = now();
+  if (const int error = bound_.pool().has_failed() ? 0 : bound_.run(*claim.copy)) report_failure({error});
+  const double seconds = now() - start;
+  Counters::Worker& counters = compiled_.counters_.worker(worker);
+  counters.bytes_packed += claim.copy->bytes(bound_.graph());
+  counters.packing_seconds += seconds;
+  return bound_.dispatcher->finish(worker, claim, seconds);
+}
+
 bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
+  if (claim.copy != nullptr) return execute_copy(worker, claim);
   const int stage = claim.run.stage;
   const double start = now();
   const Executor::Outcome outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);

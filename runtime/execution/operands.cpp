@@ -9,19 +9,34 @@ tasks::Block block_of(const Base& base, const tasks::Piece& piece) {
   return {piece.box, base.data, piece.strides, base.device != nullptr};
 }
 
+/// `there` is in that process, unless it is 0. Returns 0 or an errno.
+int copy_between(pid_t process, const Payload& there, const Payload& here, bool is_from_there) {
+  if (process == 0) return is_from_there ? copy(there, here) : copy(here, there);
+  return copy_between_processes(process, there, here.block.data,
+                                is_from_there ? CopyDirection::from_there : CopyDirection::to_there);
+}
+
 }  // namespace
 
-Payload BoundGraph::payload_of(const scheduler::Transfer& transfer) const {
-  const tasks::Stage& stage = graph().stages[transfer.portion.stage];
-  const tasks::Value& value = transfer.is_fetch() ? graph().source_of(stage) : graph().destination_of(stage);
-  const tasks::Piece& piece = value.pieces[transfer.portion.piece];
-  if (transfer.uses_buffer()) {
-    return Payload{{transfer.portion.box}, value.element_bytes, stage.memory_order}.packed_at(
-        wave_memory + transfer.slot * wave_slot_bytes + transfer.offset);
-  }
+Payload BoundGraph::in_message(const tasks::WaveSide& side, const tasks::Portion& portion,
+                               const Box& region) const {
+  return Payload::in_message(exchange_memory + portion.offset, portion.box, region,
+                             graph().stages[side.run.stage].memory_order, side.rounding(graph()));
+}
+
+Payload BoundGraph::in_array(const tasks::WaveSide& side, const tasks::Portion& portion,
+                             const Box& region) const {
+  const tasks::Value& value = graph().values[side.value(graph())];
+  const tasks::Piece& piece = value.pieces[portion.piece];
   const Base& own = base(piece.rank, piece.storage);
-  return {block_of(own, piece).within(transfer.portion.box), value.element_bytes, stage.memory_order,
-          own.device};
+  return {block_of(own, piece).within(region), value.element_bytes,
+          graph().stages[side.run.stage].memory_order, own.device};
+}
+
+int BoundGraph::run(const scheduler::Copy& copy) const {
+  const tasks::Piece& piece = graph().values[copy.side.value(graph())].pieces[copy.portion->piece];
+  return copy_between(base(piece.rank, piece.storage).process, in_array(copy.side, *copy.portion, copy.box),
+                      in_message(copy.side, *copy.portion, copy.box), copy.side.is_fetch);
 }
 
 Payload Operands::copy_for(const Payload& there, const tasks::Stage& stage, bool is_source) {
@@ -40,11 +55,12 @@ Payload Operands::copy_for(const Payload& there, const tasks::Stage& stage, bool
   return copy;
 }
 
-void Operands::add(const BoundGraph& call, const tasks::Stage& stage, int value,
+void Operands::add(const BoundGraph& call, const scheduler::TaskRun& run, int value,
                    const codelets::Device* device, Operand& operand) {
+  const tasks::Stage& stage = call.graph().stages[run.stage];
   const bool is_source = &operand == &source_;
   const Box region = is_source ? region_ : stage.written(region_);
-  for (const tasks::Piece& piece : call.pool().pieces(value)) {
+  for (const tasks::Piece& piece : call.pool().pieces(value, run.home, region)) {
     if (intersection(piece.box, region).empty()) continue;
     const Base& base = call.base(piece.rank, piece.storage);
     tasks::Block block = block_of(base, piece).within(region);
@@ -65,6 +81,19 @@ void Operands::add(const BoundGraph& call, const tasks::Stage& stage, int value,
   staging_used_ = tasks::round_up(staging_used_, scheduler::cache_line_bytes);
 }
 
+void Operands::add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
+                            std::span<const tasks::Portion> portions) {
+  const tasks::Stage& stage = call.graph().stages[side.run.stage];
+  const Box region = side.is_fetch ? region_ : stage.written(region_);
+  Operand& operand = side.is_fetch ? source_ : destination_;
+  for (const tasks::Portion& portion : portions) {
+    if (intersection(portion.box, region).empty()) continue;
+    const Payload there = call.in_message(side, portion, region);
+    if (stage.rounded_width > 0) operand.staged.push_back({0, there, copy_for(there, stage, side.is_fetch)});
+    operand.blocks.push_back(stage.rounded_width > 0 ? operand.staged.back().here.block : there.block);
+  }
+}
+
 void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, const codelets::Device* device) {
   const tasks::Stage& stage = call.graph().stages[claim.run.stage];
   region_ = call.pool().region(claim.run);
@@ -73,31 +102,19 @@ void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, con
     operand->blocks.clear();
     operand->staged.clear();
   }
-  for (const int value : stage.sources) add(call, stage, value, device, source_);
-  for (const int value : stage.destinations) add(call, stage, value, device, destination_);
+  for (const int value : stage.sources) add(call, claim.run, value, device, source_);
+  for (const int value : stage.destinations) add(call, claim.run, value, device, destination_);
   if (claim.slot == scheduler::Claim::no_wave) return;
 
-  const auto add_buffered = [&](const std::vector<scheduler::Transfer>& transfers, const Box& region,
-                                Operand& operand) {
-    for (const scheduler::Transfer& transfer : transfers) {
-      if (!intersection(transfer.portion.box, region).empty())
-        operand.blocks.push_back(call.payload_of(transfer).block.within(region));
-    }
-  };
   const scheduler::Wave& wave = call.dispatcher->waves()[claim.slot];
-  add_buffered(wave.fetches, region_, source_);
-  add_buffered(wave.commits, stage.written(region_), destination_);
+  add_buffered(call, {claim.run, call.pool().rank(), true}, wave.fetches.portions);
+  add_buffered(call, {claim.run, call.pool().rank(), false}, wave.commits.portions);
 }
 
 int Operands::transfer(const Operand& operand) {
-  const bool fetches = &operand == &source_;
   for (const auto& [process, there, here] : operand.staged) {
-    const int error =
-        process == 0 ? (fetches ? copy(there, here) : copy(here, there))
-                     : copy_between_processes(process, there.block, here.block.data, here.element_bytes,
-                                              fetches ? CopyDirection::from_there : CopyDirection::to_there);
-    if (error != 0) return error;
-    bytes_copied_ += here.bytes();
+    if (const int error = copy_between(process, there, here, &operand == &source_)) return error;
+    if (there.rounding.width == 0) bytes_copied_ += here.bytes();
   }
   return 0;
 }

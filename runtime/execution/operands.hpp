@@ -26,8 +26,7 @@ struct BoundGraph {
   const Request* request = nullptr;
   /// For each rank and storage. Only those of this node are set.
   const std::vector<std::vector<Base>>* bases = nullptr;
-  std::byte* wave_memory = nullptr;
-  Index wave_slot_bytes = 0;
+  std::byte* exchange_memory = nullptr;
   /// It is one task on one device, which goes on the caller's stream.
   bool is_queued = false;
 
@@ -36,8 +35,13 @@ struct BoundGraph {
   [[nodiscard]] const Base& base(int rank, tasks::Storage storage) const {
     return (*bases)[rank][static_cast<std::size_t>(storage)];
   }
-  /// The memory that a transfer reads or writes.
-  [[nodiscard]] Payload payload_of(const scheduler::Transfer& transfer) const;
+  /// Some of a portion, in its message and in the array of this node that it belongs to.
+  [[nodiscard]] Payload in_message(const tasks::WaveSide& side, const tasks::Portion& portion,
+                                   const Box& region) const;
+  [[nodiscard]] Payload in_array(const tasks::WaveSide& side, const tasks::Portion& portion,
+                                 const Box& region) const;
+  /// Returns 0 or an errno.
+  [[nodiscard]] int run(const scheduler::Copy& copy) const;
 };
 
 /// One worker's, for one task at a time.
@@ -68,8 +72,10 @@ class Operands {
     std::vector<Staged> staged;
   };
 
-  void add(const BoundGraph& call, const tasks::Stage& stage, int value, const codelets::Device* device,
+  void add(const BoundGraph& call, const scheduler::TaskRun& run, int value, const codelets::Device* device,
            Operand& operand);
+  void add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
+                    std::span<const tasks::Portion> portions);
   [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source);
   int transfer(const Operand& operand);
 

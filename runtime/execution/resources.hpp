@@ -15,6 +15,7 @@
 #include "runtime/workers/worker_pool.hpp"
 #include "scheduler/policies/policy.hpp"
 #include "scheduler/pool/worker_set.hpp"
+#include "scheduler/protocol/agreement.hpp"
 
 namespace poolfft::runtime {
 
@@ -44,6 +45,9 @@ class Resources {
   [[nodiscard]] Injector& injector() { return *injector_; }
   [[nodiscard]] Trace& trace() { return *trace_; }
   [[nodiscard]] MpiTransport& transport() { return *transport_; }
+  [[nodiscard]] const scheduler::AgreementRoutes& routes() const { return *routes_; }
+  /// Of all ranks.
+  [[nodiscard]] int fewest_wave_buffers() const { return fewest_wave_buffers_; }
   /// What all ranks plan for: the most workers and the smallest caches.
   [[nodiscard]] const Hardware& hardware() const { return hardware_; }
   /// This rank's cores have more workers than hardware threads.
@@ -70,12 +74,14 @@ class Resources {
   ContextSettings settings_;
   std::vector<int> hosts_;
   Hardware hardware_;
+  int fewest_wave_buffers_ = 1;
   std::unique_ptr<scheduler::Policy> policy_;
   bool delegates_ = false;
   std::vector<std::shared_ptr<codelets::Device>> devices_;
   std::optional<WorkerPool> workers_;
   std::optional<scheduler::WorkerSet> worker_set_;
   std::optional<Node> node_;
+  std::optional<scheduler::AgreementRoutes> routes_;
   std::shared_ptr<Trace> trace_;
   std::shared_ptr<Injector> injector_;
   std::optional<MpiTransport> transport_;

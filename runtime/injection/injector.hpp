@@ -27,6 +27,12 @@ class Injector {
   Injector(const std::vector<Fault>& faults, Site site, Trace& trace);
 
   [[nodiscard]] bool is_idle() const { return armed_.empty(); }
+  /// Whether a fault may do worse than delay this rank.
+  [[nodiscard]] bool may_break() const {
+    return std::ranges::any_of(armed_, [](const Armed& armed) {
+      return armed.fault.kind != Fault::Kind::slow && armed.fault.kind != Fault::Kind::link;
+    });
+  }
   /// Returns its number. Calls go on counting after a recovery.
   Index begin_call() { return ++call_; }
   /// Goes on in a runtime of the survivors of a loss, whose ranks have other numbers.

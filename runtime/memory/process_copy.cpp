@@ -52,17 +52,17 @@ class Batch {
 
 }  // namespace
 
-int copy_between_processes(pid_t process, const tasks::Block& there, std::byte* here, Index element_bytes,
-                           CopyDirection direction) {
-  const auto [slow, middle, fast] = tasks::order_of(there.box.shape, there.strides);
-  const Index3& shape = there.box.shape;
-  const Index run = there.strides[fast] == element_bytes ? shape[fast] : 1;
+int copy_between_processes(pid_t process, const Payload& there, std::byte* here, CopyDirection direction) {
+  const auto [slow, middle, fast] = there.order;
+  const Index3& shape = there.block.box.shape;
+  const Index3& strides = there.block.strides;
+  const Index run = strides[fast] == there.element_bytes ? shape[fast] : 1;
   Batch batch{process, here, direction};
   for (Index i = 0; i < shape[slow]; ++i) {
     for (Index j = 0; j < shape[middle]; ++j) {
-      std::byte* const row = there.data + i * there.strides[slow] + j * there.strides[middle];
+      std::byte* const row = there.block.data + i * strides[slow] + j * strides[middle];
       for (Index k = 0; k < shape[fast]; k += run)
-        batch.add(row + k * there.strides[fast], run * element_bytes);
+        batch.add(row + k * strides[fast], run * there.element_bytes);
     }
   }
   return batch.flush();

@@ -51,11 +51,13 @@ Statistics Counters::summarize(const std::vector<Rank>& ranks, const std::vector
       WorkerStatistics& own = out.workers.emplace_back();
       own = {{},
              worker.busy_seconds,
-             std::max(0.0, rank.seconds - worker.busy_seconds),
+             std::max(0.0, rank.seconds - worker.busy_seconds - worker.packing_seconds),
              std::max(0.0, worker.finished_at - rank.started_at),
              name_of(worker.kind),
              {},
-             worker.is_retired};
+             worker.is_retired,
+             worker.bytes_packed,
+             worker.packing_seconds};
       for (std::size_t column = 0; column < statistics.stages.size(); ++column) {
         own.tasks.push_back(worker.columns[column].tasks);
         own.seconds.push_back(worker.columns[column].seconds);

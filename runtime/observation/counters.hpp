@@ -46,6 +46,8 @@ class Counters {
     bool is_retired = false;
     Index retried = 0;
     Index bytes_copied = 0;
+    Index bytes_packed = 0;
+    double packing_seconds = 0;
     double busy_seconds = 0;
     double finished_at = 0;
     std::array<Column, Columns::most> columns{};

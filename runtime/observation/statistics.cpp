@@ -75,7 +75,9 @@ std::string Statistics::to_json() const {
                          {"seconds", by_stage(worker.seconds)},
                          {"busy_seconds", worker.busy_seconds},
                          {"idle_seconds", worker.idle_seconds},
-                         {"finish_seconds", worker.finish_seconds}});
+                         {"finish_seconds", worker.finish_seconds},
+                         {"bytes_packed", worker.bytes_packed},
+                         {"packing_seconds", worker.packing_seconds}});
     }
     all_ranks.push_back({{"rank", all_ranks.size()},
                          {"node", rank.node},

@@ -99,6 +99,11 @@ const Topology& topology() {
   return found;
 }
 
+int numa_node_of(int cpu) {
+  hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(machine(), cpu);
+  return thread != nullptr ? hwloc_bitmap_first(thread->nodeset) : 0;
+}
+
 void place_near(int cpu, std::byte* memory, Index bytes) {
   hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(machine(), cpu);
   if (thread == nullptr || bytes <= 0) return;

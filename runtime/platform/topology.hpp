@@ -31,6 +31,9 @@ struct Topology {
 /// Found once for the process.
 const Topology& topology();
 
+/// The same number for CPUs that share their nearest memory.
+int numa_node_of(int cpu);
+
 /// Has the untouched pages of a range come from the memory next to `cpu`. Only a wish.
 void place_near(int cpu, std::byte* memory, Index bytes);
 

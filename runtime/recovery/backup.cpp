@@ -1,5 +1,7 @@
 #include "runtime/recovery/backup.hpp"
 
+#include <numeric>
+
 namespace poolfft::runtime {
 namespace {
 
@@ -35,7 +37,8 @@ Backup::Backup(const tasks::Problem& problem, int rank, const std::vector<int>& 
   };
   while (shift_ < problem.ranks() && !leaves_every_host(shift_)) ++shift_;
   if (shift_ == problem.ranks()) shift_ = std::max(1, problem.ranks() / 2);
-  memory_ = std::make_shared<Memory>(Memory{Mapping{largest_side(rank)}, Mapping{largest_side(partner())}});
+  memory_ = std::make_shared<Memory>(Memory{Mapping{largest_side(rank)}, Mapping{largest_side(partner())},
+                                            Mapping{chunks_in_flight * chunk_bytes}});
 }
 
 Index Backup::largest_side(int rank) const {
@@ -55,14 +58,17 @@ void Backup::prepare(bool backward, const Argument& source) {
   partners_copy_ = Payload{{side.boxes[partner()]}, side.element_bytes}.packed_at(memory_->partners.data());
   outgoing_ = {chunks_of(side.boxes[rank_], side.element_bytes)};
   incoming_ = {chunks_of(side.boxes[partner()], side.element_bytes)};
+  free_chunks_.resize(chunks_in_flight);
+  std::iota(free_chunks_.begin(), free_chunks_.end(), 0);
   awaits_receipt_ = has_sent_receipt_ = false;
   receipts_done_ = 0;
 }
 
 bool Backup::advance(MpiTransport& transport, Recipient& call) {
   const auto start = [&](Kind kind, int peer, int tag, const Payload& payload,
-                         MpiTransport::Exposure exposure = MpiTransport::Exposure::direct) {
-    transport.start(call, {kind, peer, {.tag = tag}}, payload, exposure);
+                         int slot = scheduler::Transfer::no_slot) {
+    transport.start(call, {.kind = kind, .peer = peer, .tag = tag, .slot = slot, .bytes = payload.bytes()},
+                    payload);
   };
   if (!std::exchange(awaits_receipt_, true))
     start(Kind::fetch_receive, holder_of(rank_), MpiTransport::receipt_tag,
@@ -72,11 +78,14 @@ bool Backup::advance(MpiTransport& transport, Recipient& call) {
           within(partners_copy_, incoming_.chunks.tile(incoming_.started++)));
   while (outgoing_.has_room()) {
     const Box chunk = outgoing_.chunks.tile(outgoing_.started++);
+    const int slot = free_chunks_.back();
+    free_chunks_.pop_back();
+    const Payload part = within(source_, chunk);
+    const Payload copied =
+        own_copy_ ? within(*own_copy_, chunk) : part.packed_at(memory_->chunks.data() + slot * chunk_bytes);
     // If a device fails here, it does so again in the first task, which reports it.
-    if (own_copy_) std::ignore = copy(within(source_, chunk), within(*own_copy_, chunk));
-    start(Kind::commit_send, holder_of(rank_), MpiTransport::backup_tag,
-          within(own_copy_.value_or(source_), chunk),
-          own_copy_ ? MpiTransport::Exposure::direct : MpiTransport::Exposure::never);
+    std::ignore = copy(part, copied);
+    start(Kind::commit_send, holder_of(rank_), MpiTransport::backup_tag, copied, slot);
   }
   // A finished send may still be in a buffer that would die with its rank.
   if (incoming_.is_done() && !std::exchange(has_sent_receipt_, true))
@@ -86,10 +95,11 @@ bool Backup::advance(MpiTransport& transport, Recipient& call) {
 }
 
 void Backup::on_transfer_done(const scheduler::Transfer& transfer) {
-  if (transfer.portion.tag == MpiTransport::receipt_tag) {
+  if (transfer.tag == MpiTransport::receipt_tag) {
     ++receipts_done_;
   } else {
     ++(transfer.is_send() ? outgoing_ : incoming_).finished;
+    if (transfer.is_send()) free_chunks_.push_back(transfer.slot);
   }
 }
 

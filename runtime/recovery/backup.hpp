@@ -46,6 +46,8 @@ class Backup final : public Prologue {
   struct Memory {
     Mapping own;
     Mapping partners;
+    /// For the chunks in flight of a source that has no copy of its own: MPI never sees the caller's array.
+    Mapping chunks;
     std::array<std::byte, 2> receipts{};
   };
 
@@ -59,6 +61,7 @@ class Backup final : public Prologue {
   Payload source_;
   std::optional<Payload> own_copy_;
   Payload partners_copy_;
+  std::vector<int> free_chunks_;
   Stream outgoing_;
   Stream incoming_;
   bool awaits_receipt_ = false;

@@ -1,18 +1,19 @@
 #include "runtime/transport/mpi_transport.hpp"
 
-#include <cerrno>
 #include <cstddef>
 #include <cstring>
 
 #include "runtime/platform/waiting.hpp"
+#include "scheduler/protocol/exchange_plan.hpp"
 
 namespace poolfft::runtime {
 namespace {
 
 constexpr int control_tag = 0;
 constexpr int first_transfer_tag = 4;
-
-constexpr Index room_for_buffers = Index{24} << 20;
+constexpr int turns = 32;
+constexpr int first_pooled_tag = first_transfer_tag + turns * scheduler::planned_tags;
+static_assert(first_pooled_tag + 2 * TagPool::capacity < 32767);
 
 template <std::size_t Kind = 0>
 scheduler::Message decode(std::uint64_t kind, const std::byte* body) {
@@ -27,13 +28,19 @@ scheduler::Message decode(std::uint64_t kind, const std::byte* body) {
 
 }  // namespace
 
-MpiTransport::MpiTransport(const Communicator& communicator, bool synchronous_sends, Injector& injector,
-                           Trace& trace)
+MpiTransport::MpiTransport(const Communicator& communicator, Node& node, bool synchronous_sends,
+                           Injector& injector, Trace& trace)
     : communicator_(communicator),
       synchronous_sends_(synchronous_sends),
       injector_(injector),
       trace_(trace),
-      tags_(communicator.size()) {}
+      tags_(communicator.size()),
+      inboxes_(communicator.size()) {
+  if (node.nodes() == communicator.size()) return;
+  inbox_memory_ = node.allocate(sizeof(Inbox<Letter>));
+  for (std::size_t part = 0; part < node.size() && inbox_memory_->id != 0; ++part)
+    inboxes_[node.members()[part]] = reinterpret_cast<Inbox<Letter>*>(inbox_memory_->parts[part].data());
+}
 
 void MpiTransport::open(Recipient& call) {
   call.number_ = injector_.begin_call();
@@ -48,21 +55,31 @@ void MpiTransport::close(Recipient& call) {
 }
 
 int MpiTransport::new_tag(int peer) {
-  return first_transfer_tag + 2 * tags_[peer].take() + (communicator_.rank() < peer ? 0 : 1);
+  return first_pooled_tag + 2 * tags_[peer].take() + (communicator_.rank() < peer ? 0 : 1);
 }
 
-void MpiTransport::release_tag(int peer, int tag) { tags_[peer].release((tag - first_transfer_tag) / 2); }
+void MpiTransport::release_tag(int peer, int tag) { tags_[peer].release((tag - first_pooled_tag) / 2); }
+
+int MpiTransport::first_planned_tag(const Recipient& call) {
+  return first_transfer_tag + static_cast<int>(call.number_ % turns) * scheduler::planned_tags;
+}
+
+bool MpiTransport::shares_planned_tags(const Recipient& call) const {
+  return std::ranges::any_of(open_, [&](const Recipient* other) {
+    return other != &call && first_planned_tag(*other) == first_planned_tag(call);
+  });
+}
 
 template <class Body>
 MpiTransport::Item MpiTransport::wrap(int peer, Index call, std::size_t kind, const Body& body) {
-  if (spare_envelopes_.empty()) spare_envelopes_.push_back(&stores_->envelopes.emplace_back());
+  if (spare_envelopes_.empty()) spare_envelopes_.push_back(&envelopes_->emplace_back());
   Envelope* const envelope = spare_envelopes_.back();
   spare_envelopes_.pop_back();
   envelope->call = call;
   envelope->kind = kind;
   std::memcpy(envelope->body.data(), &body, sizeof body);
   return {nullptr,
-          {scheduler::Transfer::Kind::commit_send, peer, {.tag = control_tag}},
+          {scheduler::Transfer::Kind::commit_send, peer, control_tag},
           Payload::of_bytes(envelope, offsetof(Envelope, body) + sizeof body),
           envelope};
 }
@@ -71,39 +88,34 @@ void MpiTransport::send(Recipient& call, int peer, const scheduler::Message& mes
   Item item =
       std::visit([&](const auto& body) { return wrap(peer, call.number_, message.index(), body); }, message);
   item.call = &call;
+  if (post_to_inbox(item)) return spare_envelopes_.push_back(item.envelope);
   call.sent_.control_messages += 1;
   call.sent_.control_bytes += item.wire.bytes();
   dispatch(item);
 }
 
+bool MpiTransport::post_to_inbox(const Item& item) {
+  Inbox<Letter>* const inbox = inboxes_[item.transfer.peer];
+  return inbox != nullptr && inbox->post([&](Letter& letter) {
+    letter.sender = communicator_.rank();
+    std::memcpy(static_cast<void*>(&letter.envelope), item.envelope, item.wire.bytes());
+  });
+}
+
 void MpiTransport::send(int peer, const Notice& notice) { post(wrap(peer, 0, 0, notice)); }
 
 void MpiTransport::start(Recipient& call, const scheduler::Transfer& transfer, const Payload& payload,
-                         Exposure exposure) {
+                         bool is_callers) {
   Item item{&call, transfer, payload};
   item.started_at = trace_.is_on() ? now() : 0;
-  const bool is_unreachable =
-      payload.device != nullptr && (payload.device->description().kind != codelets::DeviceKind::cuda ||
-                                    !communicator_.network().takes_cuda_pointers());
-  if (is_unreachable || exposure == Exposure::never) {
-    item.buffer = stores_->buffers.take(payload.bytes(), INT64_MAX, payload.device);
-    // The call fails, but its peers still wait for this transfer.
-    if (item.buffer == nullptr) item.error = ENOMEM;
-    if (item.buffer == nullptr && is_unreachable)
-      item.wire.block = {payload.block.box, stores_->sink.data(), {}};
-  } else if (exposure == Exposure::avoided && payload.device == nullptr) {
-    item.buffer = stores_->buffers.take(payload.bytes(), room_for_buffers, nullptr);
-  }
-  if (item.buffer != nullptr) {
-    item.behind_buffer = payload;
-    item.wire = payload.packed_at(item.buffer->memory.data());
-    if (transfer.is_send()) item.error = copy(payload, item.wire);
-  }
-  item.is_synchronous = transfer.uses_buffer() && tags_[transfer.peer].is_scarce();
-  item.exposes_array = exposure != Exposure::direct && item.buffer == nullptr;
+  item.is_synchronous =
+      transfer.is_of_own_wave() && transfer.tag >= first_pooled_tag && tags_[transfer.peer].is_scarce();
+  item.exposes_array = is_callers;
   if (transfer.is_send()) {
-    call.sent_.messages += 1;
-    call.sent_.bytes += payload.bytes();
+    const bool is_vote_alone = transfer.is_opening && transfer.bytes == 0;
+    (is_vote_alone ? call.sent_.control_messages : call.sent_.messages) += 1;
+    call.sent_.bytes += transfer.bytes;
+    call.sent_.control_bytes += transfer.is_opening ? scheduler::vote_bytes : 0;
   }
   dispatch(item);
 }
@@ -125,7 +137,7 @@ void MpiTransport::post(const Item& item) {
   const Mode mode = !transfer.is_send()                         ? Mode::receive
                     : synchronous_sends_ || item.is_synchronous ? Mode::synchronous_send
                                                                 : Mode::send;
-  if (!communicator_.network().start(mode, transfer.peer, transfer.portion.tag, item.wire))
+  if (!communicator_.network().start(mode, transfer.peer, transfer.tag, item.wire))
     return note_failure(transfer.peer);
   items_.push_back(item);
 }
@@ -148,39 +160,48 @@ bool MpiTransport::deliver(int peer, const Envelope& envelope) {
   return envelope.call <= calls_;
 }
 
+void MpiTransport::accept(int peer, const Envelope& envelope) {
+  if (!deliver(peer, envelope)) for_later_calls_.emplace_back(peer, envelope);
+}
+
 bool MpiTransport::receive_messages() {
   bool any =
       std::erase_if(for_later_calls_, [&](const auto& kept) { return deliver(kept.first, kept.second); }) > 0;
+  if (Inbox<Letter>* const inbox = inboxes_[communicator_.rank()])
+    any = inbox->collect([&](const Letter& letter) { accept(letter.sender, letter.envelope); }) || any;
+  // Each call of MPI's goes through all its connections.
+  constexpr unsigned polls_between_probes = 16;
+  if (!open_.empty() && std::ranges::none_of(open_, &Recipient::expects_messages) &&
+      polls_ % polls_between_probes != 0)
+    return any;
   for (Envelope envelope;; any = true) {
     const auto [state, peer] =
         communicator_.network().receive(control_tag, std::as_writable_bytes(std::span{&envelope, 1}));
     if (state == Network::State::failed) note_failure(peer);
     if (state != Network::State::done) return any;
-    if (!deliver(peer, envelope)) for_later_calls_.emplace_back(peer, envelope);
+    accept(peer, envelope);
   }
 }
 
 void MpiTransport::finish(const Item& item) {
   if (item.envelope != nullptr) spare_envelopes_.push_back(item.envelope);
-  if (item.buffer != nullptr) item.buffer->is_used = false;
+
   if (item.call == nullptr) return;
   --item.call->in_flight_;
   if (item.envelope != nullptr) return;
   const scheduler::Transfer& transfer = item.transfer;
-  if (transfer.uses_buffer() && transfer.portion.tag >= first_transfer_tag) {
+  if (transfer.is_of_own_wave() && transfer.tag >= first_pooled_tag) {
     if (transfer.is_send() && !item.is_synchronous) {
-      item.call->unconfirmed_.emplace_back(transfer.peer, transfer.portion.tag);
+      item.call->unconfirmed_.emplace_back(transfer.peer, transfer.tag);
     } else {
-      release_tag(transfer.peer, transfer.portion.tag);
+      release_tag(transfer.peer, transfer.tag);
     }
   }
-  const int error =
-      item.buffer != nullptr && !transfer.is_send() ? copy(item.wire, item.behind_buffer) : item.error;
   if (trace_.is_on()) {
-    const char* const name = transfer.portion.tag < first_transfer_tag ? "backup" : transfer.name();
-    trace_.add_transfer(name, item.started_at, now(), item.call->number_, transfer.peer, item.wire.bytes());
+    const char* const name = transfer.tag < first_transfer_tag ? "backup" : transfer.name();
+    trace_.add_transfer(name, item.started_at, now(), item.call->number_, transfer.peer, transfer.bytes);
   }
-  item.call->on_transfer_done(transfer, error);
+  item.call->on_transfer_done(transfer);
 }
 
 MpiTransport::Progress MpiTransport::complete_requests() {
@@ -193,7 +214,7 @@ MpiTransport::Progress MpiTransport::complete_requests() {
       done.call = nullptr;
     }
     progress.any = true;
-    if (done.envelope == nullptr) progress.bytes_transferred += done.wire.bytes();
+    progress.bytes_transferred += done.transfer.bytes;
     finish(done);
   }
   return progress;
@@ -215,7 +236,7 @@ MpiTransport::Progress MpiTransport::poll() {
 void MpiTransport::abandon() {
   open_.clear();
   held_back_.clear();
-  keep_for_ever(stores_);
+  keep_for_ever(envelopes_);
   for (std::size_t index = 0; index < items_.size(); ++index) {
     items_[index].call = nullptr;
     if (!items_[index].transfer.is_send()) communicator_.network().cancel(index);

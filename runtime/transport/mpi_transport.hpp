@@ -1,4 +1,4 @@
-// The scheduler's messages and transfers, on two-sided MPI.
+// The scheduler's messages and transfers, on two-sided MPI. Messages within a node go through shared memory.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,10 @@
 
 #include "runtime/injection/injector.hpp"
 #include "runtime/memory/payload.hpp"
-#include "runtime/memory/staging_buffers.hpp"
+
 #include "runtime/observation/counters.hpp"
-#include "runtime/transport/communicator.hpp"
+#include "runtime/transport/inbox.hpp"
+#include "runtime/transport/node.hpp"
 #include "runtime/transport/tag_pool.hpp"
 #include "scheduler/protocol/messages.hpp"
 
@@ -21,8 +22,9 @@ class Recipient {
  public:
   virtual ~Recipient() = default;
   virtual void on_message(int peer, const scheduler::Message& message) = 0;
-  /// `error` is 0 or an errno, from a copy to or from a device or for lack of a staging buffer.
-  virtual void on_transfer_done(const scheduler::Transfer& transfer, int error) = 0;
+  virtual void on_transfer_done(const scheduler::Transfer& transfer) = 0;
+  /// Otherwise only an alarm or a heartbeat can come, and those are in no hurry.
+  [[nodiscard]] virtual bool expects_messages() const = 0;
 
   /// From 1, and alike on all ranks.
   [[nodiscard]] Index number() const { return number_; }
@@ -60,7 +62,9 @@ class MpiTransport {
   static constexpr int backup_tag = 1;
   static constexpr int receipt_tag = 2;
 
-  MpiTransport(const Communicator& communicator, bool synchronous_sends, Injector& injector, Trace& trace);
+  /// Collective.
+  MpiTransport(const Communicator& communicator, Node& node, bool synchronous_sends, Injector& injector,
+               Trace& trace);
 
   void open(Recipient& call);
   void close(Recipient& call);
@@ -68,14 +72,13 @@ class MpiTransport {
 
   void send(Recipient& call, int peer, const scheduler::Message& message);
   [[nodiscard]] int new_tag(int peer);
+  /// The first of the tags for a call's planned messages. Calls take turns at them.
+  [[nodiscard]] static int first_planned_tag(const Recipient& call);
+  [[nodiscard]] bool shares_planned_tags(const Recipient& call) const;
 
-  enum class Exposure {
-    direct,  ///< The plan's own memory, which MPI may keep for ever.
-    /// The caller's, which MPI sees only where buffers would take too much room.
-    avoided,
-    never,
-  };
-  void start(Recipient& call, const scheduler::Transfer& transfer, const Payload& payload, Exposure exposure);
+  /// After a loss, MPI may keep the payload's memory for ever. That matters where it `is_callers`.
+  void start(Recipient& call, const scheduler::Transfer& transfer, const Payload& payload,
+             bool is_callers = false);
 
   struct Progress {
     bool any = false;
@@ -101,22 +104,17 @@ class MpiTransport {
     std::uint64_t kind = 0;
     std::array<std::byte, std::max(sizeof(scheduler::Message), sizeof(Notice))> body{};
   };
-  /// What MPI may touch. It outlives the runtime where requests were abandoned.
-  struct Stores {
-    std::deque<Envelope> envelopes;
-    StagingBuffers buffers;
-    std::array<std::byte, 16> sink{};
+  struct alignas(scheduler::cache_line_bytes) Letter {
+    int sender = 0;
+    Envelope envelope;
   };
   struct Item {
     Recipient* call = nullptr;
     scheduler::Transfer transfer;  // Of an envelope, only the peer and the tag mean something.
     Payload wire;
     Envelope* envelope = nullptr;
-    StagingBuffers::Buffer* buffer = nullptr;
-    Payload behind_buffer;
     bool exposes_array = false;
     bool is_synchronous = false;
-    int error = 0;
     double started_at = 0;
   };
 
@@ -127,6 +125,8 @@ class MpiTransport {
   void finish(const Item& item);
   void release_tag(int peer, int tag);
   bool deliver(int peer, const Envelope& envelope);
+  bool post_to_inbox(const Item& item);
+  void accept(int peer, const Envelope& envelope);
   bool receive_messages();
   Progress complete_requests();
   void note_failure(int peer = Network::Arrival::unknown_peer);
@@ -139,7 +139,10 @@ class MpiTransport {
   Index calls_ = 0;
   std::vector<Recipient*> open_;
   std::vector<TagPool> tags_;  // For each peer.
-  std::shared_ptr<Stores> stores_ = std::make_shared<Stores>();
+  /// They outlive the runtime where requests were abandoned.
+  std::shared_ptr<std::deque<Envelope>> envelopes_ = std::make_shared<std::deque<Envelope>>();
+  std::shared_ptr<Segment> inbox_memory_;
+  std::vector<Inbox<Letter>*> inboxes_;  // For each rank; null where it is on another node.
   std::vector<Envelope*> spare_envelopes_;
   std::vector<std::pair<int, Envelope>> for_later_calls_;
   std::multimap<double, Item> held_back_;

@@ -10,7 +10,7 @@ namespace poolfft::runtime {
 class TagPool {
  public:
   /// For each of the two ranks, within the 32,767 that every MPI offers.
-  static constexpr int capacity = 16000;
+  static constexpr int capacity = 12000;
 
   [[nodiscard]] int take() {
     assert(used() < capacity);

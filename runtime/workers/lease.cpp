@@ -11,7 +11,7 @@ std::optional<scheduler::Claim> Lease::work(int worker, scheduler::Claim claim, 
   const bool modes_differ = mode_ != own_mode;
   if (modes_differ) mode_.apply_to_this_thread();
   std::optional next = claim;
-  while (next && next->run.stage == claim.run.stage) {
+  while (next && next->run.stage == claim.run.stage && (next->copy == nullptr) == (claim.copy == nullptr)) {
     if (source_.execute(worker, *next)) wake_workers();
     next = deadline > 0 && now() < deadline ? source_.claim(worker) : std::nullopt;
   }

@@ -9,12 +9,25 @@ namespace {
 /// A graph of many transforms has hundreds of stages, and only the first few ready ones matter.
 constexpr std::size_t most_candidates = 8;
 
+constexpr std::size_t most_queued_copies = 1024;
+/// From this many cores on, answering other nodes at once gains more than the calling thread's copies do, and
+/// from the second number on more than its tasks do.
+constexpr int cores_that_copy_for_caller = 4;
+constexpr int cores_that_work_for_caller = 12;
+
+Index most_wave_tasks(const tasks::Graph& graph) {
+  Index most = 1;
+  for (const tasks::Stage& stage : graph.stages) most = std::max(most, stage.wave_tasks);
+  return most;
+}
+
 }  // namespace
 
-Dispatcher::Dispatcher(const Pool& pool, Waves& waves, Speeds& speeds, const WorkerSet& worker_set,
+Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const WorkerSet& worker_set,
                        const Policy& policy)
     : pool_(pool),
-      waves_(waves),
+      waves_(most_waves, most_wave_tasks(pool.graph())),
+      copies_(pool.spans_nodes() ? most_queued_copies : 0),
       speeds_(speeds),
       worker_set_(worker_set),
       policy_(policy),
@@ -31,8 +44,14 @@ Dispatcher::Dispatcher(const Pool& pool, Waves& waves, Speeds& speeds, const Wor
     Worker& worker = workers_[number];
     worker.random = Random{}.split(pool.rank()).split(number);
     worker.candidates.reserve(most_candidates);
-    worker.last_neighbour = std::ranges::find(pool.members(), pool.rank()) - pool.members().begin();
+    worker.neighbours_done.resize(pool.members().size() > 1 ? pool.stages() : 0);
   }
+  // Each starts with the rank after it, so that they do not all turn to the same one.
+  std::ranges::rotate_copy(pool.members(), std::ranges::find(pool.members(), pool.rank()) + 1,
+                           std::back_inserter(neighbours_));
+  neighbours_.pop_back();
+  std::ranges::stable_partition(neighbours_,
+                                [&](int other) { return worker_set.are_near(pool.rank(), other); });
 }
 
 void Dispatcher::set_form(int worker, int stage, bool has_form) {
@@ -43,7 +62,11 @@ void Dispatcher::reset(const Circumstances& circumstances) {
   circumstances_ = circumstances;
   caller_is_away_.store(false, std::memory_order_relaxed);
   gates_.close();
-  for (Worker& worker : workers_) worker.claims = 0;
+  set_transferring(false);
+  for (Worker& worker : workers_) {
+    worker.claims = 0;
+    std::ranges::fill(worker.neighbours_done, 0);
+  }
 }
 
 void Dispatcher::open() {
@@ -59,7 +82,6 @@ void Dispatcher::open() {
       break;
     }
   }
-  gates_.open_up_to(0);
 }
 
 bool Dispatcher::is_able(int worker, int stage) const {
@@ -100,7 +122,18 @@ Dispatcher::Share Dispatcher::share_of(int worker, int stage) const {
   return share;
 }
 
+bool Dispatcher::may_copy(int worker) const {
+  if (circumstances_.is_delegated) return true;
+  if (worker > 0)
+    return !circumstances_.caller_is_alone && !worker_set_.is_device(worker) && worker_set_.is_active(worker);
+  return circumstances_.caller_is_alone || worker_set_.active_cores() < cores_that_copy_for_caller ||
+         caller_copies_.load(std::memory_order_relaxed);
+}
+
 std::optional<Claim> Dispatcher::claim(int worker) {
+  // Other nodes wait for these.
+  if (const Copy* const copy = !copies_.is_empty() && may_copy(worker) ? copies_.take() : nullptr)
+    return Claim{.run = copy->side.run, .copy = copy};
   if (auto claim = retries_.take([&](const RetryQueue::Entry& entry) { return may_take(worker, entry); }))
     return claim;
   if (std::optional<Claim> claim = claim_from_waves(worker)) return claim;
@@ -141,7 +174,7 @@ std::optional<Claim> Dispatcher::claim_from_waves(int worker) {
     const std::optional<Index> task = take(worker, stage, wave.ready, wave.size.load(), false);
     if (!task) continue;
     if (wave.run.stage != stage) {
-      wave.ready.insert(*task);
+      wave.ready.put_back(*task);
       continue;
     }
     Claim claim{{stage, wave.run.home, wave.run.first + *task}, oldest};
@@ -165,22 +198,29 @@ std::optional<Candidate> Dispatcher::candidate_in(const Pool::Queue& queue) cons
   return candidate;
 }
 
+std::optional<Candidate> Dispatcher::candidate_at_neighbours(int worker, int stage) {
+  std::size_t& done = workers_[worker].neighbours_done[stage];
+  for (std::size_t place = done; place < neighbours_.size(); ++place) {
+    const Pool::Queue& queue = pool_.queue(stage, neighbours_[place]);
+    if (std::optional<Candidate> candidate = candidate_in(queue)) return candidate;
+    if (place == done && (queue.crosses_nodes || queue.unclaimed() == 0)) ++done;
+  }
+  return std::nullopt;
+}
+
 void Dispatcher::list_candidates(int worker) {
   Worker& own = workers_[worker];
   own.candidates.clear();
-  const std::span<const int> members = pool_.members();
   for (const int stage : by_priority_) {
     const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
+    // A worker that has found a task does not go through a whole node for later ones.
+    const bool looks_around = !neighbours_.empty() && policy_.balances() &&
+                              std::ranges::all_of(own.candidates, &Candidate::needs_copies);
     // A closed gate reads counters that other workers keep changing, so it is asked last.
-    if ((members.size() == 1 && queue.ready.size() == 0) || !may_run(worker, stage) || !gates_.is_open(stage))
+    if ((!looks_around && queue.ready.size() == 0) || !may_run(worker, stage) || !gates_.is_open(stage))
       continue;
     std::optional<Candidate> candidate = candidate_in(queue);
-    for (std::size_t i = 0; !candidate && members.size() > 1 && policy_.balances() && i < members.size();
-         ++i) {
-      const std::size_t neighbour = (own.last_neighbour + i) % members.size();
-      candidate = candidate_in(pool_.queue(stage, members[neighbour]));
-      if (candidate) own.last_neighbour = neighbour;
-    }
+    if (!candidate && looks_around) candidate = candidate_at_neighbours(worker, stage);
     if (candidate && !should_stay_free(worker, stage) && !should_decline(worker, stage))
       own.candidates.push_back(*candidate);
     if (own.candidates.size() == most_candidates && policy_.balances()) return;
@@ -188,7 +228,7 @@ void Dispatcher::list_candidates(int worker) {
 }
 
 /// A worker starts on its own share, whose pages are near it and whose tasks follow each other in memory.
-/// Then it takes from the far end of the others' shares.
+/// Then it takes from the far end of the others' shares, first in its own NUMA node.
 std::optional<Index> Dispatcher::take(int worker, int stage, const ReadySet& ready, Index size,
                                       bool in_order) const {
   if (!policy_.fixed_shares()) {
@@ -199,9 +239,14 @@ std::optional<Index> Dispatcher::take(int worker, int stage, const ReadySet& rea
   const auto share_start = [&](Index number) { return tasks::divide_up(size * number, share.count); };
   std::optional<Index> task = ready.take_lowest(share_start(share.place), share_start(share.place + 1));
   if (task || policy_.fixed_shares()) return task;
-  const Index next_share_end = share_start((share.place + 1) % share.count + 1);
-  task = ready.take_highest(0, next_share_end);
-  return task ? task : ready.take_highest(next_share_end, size);
+  for (const auto [first, end] :
+       {worker_set_.cores_near(worker), WorkerSet::Range{0, static_cast<int>(share.count)}}) {
+    if (task || first == end || end > share.count) continue;
+    const Index next_share_end = share_start(first + (share.place - first + 1) % (end - first) + 1);
+    task = ready.take_highest(share_start(first), next_share_end);
+    if (!task) task = ready.take_highest(next_share_end, share_start(end));
+  }
+  return task;
 }
 
 std::optional<Claim> Dispatcher::claim_from(int worker, const Candidate& candidate, bool anywhere) {
@@ -216,13 +261,13 @@ std::optional<Claim> Dispatcher::claim_from(int worker, const Candidate& candida
   if (!task) return std::nullopt;
   Claim claim{{candidate.stage, candidate.home, *task}};
   if (worker_set_.is_device(worker)) extend(worker, claim.run, queue.ready, 0, size);
-  queue.claimed->fetch_add(claim.run.count);
+
   return claim;
 }
 
 void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index offset, Index size) {
-  // The staging for a neighbour's private array holds one task.
-  if (circumstances_.neighbours_need_copies) return;
+  // The staging for a neighbour's private array, or for rounded values, holds one task.
+  if (circumstances_.neighbours_need_copies || pool_.graph().stages[run.stage].rounded_width > 0) return;
   const tasks::Tiling tasks = pool_.graph().stages[run.stage].tasks(run.home);
   const Index own = run.first - offset;
   if (policy_.fixed_shares()) {
@@ -231,7 +276,7 @@ void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index o
         run.first, std::max<Index>(1, tasks::divide_up(size * (share.place + 1), share.count) - own));
     while (run.count < wanted && ready.take(own + run.count)) ++run.count;
     const Index taken = std::exchange(run.count, tasks.run_from(run.first, run.count));
-    return ready.insert(own + run.count, taken - run.count);
+    return ready.put_back(own + run.count, taken - run.count);
   }
 
   // Half of what would let all workers end together, so that a wrong estimate can still be made up for.
@@ -244,7 +289,7 @@ void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index o
       tasks.run_until(end, std::clamp<Index>(static_cast<Index>(others > 0 ? fair / 2 : fair), 1, own + 1));
   while (run.count < wanted && ready.take(own - run.count)) ++run.count;
   const Index taken = std::exchange(run.count, tasks.run_until(end, run.count));
-  ready.insert(own + 1 - taken, taken - run.count);
+  ready.put_back(own + 1 - taken, taken - run.count);
   run.first = end - run.count;
 }
 
@@ -274,14 +319,17 @@ double Dispatcher::cost_left_with(int stage) const {
   return cost;
 }
 
-/// Other nodes wait for the calling thread's answers for as long as its task lasts. On a slow rank with other
-/// workers, that costs them more than the task gains.
+/// Other nodes wait for the calling thread's answers for as long as its task lasts. On a rank with many
+/// workers, or a slow one with a few, that costs them more than the task gains.
 bool Dispatcher::should_stay_free(int worker, int stage) const {
   if (worker != 0 || !pool_.spans_nodes() || caller_is_away_ || circumstances_.is_delegated ||
-      speeds_.slowness() < 2)
+      circumstances_.caller_is_alone)
     return false;
+  const bool has_plenty = worker_set_.active_cores() >= cores_that_work_for_caller &&
+                          !policy_.fixed_shares() && is_transferring_.load(std::memory_order_relaxed);
+  if (!has_plenty && (worker_set_.workers() < 3 || speeds_.slowness() < 2)) return false;
   int equals = 0;
-  for (int other = 1; other < worker_set_.workers(); ++other) {
+  for (int other = 1; other < worker_set_.workers() && equals < 2; ++other) {
     // A slower one might leave the task to this thread.
     if (is_able(other, stage) && speeds_.recent_pace(other) <= clearly_slower * speeds_.recent_pace(0))
       ++equals;
@@ -296,13 +344,24 @@ bool Dispatcher::should_decline(int worker, int stage) {
   Worker& own = workers_[worker];
   const double pace = speeds_.recent_pace(worker);
   const auto is_slow = [&] { return own.best_pace > 0 && pace > clearly_slower * own.best_pace; };
-  // Reading all workers' paces costs a cache miss each, so a fast worker does it only now and then.
-  if (own.claims % 8 == 0 || is_slow()) look_at_others(worker, stage);
-  return is_slow() && task_cost_[stage] * pace > std::max(cost_left_with(stage) / own.others_speed,
-                                                          task_cost_[stage] * own.best_pace);
+  const auto is_too_slow = [&] {
+    return is_slow() && task_cost_[stage] * pace > std::max(cost_left_with(stage) / own.others_speed,
+                                                            task_cost_[stage] * own.best_pace);
+  };
+  // Reading all workers' paces costs a cache miss each, so it is done seldom, and before declining.
+  if (own.claims % std::max(8, worker_set_.workers()) == 0 || is_too_slow()) look_at_others(worker, stage);
+  return is_too_slow();
+}
+
+bool Dispatcher::finish_copy(int worker, const Copy& copy, double seconds) {
+  speeds_.record_copy(worker, seconds);
+  const bool released = pool_.count_copied(copy.side, copy.portion->piece, copy.box);
+  copy.unfinished->fetch_sub(1);
+  return released;
 }
 
 bool Dispatcher::finish(int worker, const Claim& claim, double seconds) {
+  if (claim.copy != nullptr) return finish_copy(worker, *claim.copy, seconds);
   const tasks::Stage& stage = pool_.graph().stages[claim.run.stage];
   const Box region = pool_.region(claim.run);
   // Nothing tells what a user's function should cost.
@@ -311,14 +370,14 @@ bool Dispatcher::finish(int worker, const Claim& claim, double seconds) {
 
   bool released = false;
   for (const int value : std::span{stage.sources}.first(stage.counts_reads ? stage.sources.size() : 0)) {
-    for (const tasks::Piece& piece : pool_.pieces(value)) {
+    for (const tasks::Piece& piece : pool_.pieces(value, claim.run.home, region)) {
       const Index points = intersection(piece.box, region).size();
       if (points > 0) released = pool_.count_read(claim.run.stage, piece.rank, points) || released;
     }
   }
   const Box written = stage.written(region);
   for (const int value : stage.destinations) {
-    for (const tasks::Piece& piece : pool_.pieces(value)) {
+    for (const tasks::Piece& piece : pool_.pieces(value, claim.run.home, written)) {
       const Box stored = intersection(piece.box, written);
       if (!stored.empty()) released = pool_.land(claim.run.stage, value, piece.rank, stored) || released;
     }

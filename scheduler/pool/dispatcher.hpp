@@ -19,14 +19,18 @@ namespace poolfft::scheduler {
 /// thread.
 class Dispatcher {
  public:
-  Dispatcher(const Pool& pool, Waves& waves, Speeds& speeds, const WorkerSet& worker_set,
+  /// It has room for `most_waves` at a time.
+  Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const WorkerSet& worker_set,
              const Policy& policy);
 
   [[nodiscard]] const Pool& pool() const { return pool_; }
   [[nodiscard]] Waves& waves() const { return waves_; }
+  [[nodiscard]] CopyQueue& copies() const { return copies_; }
   [[nodiscard]] Speeds& speeds() const { return speeds_; }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] Gates& gates() const { return gates_; }
+  /// The other ranks of the node, the nearest first.
+  [[nodiscard]] std::span<const int> neighbours() const { return neighbours_; }
 
   /// Whether a device has a form of a stage. At first none has.
   void set_form(int worker, int stage, bool has_form);
@@ -41,13 +45,20 @@ class Dispatcher {
   };
   /// Before a call, while no worker looks.
   void reset(const Circumstances& circumstances);
-  /// Once all ranks have joined.
+  /// Once all ranks of the node have joined. The gates stay as they are.
   void open();
 
   /// While the host has the calling thread, nothing is kept for worker 0: it gets only what no other can run.
   void set_caller_away(bool is_away) { caller_is_away_ = is_away; }
 
-  /// One task for a core, and for a device as many neighbouring ones as suit its speed.
+  /// The calling thread leaves copies to the other cores where there are several, unless this is set.
+  void set_caller_copies(bool copies) { caller_copies_.store(copies, std::memory_order_relaxed); }
+  /// While messages are on their way, a calling thread among many workers only sees to those.
+  void set_transferring(bool is_transferring) {
+    is_transferring_.store(is_transferring, std::memory_order_relaxed);
+  }
+
+  /// A copy or one task for a core, and for a device as many neighbouring ones as suit its speed.
   [[nodiscard]] std::optional<Claim> claim(int worker);
   /// After the task has stored its result. True if other tasks may have become ready.
   bool finish(int worker, const Claim& claim, double seconds);
@@ -61,7 +72,8 @@ class Dispatcher {
   struct alignas(cache_line_bytes) Worker {
     Random random;
     std::vector<Candidate> candidates;
-    std::size_t last_neighbour = 0;
+    /// For each stage, how many of the nearest neighbours have no task left.
+    std::vector<std::size_t> neighbours_done;
     Index claims = 0;
     double best_pace = 0;
     double others_speed = 0;
@@ -78,11 +90,14 @@ class Dispatcher {
   [[nodiscard]] bool may_take(int worker, const RetryQueue::Entry& entry) const;
   [[nodiscard]] Share share_of(int worker, int stage) const;
 
+  [[nodiscard]] bool may_copy(int worker) const;
   [[nodiscard]] std::optional<Claim> claim_from_waves(int worker);
+  [[nodiscard]] std::optional<Candidate> candidate_at_neighbours(int worker, int stage);
   void list_candidates(int worker);
   [[nodiscard]] std::optional<Candidate> candidate_in(const Pool::Queue& queue) const;
   [[nodiscard]] std::optional<Index> take(int worker, int stage, const ReadySet& ready, Index size,
                                           bool in_order) const;
+  [[nodiscard]] bool finish_copy(int worker, const Copy& copy, double seconds);
   [[nodiscard]] std::optional<Claim> claim_from(int worker, const Candidate& candidate, bool anywhere);
   /// Adds to a device's claimed task as many of its neighbours in `ready` as suit the device. Bit 0 of
   /// `ready` is task `offset`.
@@ -94,7 +109,8 @@ class Dispatcher {
   [[nodiscard]] bool should_decline(int worker, int stage);
 
   const Pool& pool_;
-  Waves& waves_;
+  mutable Waves waves_;
+  mutable CopyQueue copies_;
   Speeds& speeds_;
   const WorkerSet& worker_set_;
   const Policy& policy_;
@@ -102,10 +118,14 @@ class Dispatcher {
   RetryQueue retries_;
   std::vector<Worker> workers_;
   std::vector<int> by_priority_;
+  std::vector<int> neighbours_;
   std::vector<double> task_cost_;            // Of a whole tile of each stage.
   std::vector<std::atomic<bool>> has_form_;  // For each worker and stage.
   Circumstances circumstances_;
   std::atomic<bool> caller_is_away_{false};
+  // Written in each poll, and so apart from what all workers read.
+  alignas(cache_line_bytes) std::atomic<bool> caller_copies_{false};
+  std::atomic<bool> is_transferring_{false};
 };
 
 }  // namespace poolfft::scheduler

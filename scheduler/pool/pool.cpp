@@ -1,5 +1,7 @@
 #include "scheduler/pool/pool.hpp"
 
+#include <utility>
+
 namespace poolfft::scheduler {
 
 Pool::Part Pool::lay_out(const tasks::Graph& graph, int rank, std::byte* memory) {
@@ -22,7 +24,7 @@ Pool::Part Pool::lay_out(const tasks::Graph& graph, int rank, std::byte* memory)
     Queue queue{static_cast<int>(part.queues.size()), rank, stage.tasks(rank)};
     if (std::byte* const bitmap = reserve(ReadySet::bytes_for(queue.tasks.size())))
       queue.ready = ReadySet{bitmap};
-    queue.claimed = counters(1);
+
     const bool waits = std::ranges::any_of(stage.sources, [&](int value) { return has_joins[value]; });
     queue.arrived = counters(waits ? queue.tasks.size() : 0);
     queue.partials =
@@ -86,18 +88,29 @@ Index Pool::expected_points(const tasks::Stage& stage) const {
 }
 
 const Pool::Part& Pool::part_of(int member) const {
+  const auto place = static_cast<std::size_t>(member - members_[0]);
+  if (place < members_.size() && members_[place] == member) return parts_[place];
   return parts_[std::ranges::lower_bound(members_, member) - members_.begin()];
 }
 
+std::span<const tasks::Piece> Pool::pieces(int value, int home, const Box& region) const {
+  const tasks::Value& own = graph_.values[value];
+  constexpr std::size_t few = 4;
+  if (pieces_[value].size() <= few || !is_member(home) || intersection(own.owners[home], region) != region)
+    return pieces_[value];
+  return own.pieces_of(home);
+}
+
 Box Pool::region(const TaskRun& run) const {
-  return graph_.stages[run.stage].tasks(run.home).run(run.first, run.count);
+  return is_member(run.home) ? queue(run.stage, run.home).tasks.run(run.first, run.count)
+                             : graph_.region(run);
 }
 
 /// What lies on other nodes is awaited there, by whoever is asked for it.
 Index Pool::awaited_points(const Queue& queue, const Box& region) const {
   if (!queue.crosses_nodes) return region.size() * awaited_sources_[queue.stage];
   Index points = 0;
-  for (const tasks::Piece& piece : pieces_[graph_.stages[queue.stage].source()])
+  for (const tasks::Piece& piece : pieces(graph_.stages[queue.stage].source(), queue.home, region))
     points += intersection(piece.box, region).size();
   return points;
 }
@@ -138,28 +151,32 @@ std::optional<TaskRun> Pool::last_ready(const Queue& queue, Index limit) {
 }
 
 bool Pool::claim(const TaskRun& run) const {
-  const Queue& from = queue(run.stage, run.home);
-  for (Index taken = 0; taken < run.count; ++taken) {
-    if (from.ready.take(run.first + taken)) continue;
-    from.ready.insert(run.first, taken);
-    return false;
-  }
-  from.claimed->fetch_add(run.count);
-  return true;
+  return queue(run.stage, run.home).ready.take_all(run.first, run.count);
+}
+
+/// A join may release thousands of tasks while all other workers wait, so neighbours are inserted together.
+bool Pool::release_in(const Queue& readers, const Box& cell) const {
+  constexpr Index most_together = 64;
+  Index first = 0;
+  Index count = 0;
+  readers.tasks.for_each_overlap(cell, [&](Index task, const Box& overlap) {
+    const Index awaited = awaited_points(readers, readers.tasks.tile(task));
+    if (overlap.size() < awaited &&
+        readers.arrived[task].fetch_add(overlap.size()) + overlap.size() < awaited)
+      return;
+    if (task != first + count || count == most_together) {
+      readers.ready.insert(std::exchange(first, task), std::exchange(count, 0));
+    }
+    ++count;
+  });
+  readers.ready.insert(first, count);
+  return count > 0;
 }
 
 bool Pool::release_readers(int value, const Box& cell) const {
   bool released = false;
   for (const int stage : readers_[value]) {
-    for (const Part& part : parts_) {
-      const Queue& readers = part.queues[stage];
-      readers.tasks.for_each_overlap(cell, [&](Index task, const Box& overlap) {
-        const Index awaited = awaited_points(readers, readers.tasks.tile(task));
-        if (readers.arrived[task].fetch_add(overlap.size()) + overlap.size() < awaited) return;
-        readers.ready.insert(task);
-        released = true;
-      });
-    }
+    for (const Part& part : parts_) released = release_in(part.queues[stage], cell) || released;
   }
   return released;
 }
@@ -186,6 +203,13 @@ bool Pool::land(int stage, int value, int owner, const Box& region) const {
 
 bool Pool::count_read(int stage, int owner, Index points) const {
   return graph_.stages[stage].counts_reads && advance(stage, part_of(owner), points);
+}
+
+bool Pool::count_copied(const tasks::WaveSide& side, int piece, const Box& box) const {
+  const int value = side.value(graph_);
+  const int owner = graph_.values[value].pieces[piece].rank;
+  return side.is_fetch ? count_read(side.run.stage, owner, box.size())
+                       : land(side.run.stage, value, owner, box);
 }
 
 bool Pool::holds(int value, int owner, const Box& region) const {

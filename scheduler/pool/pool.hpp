@@ -12,14 +12,7 @@
 
 namespace poolfft::scheduler {
 
-/// Consecutive tasks of one stage and home, whose union is a box.
-struct TaskRun {
-  int stage = 0;
-  int home = 0;
-  Index first = 0;
-  Index count = 1;
-  bool operator==(const TaskRun&) const = default;
-};
+using tasks::TaskRun;
 
 /// One rank's view of its node's pool for one graph. Any thread may call any function.
 ///
@@ -41,14 +34,14 @@ class Pool {
     /// Its tasks need messages, and so run only in waves.
     bool crosses_nodes = false;
     ReadySet ready;
-    Counter* claimed = nullptr;
+
     /// For each task, the points of its sources that the node's joins have released.
     Counter* arrived = nullptr;
     /// For each task, what it adds to a reduction. Combining these in order gives the same bits however the
     /// tasks were scheduled.
     double* partials = nullptr;
 
-    [[nodiscard]] Index unclaimed() const { return tasks.size() - claimed->load(); }
+    [[nodiscard]] Index unclaimed() const { return tasks.size() - ready.taken(); }
   };
 
   [[nodiscard]] const tasks::Graph& graph() const { return graph_; }
@@ -62,9 +55,13 @@ class Pool {
   [[nodiscard]] bool spans_nodes() const { return members_.size() < nodes_.size(); }
   /// The pieces of a value that lie on this node.
   [[nodiscard]] std::span<const tasks::Piece> pieces(int value) const { return pieces_[value]; }
+  /// At least those of them that meet `region`, which a task of `home` reads or writes.
+  [[nodiscard]] std::span<const tasks::Piece> pieces(int value, int home, const Box& region) const;
 
   [[nodiscard]] const Queue& queue(int stage, int home) const { return part_of(home).queues[stage]; }
   [[nodiscard]] Box region(const TaskRun& run) const;
+  /// Whether another stage writes what this one reads.
+  [[nodiscard]] bool awaits_sources(int stage) const { return awaited_sources_[stage] > 0; }
 
   /// Makes ready those of this rank's tasks that wait for nothing on this node.
   void open() const;
@@ -82,6 +79,9 @@ class Pool {
   [[nodiscard]] bool land(int stage, int value, int owner, const Box& region) const;
   /// The same for points that a stage has read.
   [[nodiscard]] bool count_read(int stage, int owner, Index points) const;
+
+  /// The one or the other, for some of a member's piece that another node's wave has fetched or committed.
+  [[nodiscard]] bool count_copied(const tasks::WaveSide& side, int piece, const Box& box) const;
 
   /// Whether `region` of a member's part of a value is complete.
   [[nodiscard]] bool holds(int value, int owner, const Box& region) const;
@@ -130,6 +130,7 @@ class Pool {
   [[nodiscard]] Index expected_points(const tasks::Stage& stage) const;
   [[nodiscard]] Index awaited_points(const Queue& queue, const Box& region) const;
   bool release_readers(int value, const Box& cell) const;
+  bool release_in(const Queue& readers, const Box& cell) const;
   bool advance(int stage, const Part& part, Index points) const;
 
   const tasks::Graph& graph_;

@@ -25,23 +25,45 @@ Index ReadySet::bytes_for(Index tasks) {
 }
 
 ReadySet::ReadySet(std::byte* memory)
-    : count_(reinterpret_cast<Counter*>(memory)),
+    : counts_(reinterpret_cast<Counts*>(memory)),
       words_(reinterpret_cast<std::atomic<Word>*>(memory + cache_line_bytes)) {}
 
 bool ReadySet::contains(Index task) const { return (words_[task / word_bits].load() & bit_of(task)) != 0; }
 
+void ReadySet::set_bits(Index begin, Index end) const {
+  for (Index word = begin / word_bits; begin < end && word * word_bits < end; ++word)
+    words_[word].fetch_or(mask_of(word, begin, end));
+}
+
 void ReadySet::insert(Index first, Index count) const {
-  if (count == 0) return;
-  count_->fetch_add(count);
-  const Index end = first + count;
-  for (Index word = first / word_bits; word * word_bits < end; ++word) {
-    words_[word].fetch_or(mask_of(word, first, end));
-  }
+  if (count > 0) counts_->inserted.fetch_add(count);
+  set_bits(first, first + count);
+}
+
+void ReadySet::put_back(Index first, Index count) const {
+  if (count > 0) counts_->taken.fetch_sub(count);
+  set_bits(first, first + count);
 }
 
 bool ReadySet::take(Index task) const {
   if ((words_[task / word_bits].fetch_and(~bit_of(task)) & bit_of(task)) == 0) return false;
-  count_->fetch_sub(1);
+  counts_->taken.fetch_add(1);
+  return true;
+}
+
+bool ReadySet::take_all(Index first, Index count) const {
+  const Index end = first + count;
+  for (Index word = first / word_bits; word * word_bits < end; ++word) {
+    const Word mask = mask_of(word, first, end);
+    for (Word bits = words_[word].load();;) {
+      if ((bits & mask) != mask) {
+        set_bits(first, word * word_bits);
+        return false;
+      }
+      if (words_[word].compare_exchange_weak(bits, bits & ~mask)) break;
+    }
+  }
+  counts_->taken.fetch_add(count);
   return true;
 }
 

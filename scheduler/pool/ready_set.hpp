@@ -25,12 +25,20 @@ class ReadySet {
   explicit ReadySet(std::byte* memory);
 
   /// Never less than the tasks that could be taken.
-  [[nodiscard]] Index size() const { return count_->load(std::memory_order_acquire); }
+  [[nodiscard]] Index size() const {
+    const Index before = taken();
+    return counts_->inserted.load(std::memory_order_acquire) - before;
+  }
+  [[nodiscard]] Index taken() const { return counts_->taken.load(std::memory_order_acquire); }
   [[nodiscard]] bool contains(Index task) const;
 
   void insert(Index first, Index count = 1) const;
   /// Of those who try at once, exactly one gets true.
   [[nodiscard]] bool take(Index task) const;
+  /// All of them or none.
+  [[nodiscard]] bool take_all(Index first, Index count) const;
+  /// As if they had never been taken.
+  void put_back(Index first, Index count = 1) const;
 
   /// The lowest and the highest task in [begin, end), which others may take at any moment.
   [[nodiscard]] std::optional<Index> lowest(Index begin, Index end) const;
@@ -40,9 +48,14 @@ class ReadySet {
 
  private:
   using Word = std::uint64_t;
+  struct Counts {
+    Counter inserted;
+    Counter taken;
+  };
+  void set_bits(Index begin, Index end) const;
   [[nodiscard]] Word bits_in(Index word, Index begin, Index end) const;
 
-  Counter* count_ = nullptr;
+  Counts* counts_ = nullptr;
   std::atomic<Word>* words_ = nullptr;
 };
 

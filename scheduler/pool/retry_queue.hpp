@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "scheduler/pool/copy_queue.hpp"
 #include "scheduler/pool/pool.hpp"
 
 namespace poolfft::scheduler {
@@ -15,6 +16,8 @@ struct Claim {
   TaskRun run;
   int slot = no_wave;
   int attempt = 0;  ///< How often it has failed.
+  /// Where set, this is the work, and `run` is the wave that it serves.
+  const Copy* copy = nullptr;
 
   /// If it fails again, that ends the call.
   [[nodiscard]] bool is_last_attempt() const {

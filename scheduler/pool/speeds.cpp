@@ -17,6 +17,11 @@ void Speeds::record_transfer(Index bytes, double seconds) {
   transfer_seconds_ += seconds;
 }
 
+void Speeds::record_copy(int worker, double seconds) {
+  std::atomic<double>& own = workers_[worker].copy_seconds;
+  own.store(own.load(relaxed) + seconds, relaxed);
+}
+
 void Speeds::record_other_rank(double pace) {
   if (pace <= 0) return;
   constexpr int remembered = 8;
@@ -27,6 +32,7 @@ void Speeds::record_other_rank(double pace) {
 
 void Speeds::age() {
   constexpr double kept = 0.8;
+  has_history_ = true;
   double best = 0;
   for (int worker = 0; worker < workers(); ++worker) {
     const double pace = recent_pace(worker);
@@ -38,6 +44,7 @@ void Speeds::age() {
     const bool is_device = &worker >= workers_.data() + cores_;
     // A device is slow by nature and seldom by accident, and each try may delay a call.
     if (pace > 0) worker.recent_pace.store(best + (is_device ? 0.99 : kept) * (pace - best), relaxed);
+    worker.copy_seconds.store(kept * worker.copy_seconds.load(relaxed), relaxed);
     // The floor keeps the ratio of an idle worker from underflowing.
     if (worker.cost.load(relaxed) < 1) continue;
     worker.cost.store(kept * worker.cost.load(relaxed), relaxed);
@@ -63,10 +70,24 @@ double Speeds::rank_pace() const {
   return total > 0 ? 1 / total : 0;
 }
 
+double Speeds::recent_rank_pace() const {
+  double speed = 0;
+  int measured = 0;
+  for (int worker = 0; worker < workers(); ++worker) {
+    if (recent_pace(worker) <= 0) continue;
+    speed += 1 / recent_pace(worker);
+    ++measured;
+  }
+  return measured > 0 ? measured / (speed * workers()) : 0;
+}
+
 double Speeds::seconds_per_byte() const {
   // A guess of 2 GB/s, which counts as much as one small wave.
   constexpr double guessed_bytes = 1e6;
-  return (transfer_seconds_ + guessed_bytes / 2e9) / (transfer_bytes_ + guessed_bytes);
+  double copy_seconds = 0;
+  for (const Worker& worker : workers_) copy_seconds += worker.copy_seconds.load(relaxed);
+  return (transfer_seconds_ + copy_seconds / cores_ + guessed_bytes / 2e9) /
+         (transfer_bytes_ + guessed_bytes);
 }
 
 }  // namespace poolfft::scheduler

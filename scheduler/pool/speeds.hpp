@@ -22,15 +22,21 @@ class Speeds {
   void record_task(int worker, double cost, double seconds);
   /// Time that the calling thread spent on moving `bytes` to or from other nodes.
   void record_transfer(Index bytes, double seconds);
+  /// Time that a worker spent on packing or unpacking them.
+  void record_copy(int worker, double seconds);
   /// The `rank_pace` that a rank on another node has told of.
   void record_other_rank(double pace);
   /// Between calls: lets old measurements fade.
   void age();
+  /// Whether a call has begun before.
+  [[nodiscard]] bool has_history() const { return has_history_; }
 
   /// Of the worker's last few tasks, with single pauses left out. 0 before its first task.
   [[nodiscard]] double recent_pace(int worker) const { return workers_[worker].recent_pace.load(relaxed); }
   /// Of all workers together, pauses included. 0 before the first task.
   [[nodiscard]] double rank_pace() const;
+  /// The same with single pauses left out.
+  [[nodiscard]] double recent_rank_pace() const;
   [[nodiscard]] double seconds_per_byte() const;
   /// How many times as long as on other nodes work takes here. 0 until both are known.
   [[nodiscard]] double slowness() const { return rank_pace() * other_ranks_speed_.load(relaxed); }
@@ -41,10 +47,12 @@ class Speeds {
     std::atomic<double> recent_pace{0};
     std::atomic<double> cost{0};
     std::atomic<double> seconds{0};
+    std::atomic<double> copy_seconds{0};
   };
 
   std::vector<Worker> workers_;
   int cores_;
+  bool has_history_ = false;
   double transfer_bytes_ = 0;
   double transfer_seconds_ = 0;
   std::atomic<double> other_ranks_speed_{0};  // The mean of the last few.

@@ -7,43 +7,51 @@
 
 namespace poolfft::scheduler {
 
-/// Some of a piece of a value, on its way between its owner and a wave.
-struct Portion {
-  int stage = 0;
-  int piece = 0;  ///< Of the stage's source for a fetch, and of its destination for a commit.
-  int tag = 0;
-  Box box;
-};
-
+/// One message of array data.
 struct Transfer {
   enum class Kind {
     fetch_receive,   ///< Into a wave's buffer.
     commit_send,     ///< From a wave's buffer.
-    fetch_send,      ///< From this rank's array.
-    commit_receive,  ///< Into this rank's array.
+    fetch_send,      ///< From the arrays of this node.
+    commit_receive,  ///< Into them.
   };
+  static constexpr int no_slot = -1;
+
   Kind kind = Kind::fetch_receive;
   int peer = 0;
-  Portion portion;
-  int slot = 0;      ///< For the first two kinds: the buffer,
-  Index offset = 0;  ///< and where in it the portion lies, dense in the graph's memory order.
+  int tag = 0;
+  int slot = no_slot;  ///< Of its wave, or among the messages that this rank serves.
+  Index offset = 0;    ///< In the memory of the exchange.
+  Index bytes = 0;
+  /// The sender's vote on the call lies just before the data, and travels with it.
+  bool is_opening = false;
 
   [[nodiscard]] const char* name() const {
     return std::array{"fetch", "commit", "serve fetch", "accept commit"}[static_cast<std::size_t>(kind)];
   }
   [[nodiscard]] bool is_send() const { return kind == Kind::commit_send || kind == Kind::fetch_send; }
   [[nodiscard]] bool is_fetch() const { return kind == Kind::fetch_receive || kind == Kind::fetch_send; }
-  [[nodiscard]] bool uses_buffer() const { return kind == Kind::fetch_receive || kind == Kind::commit_send; }
+  [[nodiscard]] bool is_of_own_wave() const {
+    return kind == Kind::fetch_receive || kind == Kind::commit_send;
+  }
+};
+
+/// A wave's fetches or its commits. Offsets are in the memory of the exchange.
+struct WaveMessages {
+  std::vector<Transfer> transfers;
+  std::vector<tasks::Portion> portions;
 };
 
 /// One buffer, and the wave that is in it. Workers read it between claiming and finishing one of its tasks.
-struct Wave {
+struct alignas(cache_line_bytes) Wave {
   enum class State { free, reserved, fetching, computing, committing };
 
   State state = State::free;
   TaskRun run;
-  std::vector<Transfer> fetches;
-  std::vector<Transfer> commits;
+  WaveMessages fetches;
+  WaveMessages commits;
+  /// The owners have been told of its commits.
+  bool has_announced_commits = false;
   std::size_t transfers_left = 0;
 
   /// Its tasks, counted from `run.first`, once the data is there.
@@ -60,10 +68,12 @@ struct Wave {
 /// Only the thread that talks to other ranks may call the functions that change it.
 class Waves {
  public:
-  /// `most_tasks` is the largest `Stage::wave_tasks` of the graphs that it will serve.
-  Waves(int slots, Index most_tasks);
+  /// `most_tasks` is the graph's largest `Stage::wave_tasks`.
+  Waves(int most_slots, Index most_tasks);
 
-  [[nodiscard]] int slots() const { return static_cast<int>(waves_.size()); }
+  /// Before a call, while no worker looks: frees all, and leaves this many in use.
+  void reset(int slots);
+  [[nodiscard]] int slots() const { return slots_.load(std::memory_order_relaxed); }
   [[nodiscard]] Wave& operator[](int slot) { return waves_[slot]; }
   [[nodiscard]] const Wave& operator[](int slot) const { return waves_[slot]; }
 
@@ -72,10 +82,10 @@ class Waves {
   [[nodiscard]] bool is_idle() const;
   [[nodiscard]] bool is_computing() const;
 
-  /// A free buffer, unless enough waves are in hand to keep the workers busy: work is bound late.
+  /// How many more may be launched. Only enough are in hand to keep the workers busy: work is bound late.
+  [[nodiscard]] int room() const;
+  /// A free buffer. Another rank's wave gets one however many are in hand: those may all be waiting for it.
   [[nodiscard]] std::optional<int> reserve();
-  /// A free buffer for another rank's wave, however many are in hand: those may all be waiting for it.
-  [[nodiscard]] std::optional<int> reserve_spare();
   void release(int slot) { waves_[slot].state = Wave::State::free; }
 
   /// For `Wave::serial`.
@@ -83,11 +93,14 @@ class Waves {
   void on_transfer_done(const Transfer& transfer) { --waves_[transfer.slot].transfers_left; }
 
  private:
+  [[nodiscard]] std::span<const Wave> used() const { return std::span{waves_}.first(slots()); }
+
   struct alignas(cache_line_bytes) Line {
     std::array<std::byte, cache_line_bytes> bytes{};
   };
   std::vector<Line> bitmaps_;
   std::vector<Wave> waves_;
+  std::atomic<int> slots_{0};
   Index launched_ = 0;
 };
 

@@ -24,8 +24,28 @@ class WorkerSet {
   /// All are cores, and active.
   [[nodiscard]] bool is_plain() const { return is_plain_.load(); }
 
+  [[nodiscard]] int active_cores() const { return cores_ - retired_cores_.load(); }
+
+  /// Before any call: the NUMA node of each core, which has its neighbours next to it, and that of each rank.
+  void set_numa_nodes(const std::vector<int>& of_cores, std::vector<int> of_ranks) {
+    numa_nodes_of_ranks_ = std::move(of_ranks);
+    for (int first = 0, end = 0; first < cores_; first = end) {
+      while (end < cores_ && of_cores[end] == of_cores[first]) ++end;
+      for (int core = first; core < end; ++core) workers_[core].near = {first, end};
+    }
+  }
+  struct Range {
+    int first = 0;
+    int end = 0;
+  };
+  /// The cores that share a NUMA node with this one. Empty where that is not known.
+  [[nodiscard]] Range cores_near(int worker) const { return workers_[worker].near; }
+  [[nodiscard]] bool are_near(int rank, int other) const {
+    return numa_nodes_of_ranks_.empty() || numa_nodes_of_ranks_[rank] == numa_nodes_of_ranks_[other];
+  }
+
   void retire(int worker) {
-    workers_[worker].is_active = false;
+    if (workers_[worker].is_active.exchange(false) && !is_device(worker)) ++retired_cores_;
     is_plain_ = false;
   }
   /// Retires a worker that keeps failing.
@@ -39,12 +59,15 @@ class WorkerSet {
  private:
   struct Worker {
     alignas(cache_line_bytes) std::atomic<bool> is_active{true};
+    Range near;
     alignas(cache_line_bytes) std::atomic<int> failures_in_a_row{0};
   };
 
   int cores_;
   std::vector<Worker> workers_;
   std::atomic<bool> is_plain_;
+  std::atomic<int> retired_cores_{0};
+  std::vector<int> numa_nodes_of_ranks_;
 };
 
 }  // namespace poolfft::scheduler

@@ -1,36 +1,54 @@
-// A barrier that also merges votes, with no coordinator.
+// A barrier that also merges votes: within each node first, and then between nodes.
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "scheduler/protocol/messages.hpp"
 
 namespace poolfft::scheduler {
 
-/// Dissemination: in round k a rank tells the one 2^k ahead all that it has heard.
+/// Whom one rank tells what it has heard. Both levels are disseminations: in round k a rank tells the one 2^k
+/// ahead. Between nodes only their first ranks take part, and these pass the result down a tree.
+struct AgreementRoutes {
+  AgreementRoutes(const tasks::NodeMap& nodes, int own_rank);
+
+  int rank = 0;
+  int ranks = 1;
+  /// One for each round, those within the node first.
+  std::vector<int> targets;
+  int rounds_on_node = 0;
+  bool awaits_parent = false;
+  std::vector<int> children;
+};
+
 class Agreement {
  public:
-  Agreement(int number, int rank, int ranks) : number_(number), rank_(rank), ranks_(ranks) {}
+  Agreement(int number, const AgreementRoutes& routes) : number_(number), routes_(routes) {}
 
   [[nodiscard]] bool has_voted() const { return has_voted_; }
-  /// All ranks have voted, and `result()` holds all their votes.
-  [[nodiscard]] bool is_decided() const { return has_voted_ && (Index{1} << round_) >= ranks_; }
+  /// All have voted, and `result()` holds all their votes.
+  [[nodiscard]] bool is_decided() const { return is_decided_; }
   [[nodiscard]] const Vote& result() const { return *heard_; }
 
-  void vote(const Vote& vote, Transport& transport);
+  enum class Among { all, node };
+  /// All ranks give the same `among`.
+  void vote(const Vote& vote, Messenger& messenger, Among among = Among::all);
   /// May come before this rank's own vote.
-  void hear(const AgreementRound& message, Transport& transport);
+  void hear(const AgreementRound& message, Messenger& messenger);
 
  private:
   void merge(const Vote& vote);
-  void send_round(Transport& transport) const;
-  void pass_finished_rounds(Transport& transport);
+  [[nodiscard]] int name_of(int round) const;
+  [[nodiscard]] bool has_heard(int name) const { return ((rounds_heard_ >> name) & 1U) != 0; }
+  void proceed(Messenger& messenger);
 
   int number_;
-  int rank_;
-  int ranks_;
+  const AgreementRoutes& routes_;
+  Among among_ = Among::all;
   bool has_voted_ = false;
-  int round_ = 0;
+  bool is_decided_ = false;
+  int rounds_sent_ = 0;
   std::uint64_t rounds_heard_ = 0;
   std::optional<Vote> heard_;
 };

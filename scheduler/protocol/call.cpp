@@ -1,213 +1,247 @@
 #include "scheduler/protocol/call.hpp"
 
 #include <climits>
-#include <tuple>
-
-#include "scheduler/protocol/wave_transfers.hpp"
 
 namespace poolfft::scheduler {
 namespace {
 
-constexpr int joining_agreement = 0;
-constexpr int landed_agreement = 1;
-constexpr int quiet_agreement = 2;
+constexpr int landed_agreement = Joining::agreement + 1;
+constexpr int quiet_agreement = landed_agreement + 1;
 constexpr int barrier_agreement(int level) { return quiet_agreement + level; }
+
+/// Work can move only in a call whose waves are announced, which costs a short call more than small
+/// differences do.
+bool is_planned(const Vote& verdict, const Exchange& exchange) {
+  constexpr double most_unevenness = 2;
+  if (!exchange.plan() || verdict.has(Vote::lacks_tags)) return false;
+  return exchange.plan()->is_tiny || !exchange.dispatcher().policy().balances() ||
+         (!verdict.has(Vote::is_unmeasured) && verdict.unevenness(Vote::recent_pace) < most_unevenness);
+}
 
 }  // namespace
 
-Call::Call(int rank, int ranks, Transport& transport, const Timeouts& timeouts, double now)
-    : rank_(rank),
-      ranks_(ranks),
-      transport_(transport),
-      joining_(joining_agreement, rank, ranks),
-      landed_(landed_agreement, rank, ranks),
-      quiet_(quiet_agreement, rank, ranks),
-      thief_(Random{}.split(rank)),
-      detector_(rank, ranks, timeouts, now) {}
-
-Agreement& Call::agreement(int number) {
-  if (number > quiet_agreement) return barriers_.try_emplace(number, number, rank_, ranks_).first->second;
-  return number == joining_agreement ? joining_ : number == landed_agreement ? landed_ : quiet_;
+void add_speeds(Vote& vote, const Speeds& speeds, int rank) {
+  if (!speeds.has_history()) vote.traits |= Vote::is_unmeasured;
+  vote.set_pace(Vote::pace, speeds.rank_pace(), rank);
+  vote.set_pace(Vote::recent_pace, speeds.recent_rank_pace(), rank);
 }
 
-const Vote* Call::verdict() const { return joining_.is_decided() ? &joining_.result() : nullptr; }
+bool favours_opening(const Vote& verdict, const Exchange& exchange) {
+  return is_planned(verdict, exchange) && exchange.plan()->opening &&
+         !exchange.dispatcher().policy().barriers() && !verdict.has(Vote::may_fail | Vote::cannot_open) &&
+         verdict.ranges[Vote::expected_graph].is_unanimous();
+}
 
-void Call::start(Dispatcher& dispatcher, std::span<ReducedValues> totals, double now) {
-  dispatcher_ = &dispatcher;
-  reductions_.emplace(dispatcher.pool(), totals);
-  dispatcher.open();
+Call::Call(const AgreementRoutes& routes, Transport& transport, int first_tag, const Timeouts& timeouts,
+           double now)
+    : routes_(routes),
+      transport_(transport),
+      first_tag_(first_tag),
+      joining_(routes, *this),
+      landed_(landed_agreement, routes),
+      quiet_(quiet_agreement, routes),
+      thief_(Random{}.split(routes.rank)),
+      detector_(routes.rank, routes.ranks, timeouts, now),
+      partner_detector_(routes.rank, routes.ranks, timeouts, now) {}
+
+void Call::join(const Vote& vote, double now) {
+  joining_.vote(vote, first_tag_ + ShortCallPlan::opening_tag, false);
+  watch_the_ring(now);
+}
+
+void Call::watch_the_ring(double now) {
+  watches_partners_ = false;
+  if (!routes_.targets.empty() && routes_.targets[0] != detector_.watcher()) detector_.greet(now, transport_);
+}
+
+void Call::open(const Vote& vote, Exchange& exchange) {
+  exchange_ = &exchange;
+  transfers_with_.resize(routes_.ranks);
+  joining_.vote(vote, first_tag_ + ShortCallPlan::opening_tag, true);
+  watches_partners_ = joining_.relies_on_openings();
+  exchange.begin_openings(first_tag_, *this);
+  dispatcher().open();
+  dispatcher().gates().open_up_to(exchange.plan()->opening->harmless_level);
+}
+
+bool Call::have_all_opened() const {
+  const Vote& votes = *verdict();
+  return !votes.has(Vote::has_not_opened) && votes.ranges[Vote::signature].is_unanimous() &&
+         votes.ranges[Vote::expected_graph].is_unanimous();
+}
+
+void Call::go_on(std::span<ReducedValues> totals, double now) {
+  ends_on_node_ = true;
+  exchange_->go_on(first_tag_, *this);
+  begin_work(totals, now);
+}
+
+void Call::start(Exchange& exchange, std::span<ReducedValues> totals, double now) {
+  exchange_ = &exchange;
+  watches_partners_ = false;
+  const Vote& votes = *verdict();
+  if (is_planned(votes, exchange)) {
+    ends_on_node_ = !votes.has(Vote::may_fail);
+    exchange.begin_planned(first_tag_, *this);
+  } else {
+    exchange.begin_announced();
+  }
+  dispatcher().open();
+  if (dispatcher().pool().spans_nodes()) {
+    dispatcher().speeds().record_other_rank(votes.best_pace(Vote::pace));
+    const int slowest = votes.ranges[Vote::pace].highest_rank;
+    const bool are_uneven = votes.unevenness(Vote::pace) > clearly_slower;
+    if (are_uneven || votes.has(Vote::is_unmeasured))
+      thief_.expect_slow_ranks(
+          are_uneven && !dispatcher().pool().is_member(slowest) ? slowest : policies::Search::nobody);
+  }
+  begin_work(totals, now);
+}
+
+void Call::begin_work(std::span<ReducedValues> totals, double now) {
+  is_working_ = true;
+  detector_.note_that_all_have_joined();
+  reductions_.emplace(dispatcher().pool(), totals);
   pass_barriers();
   for (const auto& [peer, message] : std::exchange(early_messages_, {})) on_message(peer, message, now);
 }
 
+void Call::decline() {
+  exchange_ = nullptr;
+  watches_partners_ = false;
+  detector_.note_that_all_have_joined();
+  detector_.send_leave(transport_);
+}
+
+Agreement& Call::agreement(int number) {
+  if (number > quiet_agreement) return barriers_.try_emplace(number, number, routes_).first->second;
+  return number == landed_agreement ? landed_ : quiet_;
+}
+
 void Call::on_message(int peer, const Message& message, double now) {
   detector_.hear(peer, message, now);
+  if (watches_partners_) partner_detector_.hear(peer, now);
   if (std::holds_alternative<Heartbeat>(message) || std::holds_alternative<Leave>(message)) return;
   if (const auto* round = std::get_if<AgreementRound>(&message)) {
-    agreement(round->agreement).hear(*round, transport_);
-  } else if (dispatcher_ == nullptr) {
+    if (round->agreement != Joining::agreement) return agreement(round->agreement).hear(*round, transport_);
+    joining_.hear(*round);
+    if (watches_partners_) watch_the_ring(now);
+  } else if (!is_working_) {
     early_messages_.emplace_back(peer, message);
-  } else if (const auto* fetch = std::get_if<FetchRequest>(&message)) {
-    waiting_transfers_.push_back({Transfer::Kind::fetch_send, peer, *fetch});
-  } else if (const auto* commit = std::get_if<CommitNotice>(&message)) {
-    waiting_transfers_.push_back({Transfer::Kind::commit_receive, peer, *commit});
+  } else if (const auto* notice = std::get_if<WaveNotice>(&message)) {
+    exchange_->hear(peer, *notice);
   } else if (const auto* request = std::get_if<StealRequest>(&message)) {
-    transport_.send(peer, answer(*dispatcher_, peer, *request));
+    transport_.send(peer, answer(dispatcher(), peer, *request));
   } else if (const auto* partial = std::get_if<PartialResult>(&message)) {
     reductions_->hear(peer, *partial);
   } else {
-    thief_.on_reply(std::get<StealReply>(message), *dispatcher_, transport_, now);
+    thief_.on_reply(std::get<StealReply>(message), *exchange_, *this, now);
   }
 }
 
-void Call::on_transfer_done(const Transfer& transfer) {
-  if (transfer.uses_buffer()) return dispatcher_->waves().on_transfer_done(transfer);
-  --transfers_served_;
-  const Pool& pool = dispatcher_->pool();
-  const Portion& portion = transfer.portion;
-  std::ignore =
-      transfer.is_fetch()
-          ? pool.count_read(portion.stage, rank_, portion.box.size())
-          : pool.land(portion.stage, pool.graph().stages[portion.stage].destination(), rank_, portion.box);
+void Call::start(const Transfer& transfer) {
+  if (!transfers_with_.empty()) ++transfers_with_[transfer.peer];
+  transport_.start(transfer);
+}
+
+bool Call::start_in_array(const Transfer& transfer, const tasks::WaveSide& side,
+                          const tasks::Portion& portion) {
+  const bool has_started = transport_.start_in_array(transfer, side, portion);
+  if (has_started && !transfers_with_.empty()) ++transfers_with_[transfer.peer];
+  return has_started;
+}
+
+void Call::on_transfer_done(const Transfer& transfer, const Vote* vote) {
+  if (!transfers_with_.empty()) --transfers_with_[transfer.peer];
+  if (transfer.is_opening) joining_.on_opening_done(transfer, vote);
+  if (transfer.slot != Transfer::no_slot) exchange_->on_transfer_done(transfer);
 }
 
 bool Call::advance(double now) {
-  if (dispatcher_ == nullptr) return false;
+  if (exchange_ == nullptr) return false;
+  if (!is_working_) return exchange_->advance(*this, now);
   bool progress = pass_barriers();
-  if (dispatcher_->pool().spans_nodes()) {
-    progress = serve_peers() || progress;
-    progress =
-        advance_waves(
-            dispatcher_->waves(), [this](const TaskRun& wave) { return may_start(wave); }, transport_) ||
-        progress;
-    progress = launch_waves() || progress;
-    const bool may_steal = dispatcher_->policy().balances() && !landed_.is_decided();
-    progress = (may_steal && thief_.ask_if_due(*dispatcher_, transport_, now)) || progress;
+  if (dispatcher().pool().spans_nodes()) {
+    progress = exchange_->advance(*this, now) || progress;
+    const bool may_steal =
+        !exchange_->is_planned() && dispatcher().policy().balances() && !landed_.is_decided();
+    progress = (may_steal && thief_.ask_if_due(*exchange_, *this, now)) || progress;
   }
-  progress = reductions_->advance(dispatcher_->gates(), transport_) || progress;
+  progress = reductions_->advance(dispatcher().gates(), transport_) || progress;
   return cast_closing_votes() || progress;
-}
-
-/// A wave from another node was ready there, which says nothing of its sources on this one.
-bool Call::may_start(const TaskRun& wave) const {
-  const Pool& pool = dispatcher_->pool();
-  if (pool.is_member(wave.home)) return true;
-  const int source = pool.graph().stages[wave.stage].source();
-  return dispatcher_->gates().is_open(wave.stage) && std::ranges::all_of(pool.members(), [&](int member) {
-           return pool.holds(source, member, pool.region(wave));
-         });
 }
 
 /// The lowest closed level that must wait for all ranks.
 std::optional<int> Call::next_barrier() const {
   std::optional<int> level;
-  for (const tasks::Stage& stage : dispatcher_->pool().graph().stages) {
-    if (stage.level <= dispatcher_->gates().open_level() || (level && *level <= stage.level)) continue;
-    if (stage.after_barrier || dispatcher_->policy().barriers()) level = stage.level;
+  for (const tasks::Stage& stage : dispatcher().pool().graph().stages) {
+    if (stage.level <= std::max(0, dispatcher().gates().open_level()) || (level && *level <= stage.level))
+      continue;
+    if (stage.after_barrier || dispatcher().policy().barriers()) level = stage.level;
   }
   return level;
 }
 
 bool Call::pass_barriers() {
-  const int open_before = dispatcher_->gates().open_level();
+  Gates& gates = dispatcher().gates();
+  const int open_before = gates.open_level();
   if (open_before == INT_MAX) return false;
   for (std::optional<int> level = next_barrier(); level; level = next_barrier()) {
     Agreement& barrier = agreement(barrier_agreement(*level));
-    if (!barrier.has_voted() && dispatcher_->pool().is_done_below(*level)) barrier.vote({}, transport_);
-    dispatcher_->gates().open_up_to(barrier.is_decided() ? *level : *level - 1);
-    if (!barrier.is_decided()) return dispatcher_->gates().open_level() != open_before;
+    if (!barrier.has_voted() && dispatcher().pool().is_done_below(*level)) barrier.vote({}, transport_);
+    gates.open_up_to(barrier.is_decided() ? *level : *level - 1);
+    if (!barrier.is_decided()) return gates.open_level() != open_before;
   }
-  dispatcher_->gates().open_up_to(INT_MAX);
+  gates.open_up_to(INT_MAX);
   return true;
-}
-
-/// Needs no buffer, so it never waits for this rank's own waves.
-bool Call::serve_peers() {
-  const Pool& pool = dispatcher_->pool();
-  const std::size_t served = std::erase_if(waiting_transfers_, [&](const Transfer& transfer) {
-    const Portion& portion = transfer.portion;
-    if (!dispatcher_->gates().is_clear(portion.stage)) return false;
-    if (transfer.is_fetch() && !pool.holds(pool.graph().stages[portion.stage].source(), rank_, portion.box))
-      return false;
-    ++transfers_served_;
-    transport_.start(transfer);
-    return true;
-  });
-  return served > 0;
-}
-
-bool Call::launch_waves() {
-  const Pool& pool = dispatcher_->pool();
-  Waves& waves = dispatcher_->waves();
-  const auto claim_at = [&](int home) -> std::optional<TaskRun> {
-    const int level = highest_launchable_level(*dispatcher_);
-    for (int stage = 0; stage < pool.stages(); ++stage) {
-      const Pool::Queue& queue = pool.queue(stage, home);
-      const tasks::Stage& kind = pool.graph().stages[stage];
-      if (!queue.crosses_nodes || kind.level > level || queue.ready.size() == 0) continue;
-      if ((kind.stays_home && home != rank_) || !dispatcher_->gates().is_open(stage)) continue;
-      if (const std::optional<TaskRun> run = pool.claim_wave(queue, tasks_to_launch(*dispatcher_, queue)))
-        return run;
-    }
-    return std::nullopt;
-  };
-
-  bool launched = false;
-  while (const std::optional<int> slot = waves.reserve()) {
-    std::optional<TaskRun> run = claim_at(rank_);
-    for (const int neighbour : pool.members()) {
-      if (!run && neighbour != rank_ && dispatcher_->policy().balances()) run = claim_at(neighbour);
-    }
-    if (!run) {
-      waves.release(*slot);
-      break;
-    }
-    launch_wave(waves, *slot, *run, pool, transport_);
-    launched = true;
-  }
-  return launched;
 }
 
 Vote Call::closing_vote() const {
   Vote vote;
-  if (const std::optional<Pool::Failure> failure = dispatcher_->pool().failure()) {
+  if (const std::optional<Pool::Failure> failure = dispatcher().pool().failure()) {
     vote.object(failure->rank, {ErrorKind::failure, failure->cause});
   }
   return vote;
 }
 
 bool Call::cast_closing_votes() {
-  const Pool& pool = dispatcher_->pool();
   if (!landed_.has_voted()) {
-    if (dispatcher_->gates().open_level() != INT_MAX || !reductions_->is_done() ||
-        !pool.is_done_below(INT_MAX))
+    if (dispatcher().gates().open_level() != INT_MAX || !reductions_->is_done() ||
+        !dispatcher().pool().is_done_below(INT_MAX) || (exchange_->is_planned() && is_transferring()))
       return false;
-    landed_.vote(closing_vote(), transport_);
+    landed_.vote(closing_vote(), transport_, ends_on_node_ ? Agreement::Among::node : Agreement::Among::all);
     return true;
   }
-  if (last_agreement().is_decided() && !detector_.has_sent_leave()) {
+  if (last_agreement().is_decided() && !watches_partners_ && !detector_.has_sent_leave()) {
     detector_.send_leave(transport_);
     return true;
   }
-  if (!pool.spans_nodes() || !landed_.is_decided() || quiet_.has_voted() || is_transferring()) return false;
+  if (&last_agreement() != &quiet_ || !landed_.is_decided() || quiet_.has_voted() || is_transferring())
+    return false;
   quiet_.vote(closing_vote(), transport_);
   return true;
 }
 
-const Agreement& Call::last_agreement() const { return dispatcher_->pool().spans_nodes() ? quiet_ : landed_; }
-
-bool Call::has_ended() const { return detector_.is_over(); }
-
-bool Call::is_complete() const { return landed_.is_decided(); }
-
-bool Call::others_may_have_left() const { return dispatcher_ != nullptr && last_agreement().has_voted(); }
-
-std::optional<Error> Call::failure() const {
-  return dispatcher_ != nullptr ? last_agreement().result().objection() : std::nullopt;
+const Agreement& Call::last_agreement() const {
+  return dispatcher().pool().spans_nodes() && !exchange_->is_planned() ? quiet_ : landed_;
 }
 
-bool Call::is_transferring() const {
-  return transfers_served_ > 0 || (dispatcher_ != nullptr && !dispatcher_->waves().is_idle());
+bool Call::has_ended() const { return watches_partners_ ? landed_.is_decided() : detector_.is_over(); }
+
+bool Call::others_may_have_left() const {
+  return is_working_ && (ends_on_node_ || last_agreement().has_voted());
+}
+
+std::optional<Error> Call::failure() const {
+  return is_working_ ? last_agreement().result().objection() : std::nullopt;
+}
+
+std::optional<Suspicion> Call::detect_failure(double now) {
+  if (!watches_partners_) return detector_.keep(now, transport_);
+  if (joining_.has_heard_all()) partner_detector_.note_that_all_have_joined(now);
+  return partner_detector_.keep(now, transport_, [this](int peer) {
+    return joining_.has_heard_all() ? transfers_with_[peer] > 0 : !joining_.has_heard(peer);
+  });
 }
 
 }  // namespace poolfft::scheduler

@@ -18,7 +18,8 @@ void FailureDetector::hear(int peer, const Message& message, double now) {
   has_joined_ = true;
   last_heard_ = now;
   if (const auto* leave = std::get_if<Leave>(&message)) heartbeats_promised_ = leave->heartbeats;
-  if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
+  if (const auto* heartbeat = std::get_if<Heartbeat>(&message);
+      heartbeat != nullptr && heartbeat->serial > 0) {
     ++heartbeats_heard_;
     if (heartbeat->serial > latest_heartbeat_.serial) latest_heartbeat_ = *heartbeat;
   }
@@ -48,6 +49,30 @@ void FailureDetector::set_away(bool is_away, double now, Messenger& messenger) {
 
 void FailureDetector::send_leave(Messenger& messenger) {
   if (!std::exchange(has_sent_leave_, true) && !is_alone_) messenger.send(watcher_, Leave{heartbeats_sent_});
+}
+
+void PartnerDetector::note_that_all_have_joined(double now) {
+  if (!std::exchange(have_all_joined_, true)) since_ = now;
+}
+
+std::optional<Suspicion> PartnerDetector::keep(double now, Messenger& messenger,
+                                               const std::function<bool(int)>& is_awaited) {
+  if (timeouts_.silence > 0 && now - last_heartbeat_ > timeouts_.silence / 4) {
+    last_heartbeat_ = now;
+    for (int step = 1; step < ranks_; ++step) messenger.send((rank_ + step) % ranks_, Heartbeat{});
+  }
+  const auto [shorter, longer] = std::minmax(timeouts_.silence, timeouts_.arrival);
+  const double least = shorter > 0 ? shorter : longer;
+  if (now - std::exchange(last_look_, now) > least / 4) since_ = now;
+  if (least == 0 || now - since_ <= least) return std::nullopt;
+  for (int peer = 0; peer < ranks_; ++peer) {
+    const auto heard = last_heard_.find(peer);
+    const bool has_joined = have_all_joined_ || heard != last_heard_.end();
+    const double limit = has_joined ? timeouts_.silence : timeouts_.arrival;
+    const double silence = now - (heard != last_heard_.end() ? std::max(since_, heard->second) : since_);
+    if (peer != rank_ && limit > 0 && silence > limit && is_awaited(peer)) return Suspicion{peer, has_joined};
+  }
+  return std::nullopt;
 }
 
 }  // namespace poolfft::scheduler

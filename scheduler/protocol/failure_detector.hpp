@@ -1,7 +1,8 @@
-// Noticing a dead or frozen rank. Each rank watches the one before it, from that one's joining to its
-// leave.
+// Noticing a dead or frozen rank.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 
 #include "scheduler/protocol/messages.hpp"
@@ -19,10 +20,16 @@ struct Suspicion {
   bool had_joined = false;
 };
 
-/// A call that is shorter than a quarter of the timeouts sends nothing but the leave.
+/// Each rank watches the one before it, from that one's joining to its leave. A call that is shorter than a
+/// quarter of the timeouts sends no heartbeat.
 class FailureDetector {
  public:
   FailureDetector(int rank, int ranks, const Timeouts& timeouts, double now);
+
+  /// For a rank whose first vote goes to another than its watcher, which would not know that it has joined.
+  void greet(double now, Messenger& messenger) { heartbeat(now, messenger); }
+  [[nodiscard]] int watcher() const { return watcher_; }
+  void note_that_all_have_joined() { has_joined_ = true; }
 
   /// Any message of the call is a sign of life.
   void hear(int peer, const Message& message, double now);
@@ -54,6 +61,30 @@ class FailureDetector {
   Heartbeat latest_heartbeat_;
   int heartbeats_heard_ = 0;
   int heartbeats_promised_ = -1;
+};
+
+/// For a call that ranks leave without a word. Each rank watches those with which it has a transfer under
+/// way, and sends heartbeats to all.
+class PartnerDetector {
+ public:
+  PartnerDetector(int rank, int ranks, const Timeouts& timeouts, double now)
+      : rank_(rank), ranks_(ranks), timeouts_(timeouts), since_(now), last_heartbeat_(now), last_look_(now) {}
+
+  void hear(int peer, double now) { last_heard_[peer] = now; }
+  void note_that_all_have_joined(double now);
+  /// As above. `is_awaited` is asked only once a timeout may have passed.
+  [[nodiscard]] std::optional<Suspicion> keep(double now, Messenger& messenger,
+                                              const std::function<bool(int)>& is_awaited);
+
+ private:
+  int rank_;
+  int ranks_;
+  Timeouts timeouts_;
+  bool have_all_joined_ = false;
+  double since_;  // Silence counts from here.
+  double last_heartbeat_;
+  double last_look_;
+  std::map<int, double> last_heard_;
 };
 
 }  // namespace poolfft::scheduler

@@ -10,10 +10,17 @@
 
 namespace poolfft::scheduler {
 
-/// "Send me this once it is complete."
-struct FetchRequest : Portion {};
-/// "I am sending you this."
-struct CommitNotice : Portion {};
+/// "Send me your node's part of these waves once it is complete, and take what they commit to it."
+struct WaveNotice {
+  static constexpr int no_tag = -1;
+  struct Entry {
+    TaskRun run;
+    int fetch_tag = no_tag;
+    int commit_tag = no_tag;
+  };
+  int count = 0;
+  std::array<Entry, 4> entries{};
+};
 
 /// "I have a buffer for one wave."
 struct StealRequest {
@@ -45,8 +52,9 @@ struct PartialResult {
   ReducedValues values{};
 };
 
-/// "I am alive", to the next rank.
+/// "I am alive."
 struct Heartbeat {
+  /// From 1 for those to the next rank, which counts them.
   int serial = 0;
   /// The host has the calling thread, so no heartbeat is due until the next one.
   bool is_away = false;
@@ -57,8 +65,11 @@ struct Leave {
   int heartbeats = 0;
 };
 
-using Message = std::variant<FetchRequest, CommitNotice, StealRequest, StealReply, AgreementRound,
-                             PartialResult, Heartbeat, Leave>;
+using Message =
+    std::variant<WaveNotice, StealRequest, StealReply, AgreementRound, PartialResult, Heartbeat, Leave>;
+
+/// A short call uses this many tags, from the first that it is given.
+inline constexpr int planned_tags = 256;
 
 class Messenger {
  public:
@@ -71,6 +82,10 @@ class Transport : public Messenger {
  public:
   /// Pairs with the peer's transfer of the same tag. Its end is reported to `Call::on_transfer_done`.
   virtual void start(const Transfer& transfer) = 0;
+  /// The same for a message that is one portion of this rank's own arrays, with no copy. False where the
+  /// transport may not touch them.
+  virtual bool start_in_array(const Transfer& transfer, const tasks::WaveSide& side,
+                              const tasks::Portion& portion) = 0;
   /// One that no transfer in flight with that peer has, whichever of the two chose it.
   virtual int new_tag(int peer) = 0;
 };

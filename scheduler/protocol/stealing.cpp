@@ -1,11 +1,10 @@
 #include "scheduler/protocol/stealing.hpp"
 
 #include <climits>
-#include <cmath>
+#include <limits>
 #include <utility>
 
-#include "scheduler/protocol/wave_transfers.hpp"
-#include "tasks/grain.hpp"
+#include "scheduler/protocol/wave_size.hpp"
 
 namespace poolfft::scheduler {
 namespace {
@@ -98,31 +97,6 @@ policies::Move estimate(const Dispatcher& dispatcher, const TaskRun& run, int as
 
 }  // namespace
 
-int highest_launchable_level(const Dispatcher& dispatcher) {
-  const Pool& pool = dispatcher.pool();
-  int level = dispatcher.gates().open_level();
-  for (int stage = 0; stage < pool.stages(); ++stage) {
-    const Pool::Queue& queue = pool.queue(stage, pool.rank());
-    if (queue.crosses_nodes && queue.unclaimed() > 0)
-      level = std::min(level, pool.graph().stages[stage].level);
-  }
-  return level;
-}
-
-Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue) {
-  const tasks::Stage& stage = dispatcher.pool().graph().stages[queue.stage];
-  if (!dispatcher.policy().balances()) return stage.wave_tasks;
-  // A slow rank's wave lasts no longer than this part of the stage does elsewhere.
-  const double part = static_cast<double>(queue.tasks.size()) / 8;
-  double slowness = dispatcher.speeds().slowness();
-  // Until it has heard from others, it may be the slow one. Some policies never ask, so it stops waiting.
-  constexpr double feared_slowness = 4;
-  if (slowness == 0 && 2 * queue.unclaimed() > queue.tasks.size()) slowness = feared_slowness;
-  if (slowness < clearly_slower) return stage.wave_tasks;
-  const Index least = tasks::divide_up(tasks::small_task_bytes, tasks::bytes_of(stage, {{}, stage.tile}));
-  return std::min(stage.wave_tasks, std::max<Index>(least, std::lround(part / slowness)));
-}
-
 StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& request) {
   const Pool& pool = dispatcher.pool();
   Speeds& speeds = dispatcher.speeds();
@@ -134,7 +108,10 @@ StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& r
     const tasks::Stage& stage = pool.graph().stages[index];
     const Pool::Queue& queue = pool.queue(index, pool.rank());
     if (stage.level > request.highest_level || queue.ready.size() == 0) continue;
-    if (!stage.fits_wave_buffer || stage.stays_home || !dispatcher.gates().is_open(index)) continue;
+    // On another node, other values would be rounded.
+    if (!stage.fits_wave_buffer || stage.stays_home || stage.rounded_width > 0 ||
+        !dispatcher.gates().is_open(index))
+      continue;
     // The asker is done with lower levels, and all else that it has waits for those.
     const double backlog_there = stage.level == request.highest_level ? request.backlog : 0;
     const Index count = tasks_to_give(pool, index);
@@ -161,39 +138,45 @@ double Thief::pause(const Dispatcher& dispatcher) const {
   return is_busy_ ? pause : std::min(pause, longest_idle_pause);
 }
 
-bool Thief::ask_if_due(const Dispatcher& dispatcher, Transport& transport, double now) {
+bool Thief::ask_if_due(Exchange& exchange, Transport& transport, double now) {
   if (slot_) return false;
+  const Dispatcher& dispatcher = exchange.dispatcher();
   Waves& waves = dispatcher.waves();
-  const bool is_busy = waves.is_computing() || dispatcher.has_work_on_node();
-  if (std::exchange(is_busy_, is_busy) != is_busy) refusals_ = 0;
-  next_attempt_ = last_reply_ + pause(dispatcher);
+  const bool is_busy =
+      (asks_while_busy_ ? waves.is_computing() : !waves.is_idle()) || dispatcher.has_work_on_node();
+  const bool was_busy = std::exchange(is_busy_, is_busy);
+  if (was_busy != is_busy) refusals_ = 0;
+  // Among equal ranks, a short wait is no sign of a slow one.
+  if (!asks_while_busy_ && (is_busy || was_busy)) last_reply_ = now;
+  next_attempt_ = is_busy && !asks_while_busy_ ? std::numeric_limits<double>::infinity()
+                                               : last_reply_ + pause(dispatcher);
   if (now < next_attempt_) return false;
   const double pace = dispatcher.speeds().rank_pace();
   const int level = std::min(current_level(dispatcher), highest_launchable_level(dispatcher));
   const double own_work = backlog(dispatcher, level);
   // Until it has run a task, it cannot say how long its own will take.
   if (pace == 0 && own_work > 0) return false;
-  slot_ = waves.reserve_spare();
+  slot_ = waves.reserve();
   if (!slot_) return false;
   const Pool& pool = dispatcher.pool();
   const int ranks = pool.graph().ranks();
   victim_ = dispatcher.policy().choose_whom_to_ask(
       {pool.rank(), ranks, pool.nodes().data(), victim_, has_given_}, random_);
   if (victim_ < 0 || victim_ >= ranks || pool.is_member(victim_)) {
-    on_reply({}, dispatcher, transport, now);
+    on_reply({}, exchange, transport, now);
     return false;
   }
   transport.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte()});
   return true;
 }
 
-void Thief::on_reply(const StealReply& reply, const Dispatcher& dispatcher, Transport& transport,
-                     double now) {
+void Thief::on_reply(const StealReply& reply, Exchange& exchange, Transport& transport, double now) {
+  const Dispatcher& dispatcher = exchange.dispatcher();
   const int slot = *std::exchange(slot_, std::nullopt);
   dispatcher.speeds().record_other_rank(reply.pace);
   has_given_ = reply.wave.count > 0;
-  has_given_ ? launch_wave(dispatcher.waves(), slot, reply.wave, dispatcher.pool(), transport)
-             : dispatcher.waves().release(slot);
+  asks_while_busy_ = asks_while_busy_ || has_given_;
+  has_given_ ? exchange.launch(slot, reply.wave, transport) : dispatcher.waves().release(slot);
   refusals_ = has_given_ ? 0 : refusals_ + 1;
   last_reply_ = now;
   next_attempt_ = now + pause(dispatcher);

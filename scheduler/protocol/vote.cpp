@@ -1,6 +1,7 @@
 #include "scheduler/protocol/vote.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,20 @@ std::optional<Error> Vote::objection() const {
   return Error{kind_, text_.data(), {ranks_.begin(), ranks_.begin() + objectors_}};
 }
 
+// Positive numbers are in the order of their bits.
+void Vote::set_pace(Number number, double seconds, int rank) {
+  ranges[number] = Range::of(std::bit_cast<std::uint64_t>(seconds), rank);
+  if (seconds == 0) ranges[number].lowest = UINT64_MAX;
+}
+
+double Vote::best_pace(Number number) const {
+  return ranges[number].highest == 0 ? 0 : std::bit_cast<double>(ranges[number].lowest);
+}
+
+double Vote::unevenness(Number number) const {
+  return best_pace(number) == 0 ? 1 : std::bit_cast<double>(ranges[number].highest) / best_pace(number);
+}
+
 void Vote::merge(const Vote& other) {
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     Range& own = ranges[i];
@@ -33,6 +48,7 @@ void Vote::merge(const Vote& other) {
       own.highest_rank = theirs.highest_rank;
     }
   }
+  traits |= other.traits;
   flags |= other.flags;
 
   if (other.objectors_ == 0) return;

@@ -173,6 +173,7 @@ class Plans(PackageTest):
             ("a kind is 'dct'", lambda: poolfft.Plan(self.runtime, SHAPE, kinds=["dct"] * 3)),
             ("waves", lambda: poolfft.Plan(self.runtime, SHAPE, waves=-1)),
             ("tuning_seconds must be", lambda: poolfft.Plan(self.runtime, SHAPE, tuning_seconds=-1)),
+            ("tolerance is -1", lambda: poolfft.Plan(self.runtime, SHAPE, tolerance=-1)),
             ("must be a number", lambda: poolfft.Plan(self.runtime, SHAPE, tuning_seconds="long")),
             ("option waves is '-1'", lambda: poolfft.Runtime(waves=-1, block=8, synchronous_sends=True)),
             ("not an option", lambda: poolfft.Runtime(threads=2)),

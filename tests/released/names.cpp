@@ -22,10 +22,11 @@ void fill_by_position(Fields fields) {
 void options() {
   FIELDS(RuntimeOptions, _.workers, _.devices, _.policy, _.grain, _.transport, _.inject, _.stats, _.fusion,
          _.codelet, _.simd, _.ranks_per_node, _.wave_buffers, _.synchronous_sends, _.trace, _.timeout,
-         _.join_timeout, _.resilient, _.device_memory, _.flags, _.wisdom, _.effort, _.waves, _.block);
+         _.join_timeout, _.resilient, _.device_memory, _.flags, _.wisdom, _.effort, _.waves, _.block,
+         _.tolerance);
   FIELDS(PlanOptions, _.input, _.output, _.input_strides, _.output_strides, _.real_axis, _.norm,
          _.overwrite_input, _.grain, _.fusion, _.decomposition, _.process_grid, _.free_output, _.resilient,
-         _.kinds, _.padded_shape, _.modes, _.effort, _.tuning_seconds, _.waves, _.block);
+         _.kinds, _.padded_shape, _.modes, _.effort, _.tuning_seconds, _.waves, _.block, _.tolerance);
   FIELDS(CallOptions, _.norm, _.overwrite_input, _.stream, _.progress, _.reload);
   FIELDS(Scenario, _.direction, _.in_place, _.ranks, _.rank, _.runtime);
   FIELDS(TuneOptions, _.comparison_rounds, _.exhaustive, _.progress);
@@ -116,7 +117,7 @@ void statistics(const Statistics& run) {
   FIELDS(RankStatistics, _.node, _.workers, _.tasks_moved, _.tasks_retried, _.bytes_sent, _.messages_sent,
          _.control_bytes_sent, _.control_messages_sent, _.bytes_copied, _.seconds, _.faults_fired);
   FIELDS(WorkerStatistics, _.tasks, _.busy_seconds, _.idle_seconds, _.finish_seconds, _.device, _.seconds,
-         _.is_retired);
+         _.is_retired, _.bytes_packed, _.packing_seconds);
   use(run.seconds(), run.tasks(), run.tasks("Z"), run.tasks_moved(), run.bytes_sent(),
       run.finish_gap_seconds(), run.to_json());
 }

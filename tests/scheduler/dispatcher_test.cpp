@@ -25,11 +25,10 @@ struct Lines {
                                           {.grain = 1, .fusion = tasks::FusionMode::never});
   std::vector<Index> memory = std::vector<Index>(Pool::bytes_for(graph, 0) / 8);
   Pool pool{graph, {0}, 0, std::array{reinterpret_cast<std::byte*>(memory.data())}};
-  Waves waves{1, 1};
   std::unique_ptr<Policy> policy;
   Speeds speeds;
   WorkerSet worker_set;
-  Dispatcher dispatcher{pool, waves, speeds, worker_set, *policy};
+  Dispatcher dispatcher{pool, 1, speeds, worker_set, *policy};
 };
 
 TEST(Dispatcher, YTasksBecomeReadyWhileZTasksWaitAndStillComeAfterThem) {

@@ -6,11 +6,9 @@ namespace poolfft::scheduler {
 namespace {
 
 /// Rank 1 of 3, which watches rank 0.
-class Watching : public testing::Test, public Transport {
+class Watching : public testing::Test, public Messenger {
  protected:
   void send(int peer, const Message& message) override { sent.emplace_back(peer, message); }
-  void start(const Transfer& /*transfer*/) override {}
-  int new_tag(int /*peer*/) override { return 0; }
 
   /// The second at which it suspects rank 0, if it does within 1,000.
   std::optional<int> alarm(FailureDetector& watch, int from = 0) {
@@ -60,6 +58,22 @@ TEST_F(Watching, EndsOnlyAfterTheLeaveAndEveryHeartbeat) {
   watch.hear(0, Heartbeat{1}, 3);
   EXPECT_TRUE(watch.is_over());
   EXPECT_EQ(alarm(watch, 4), std::nullopt);
+}
+
+TEST_F(Watching, APartnerIsSuspectedOnlyWhileItIsAwaitedAndSilent) {
+  const auto first_alarm = [&](int awaited, int last_heartbeat) {
+    PartnerDetector watch{1, 3, {10, 50}, 0};
+    watch.note_that_all_have_joined(0);
+    for (int second = 0; second < 100; ++second) {
+      if (second <= last_heartbeat) watch.hear(2, second);
+      if (const auto suspicion = watch.keep(second, *this, [&](int peer) { return peer == awaited; }))
+        return std::pair{suspicion->rank, second};
+    }
+    return std::pair{-1, -1};
+  };
+  EXPECT_EQ(first_alarm(-1, 0), std::pair(-1, -1));
+  EXPECT_EQ(first_alarm(0, 30), std::pair(0, 11));
+  EXPECT_EQ(first_alarm(2, 30), std::pair(2, 41));
 }
 
 }  // namespace

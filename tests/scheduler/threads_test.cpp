@@ -32,11 +32,11 @@ class Network {
   /// A transfer ends once both sides have started it.
   void start(int rank, const Transfer& transfer) {
     const std::lock_guard lock{mutex_};
-    if (const auto other = started_.extract({transfer.peer, rank, transfer.portion.tag})) {
+    if (const auto other = started_.extract({transfer.peer, rank, transfer.tag})) {
       inboxes_[rank].finished.push_back(transfer);
       inboxes_[transfer.peer].finished.push_back(other.mapped());
     } else {
-      started_[{rank, transfer.peer, transfer.portion.tag}] = transfer;
+      started_[{rank, transfer.peer, transfer.tag}] = transfer;
     }
   }
 
@@ -81,13 +81,14 @@ class ThreadedRank final : Transport {
       });
     }
     double time = 0;
-    Call call{number_, job_.graph.ranks(), *this, Timeouts{}, time};
-    call.join({});
+    const AgreementRoutes routes{job_.nodes, number_};
+    Call call{routes, *this, 0, Timeouts{}, time};
+    call.join({}, time);
     for (bool has_started = false; !call.has_ended(); time += 1e-6) {
       const Network::Inbox inbox = job_.network.collect(number_);
       for (const auto& [peer, message] : inbox.messages) call.on_message(peer, message, time);
       for (const Transfer& transfer : inbox.finished) call.on_transfer_done(transfer);
-      if (call.verdict() != nullptr && !std::exchange(has_started, true)) call.start(dispatcher_, {}, time);
+      if (call.verdict() != nullptr && !std::exchange(has_started, true)) call.start(exchange_, {}, time);
       call.advance(time);
       work(0);
     }
@@ -98,13 +99,18 @@ class ThreadedRank final : Transport {
  private:
   void send(int peer, const Message& message) override { job_.network.send(number_, peer, message); }
   void start(const Transfer& transfer) override { job_.network.start(number_, transfer); }
-  int new_tag(int peer) override { return 2 * ++tags_ + (number_ < peer ? 0 : 1); }
+  bool start_in_array(const Transfer& /*transfer*/, const tasks::WaveSide& /*side*/,
+                      const tasks::Portion& /*portion*/) override {
+    return false;
+  }
+  int new_tag(int peer) override { return planned_tags + 2 * ++tags_ + (number_ < peer ? 0 : 1); }
 
   void work(int worker) {
     const std::optional<Claim> claim = dispatcher_.claim(worker);
     // With a task in hand, so that tasks overlap on one core too.
     std::this_thread::yield();
     if (!claim) return;
+    if (claim->copy != nullptr) return void(dispatcher_.finish(worker, *claim, 1e-6));
     Worker& own = workers_[worker];
     const bool fails = own.random.fraction() < job_.failure_rate;
     worker_set_.record(worker, fails);
@@ -135,10 +141,15 @@ class ThreadedRank final : Transport {
   ThreadedJob& job_;
   int number_;
   Pool pool_;
-  Waves waves_{2, std::ranges::max(job_.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks};
+  // Messages are planned where all waves have room.
+  int wave_buffers_ = job_.seed % 3 == 0 ? 32 : 2;
+  std::optional<ShortCallPlan> plan_ =
+      ShortCallPlan::of(job_.graph, job_.nodes, number_, workers, wave_buffers_);
   Speeds speeds_{workers, job_.devices};
   WorkerSet worker_set_{workers - job_.devices, job_.devices};
-  Dispatcher dispatcher_{pool_, waves_, speeds_, worker_set_, *job_.policy};
+  Dispatcher dispatcher_{pool_, Exchange::most_waves(wave_buffers_, plan_), speeds_, worker_set_,
+                         *job_.policy};
+  Exchange exchange_{dispatcher_, wave_buffers_, plan_};
   std::vector<Worker> workers_ = seeded_workers();
   int tags_ = 0;
 };

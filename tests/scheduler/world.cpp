@@ -4,14 +4,15 @@
 #include <map>
 #include <set>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "tasks/problem.hpp"
 
 namespace poolfft::scheduler {
 namespace {
 
-/// One for every 8 bytes.
-using Marks = std::vector<Index>;
+/// One for every 8 bytes that have been touched.
+using Marks = std::unordered_map<Index, Index>;
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::runtime_error(otherwise);
@@ -31,9 +32,8 @@ struct Place {
       const auto [z, y, x] = point.start;
       const Index first = offset + (z - box.start[0]) * strides[0] + (y - box.start[1]) * strides[1] +
                           (x - box.start[2]) * strides[2];
-      if (std::ssize(*memory) * 8 < first + element_bytes) memory->resize((first + element_bytes) / 8, -1);
       for (Index byte = 0; byte < element_bytes; byte += 8)
-        visit((*memory)[(first + byte) / 8], (z * 64 + y) * 64 + x);
+        visit((*memory)[first + byte], 1 + (z * 64 + y) * 64 + x);
     });
   }
 };
@@ -42,36 +42,41 @@ class World;
 
 struct Rank final : Transport {
   Rank(World& owner, int own_number, const Setup& setup, std::span<std::byte* const> parts,
-       const Policy& policy)
+       const Policy& policy, const std::optional<ShortCallPlan>& plan)
       : world(owner),
         number(own_number),
+        routes(setup.nodes, number),
         pool(setup.graph, setup.nodes, number, parts),
-        waves(setup.wave_buffers,
-              std::ranges::max(setup.graph.stages, {}, &tasks::Stage::wave_tasks).wave_tasks),
         speeds(setup.workers, setup.devices),
         worker_set(setup.workers - setup.devices, setup.devices),
-        dispatcher(pool, waves, speeds, worker_set, policy),
-        running(setup.workers),
-        buffers(setup.wave_buffers) {}
+        dispatcher(pool, Exchange::most_waves(setup.wave_buffers, plan), speeds, worker_set, policy),
+        exchange(dispatcher, setup.wave_buffers, plan),
+        running(setup.workers) {}
 
   void send(int peer, const Message& message) override;
   void start(const Transfer& transfer) override;
-  int new_tag(int peer) override { return 2 * ++tags + (number < peer ? 0 : 1); }
+  bool start_in_array(const Transfer& transfer, const tasks::WaveSide& side,
+                      const tasks::Portion& portion) override;
+  int new_tag(int peer) override { return planned_tags + 2 * ++tags + (number < peer ? 0 : 1); }
 
   World& world;
   int number;
+  AgreementRoutes routes;
   Pool pool;
-  Waves waves;
   Speeds speeds;
   WorkerSet worker_set;
   Dispatcher dispatcher;
+  Exchange exchange;
   std::optional<Call> call;
+  bool has_opened = false;
   bool has_started = false;
+  bool offers_arrays = false;
   int tags = 0;
   double pace = 1;
   std::vector<std::optional<Claim>> running;
-  std::vector<Marks> buffers;
+  Marks messages;
   std::map<int, Marks> arrays;
+  std::set<std::tuple<int, int, Index>> committed;
   std::vector<ReducedValues> totals{16};
 };
 
@@ -85,6 +90,8 @@ class World {
   struct Posted {
     int rank;
     Transfer transfer;
+    /// Where it has no room in the memory of the exchange.
+    std::optional<std::pair<tasks::WaveSide, tasks::Portion>> in_array;
     bool is_done = false;
   };
 
@@ -102,7 +109,13 @@ class World {
         if (setup.nodes[member] == setup.nodes[rank])
           parts.push_back(reinterpret_cast<std::byte*>(pool_memory_[member].data()));
       }
-      ranks_.emplace_back(*this, rank, setup, parts, *policy_).pace = random_.below(3) == 0 ? 30 : 1;
+      Rank& added = ranks_.emplace_back(
+          *this, rank, setup, parts, *policy_,
+          setup.may_be_planned
+              ? ShortCallPlan::of(graph_, setup.nodes, rank, setup.workers, setup.wave_buffers)
+              : std::nullopt);
+      added.pace = random_.below(3) == 0 ? 30 : 1;
+      added.offers_arrays = random_.below(2) == 0;
     }
     for (const tasks::Stage& stage : graph_.stages) {
       for (const int value : stage.sources) {
@@ -111,18 +124,19 @@ class World {
             write(place_of(value, piece), value, piece.box);
       }
     }
+    record.copied_points.resize(std::max<std::size_t>(record.copied_points.size(), setup.workers));
   }
 
   void run() {
     for (int step = 0; !std::ranges::all_of(ranks_, has_left); ++step) {
-      require(step < 3'000'000, "the call does not end");
+      require(step < 1'000'000 * graph_.ranks(), "the call does not end");
       time_ += 1e-6;
       Rank& rank = ranks_[random_.below(std::ssize(ranks_))];
       const Index choice = random_.below(4);
       if (choice == 0) deliver();
       if (choice == 1) move_data();
       if (choice == 2 && !has_left(rank)) advance(rank);
-      if (choice == 3 && rank.has_started && !has_left(rank))
+      if (choice == 3 && (rank.has_started || rank.has_opened) && !has_left(rank))
         work(rank, static_cast<int>(random_.below(setup_.workers)));
     }
     require(letters.empty() && posted.empty(), "something is left in flight");
@@ -135,7 +149,14 @@ class World {
                 "a reduction is wrong");
       tasks += own_tasks;
     }
-    require(std::ssize(committed_) == tasks, "a task did not run");
+    std::set<std::tuple<int, int, Index>> committed;
+    for (Rank& rank : ranks_) {
+      committed.merge(rank.committed);
+      require(rank.committed.empty(), "a task has committed on two ranks");
+    }
+    require(std::ssize(committed) == tasks, "a task did not run");
+    record_.planned_calls += ranks_[0].exchange.is_planned() ? 1 : 0;
+    record_.opened_calls += ranks_[0].call->have_all_opened() ? 1 : 0;
     const int result = graph_.stages.back().destination();
     for (const tasks::Piece& piece : graph_.values[result].pieces)
       check(place_of(result, piece), result, piece.box);
@@ -167,19 +188,22 @@ class World {
     return {&ranks_[piece.rank].arrays[storage < graph_.arguments ? setup_.arrays[storage] : 100 + storage],
             0, piece.box, piece.strides, graph_.values[value].element_bytes};
   }
-  [[nodiscard]] int value_of(const Transfer& transfer) const {
-    const tasks::Stage& stage = graph_.stages[transfer.portion.stage];
-    return transfer.is_fetch() ? stage.source() : stage.destination();
+  Place place_in_array(const tasks::WaveSide& side, const tasks::Portion& portion) {
+    return place_of(side.value(graph_), graph_.values[side.value(graph_)].pieces[portion.piece]);
   }
-  Place place_of(Rank& rank, const Transfer& transfer) {
-    const int value = value_of(transfer);
-    if (!transfer.uses_buffer()) return place_of(value, graph_.values[value].pieces[transfer.portion.piece]);
-    const Index bytes = graph_.values[value].element_bytes;
-    const Box& box = transfer.portion.box;
-    require(transfer.offset + box.size() * bytes <= tasks::wave_slot_bytes(graph_),
-            "a wave outgrows its buffer");
-    return {&rank.buffers[transfer.slot], transfer.offset, box,
-            tasks::dense_strides_in(tasks::row_major, box.shape, bytes), bytes};
+  Place place_in_message(Marks& memory, const tasks::WaveSide& side, const tasks::Portion& portion) const {
+    const Index bytes = graph_.values[side.value(graph_)].element_bytes;
+    return {&memory, portion.offset, portion.box,
+            tasks::dense_strides_in(graph_.stages[side.run.stage].memory_order, portion.box.shape, bytes),
+            bytes};
+  }
+
+  /// Packs or unpacks.
+  void copy(Marks& memory, const tasks::WaveSide& side, const tasks::Portion& portion, const Box& box) {
+    const Place array = place_in_array(side, portion);
+    const Place message = place_in_message(memory, side, portion);
+    check(side.is_fetch ? array : message, side.value(graph_), box);
+    write(side.is_fetch ? message : array, side.value(graph_), box);
   }
 
   void deliver() {
@@ -190,7 +214,32 @@ class World {
     require(!has_left(to), "a message is for a rank that has left");
     const Letter taken = *letter;
     letters.erase(letter);
+    record_.control_messages += setup_.nodes[taken.from] != setup_.nodes[taken.to] ? 1 : 0;
     to.call->on_message(taken.from, taken.message, time_);
+  }
+
+  void carry(const Posted& from, const Posted& to) {
+    require(from.transfer.is_opening == to.transfer.is_opening, "an opening has met another message");
+    // Ranks that have not opened drop the others' data.
+    if (from.transfer.slot == Transfer::no_slot || to.transfer.slot == Transfer::no_slot) return;
+    require(from.transfer.bytes == to.transfer.bytes, "the two ends of a message differ in size");
+    for (const Posted* end : {&from, &to}) {
+      require(
+          end->in_array || end->transfer.offset + end->transfer.bytes <= ranks_[end->rank].exchange.bytes(),
+          "a message lies outside the memory of the exchange");
+    }
+    ++record_.data_messages;
+    const auto copy_array = [&](const Posted& end, Marks& wire) {
+      const auto& [side, portion] = *end.in_array;
+      copy(wire, side, {portion.piece, portion.box}, portion.box);
+    };
+    Marks wire;
+    if (from.in_array) copy_array(from, wire);
+    for (Index byte = 0; byte < from.transfer.bytes; byte += 8) {
+      if (!from.in_array) wire[byte] = ranks_[from.rank].messages[from.transfer.offset + byte];
+      if (!to.in_array) ranks_[to.rank].messages[to.transfer.offset + byte] = wire[byte];
+    }
+    if (to.in_array) copy_array(to, wire);
   }
 
   /// A transfer moves only once both ends are posted, and each end hears of it later.
@@ -198,35 +247,64 @@ class World {
     if (posted.empty()) return;
     const auto own = posted.begin() + random_.below(std::ssize(posted));
     if (own->is_done) {
-      const Posted done = *own;
-      posted.erase(own);
-      return ranks_[done.rank].call->on_transfer_done(done.transfer);
+      const Posted done = std::exchange(*own, posted.back());
+      posted.pop_back();
+      require(!has_left(ranks_[done.rank]), "a transfer has outlasted its rank's call");
+      return ranks_[done.rank].call->on_transfer_done(done.transfer,
+                                                      &ranks_[done.transfer.peer].call->own_vote());
     }
+    if (!own->transfer.is_send()) return;
     const auto other = std::ranges::find_if(posted, [&](const Posted& candidate) {
       return candidate.rank == own->transfer.peer && candidate.transfer.peer == own->rank &&
-             candidate.transfer.portion.tag == own->transfer.portion.tag;
+             candidate.transfer.tag == own->transfer.tag && !candidate.transfer.is_send() &&
+             !candidate.is_done;
     });
-    if (other == posted.end() || !own->transfer.is_send()) return;
-    check(place_of(ranks_[own->rank], own->transfer), value_of(own->transfer), own->transfer.portion.box);
-    write(place_of(ranks_[other->rank], other->transfer), value_of(own->transfer), own->transfer.portion.box);
+    if (other == posted.end()) return;
+    carry(*own, *other);
     own->is_done = other->is_done = true;
   }
 
-  void advance(Rank& rank) {
-    if (!rank.call) {
-      if (random_.below(8) == 0)
-        rank.call.emplace(rank.number, graph_.ranks(), rank, Timeouts{}, time_).join({});
-      return;
+  void bind(Rank& rank) const {
+    for (int worker = rank.worker_set.cores(); worker < setup_.workers; ++worker) {
+      for (int stage = 0; stage < rank.pool.stages(); ++stage)
+        rank.dispatcher.set_form(worker, stage, !graph_.stages[stage].calls_function());
     }
-    if (!rank.has_started && rank.call->verdict() != nullptr) {
-      rank.has_started = true;
-      for (int worker = rank.worker_set.cores(); worker < setup_.workers; ++worker) {
-        for (int stage = 0; stage < rank.pool.stages(); ++stage)
-          rank.dispatcher.set_form(worker, stage, !graph_.stages[stage].calls_function());
+    rank.dispatcher.reset({});
+  }
+
+  void join(Rank& rank) {
+    ++joined_;
+    rank.call.emplace(rank.routes, rank, 0, Timeouts{}, time_);
+    Vote vote;
+    if (setup_.failure_rate > 0) vote.traits |= Vote::may_fail;
+    rank.has_opened = favours_opening(vote, rank.exchange) && random_.fraction() < setup_.opening_rate;
+    if (!rank.has_opened) return rank.call->join(vote, time_);
+    bind(rank);
+    rank.call->open(vote, rank.exchange);
+  }
+
+  void obey_verdict(Rank& rank) {
+    if (rank.call->have_all_opened()) {
+      rank.call->go_on(rank.totals, time_);
+    } else {
+      if (!rank.call->can_drop_openings()) return;
+      if (rank.has_opened) {
+        ++record_.dropped_openings;
+        for (int worker = 0; worker < setup_.workers; ++worker) {
+          while (rank.running[worker]) work(rank, worker);
+        }
+        rank.committed.clear();
+        std::ranges::fill(pool_memory_[rank.number], 0);
       }
-      rank.dispatcher.reset({});
-      rank.call->start(rank.dispatcher, rank.totals, time_);
+      bind(rank);
+      rank.call->start(rank.exchange, rank.totals, time_);
     }
+    rank.has_started = true;
+  }
+
+  void advance(Rank& rank) {
+    if (!rank.call) return random_.below(8) == 0 ? join(rank) : void();
+    if (!rank.has_started && rank.call->verdict() != nullptr) obey_verdict(rank);
     rank.call->advance(time_);
   }
 
@@ -235,23 +313,41 @@ class World {
     const tasks::Stage& stage = graph_.stages[claim.run.stage];
     const Box region = is_source ? rank.pool.region(claim.run) : stage.written(rank.pool.region(claim.run));
     for (const int value : is_source ? stage.sources : stage.destinations) {
-      for (const tasks::Piece& piece : rank.pool.pieces(value))
+      for (const tasks::Piece& piece : rank.pool.pieces(value, claim.run.home, region)) {
+        require(is_source || joined_ == graph_.ranks() || static_cast<int>(piece.storage) >= graph_.arguments,
+                "the caller's array changes before all ranks have joined");
         (this->*action)(place_of(value, piece), value, region);
+      }
       if (claim.slot == Claim::no_wave) continue;
-      const Wave& wave = rank.waves[claim.slot];
-      for (const Transfer& transfer : is_source ? wave.fetches : wave.commits)
-        (this->*action)(place_of(rank, transfer), value, region);
+      const Wave& wave = rank.dispatcher.waves()[claim.slot];
+      for (const tasks::Portion& portion : (is_source ? wave.fetches : wave.commits).portions)
+        (this->*action)(place_in_message(rank.messages, {claim.run, rank.number, is_source}, portion), value,
+                        region);
     }
+  }
+
+  void finish_copy(Rank& rank, int worker, const Claim& claim) {
+    const auto& [side, portion, box, unfinished] = *claim.copy;
+    require(side.is_fetch || joined_ == graph_.ranks() ||
+                static_cast<int>(graph_.values[side.value(graph_)].pieces[portion->piece].storage) >=
+                    graph_.arguments,
+            "the caller's array changes before all ranks have joined");
+    copy(rank.messages, side, *portion, box);
+    record_.copied_points[worker] += box.size();
+    record_.pooled_copies +=
+        graph_.values[side.value(graph_)].pieces[portion->piece].rank != rank.number ? 1 : 0;
+    rank.dispatcher.finish(worker, claim, 1e-6);
   }
 
   void work(Rank& rank, int worker) {
     std::optional<Claim>& claim = rank.running[worker];
     if (!claim) {
       claim = rank.dispatcher.claim(worker);
-      if (claim) for_each_place(rank, *claim, true, &World::check);
+      if (claim && claim->copy == nullptr) for_each_place(rank, *claim, true, &World::check);
       return;
     }
     if (random_.fraction() * rank.pace > 1) return;
+    if (claim->copy != nullptr) return finish_copy(rank, worker, *std::exchange(claim, std::nullopt));
     const bool fails = random_.fraction() < setup_.failure_rate;
     rank.worker_set.record(worker, fails);
     if (fails && random_.below(8) == 0) rank.worker_set.retire(worker);
@@ -266,7 +362,7 @@ class World {
     for_each_place(rank, claim, true, &World::check);
     for_each_place(rank, claim, false, &World::write);
     for (Index task = run.first; task < run.first + run.count; ++task)
-      require(committed_.emplace(run.stage, run.home, task).second, "a task has committed twice");
+      require(rank.committed.emplace(run.stage, run.home, task).second, "a task has committed twice");
     if (stage.reduced_values > 0) rank.pool.queue(run.stage, run.home).partials[run.first] = 1;
     record_.moved_between_nodes += rank.pool.is_member(run.home) ? 0 : run.count;
     record_.longest_claim = std::max(record_.longest_claim, run.count);
@@ -282,12 +378,19 @@ class World {
   std::unique_ptr<Policy> policy_;
   std::vector<std::vector<Index>> pool_memory_;
   std::deque<Rank> ranks_;
-  std::set<std::tuple<int, int, Index>> committed_;
+  int joined_ = 0;
   double time_ = 0;
 };
 
 void Rank::send(int peer, const Message& message) { world.letters.push_back({number, peer, message}); }
-void Rank::start(const Transfer& transfer) { world.posted.push_back({number, transfer}); }
+void Rank::start(const Transfer& transfer) { world.posted.push_back({number, transfer, std::nullopt}); }
+bool Rank::start_in_array(const Transfer& transfer, const tasks::WaveSide& side,
+                          const tasks::Portion& portion) {
+  const tasks::Graph& graph = pool.graph();
+  const bool is_own = graph.values[side.value(graph)].pieces[portion.piece].rank == number;
+  if (offers_arrays && is_own) world.posted.push_back({number, transfer, std::pair{side, portion}});
+  return offers_arrays && is_own;
+}
 
 }  // namespace
 

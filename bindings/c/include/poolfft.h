@@ -160,6 +160,8 @@ typedef struct poolfft_plan_options {
   int64_t grain;
   /// Above 0, a plan without wisdom times its candidates for at most so long.
   double tuning_seconds;
+  /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes.
+  double tolerance;
 } poolfft_plan_options;
 
 /// One side of a plan, on this rank.

@@ -100,6 +100,7 @@ void bind_runtime(nb::module_& module) {
       .def_rw("synchronous_sends", &RuntimeOptions::synchronous_sends)
       .def_rw("waves", &RuntimeOptions::waves)
       .def_rw("block", &RuntimeOptions::block)
+      .def_rw("tolerance", &RuntimeOptions::tolerance)
       .def_rw("trace", &RuntimeOptions::trace)
       .def_rw("wisdom", &RuntimeOptions::wisdom)
       .def_rw("effort", &RuntimeOptions::effort)
@@ -145,6 +146,7 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   read("tuning_seconds", options.tuning_seconds);
   read("waves", options.waves);
   read("block", options.block);
+  read("tolerance", options.tolerance);
   read("modes", options.modes);
   Index3 kinds;
   read("kinds", kinds);

@@ -96,6 +96,7 @@ class Plan:
         tuning_seconds: float = 10,
         waves: int = 0,
         block: int = 0,
+        tolerance: float = 0,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise ArgumentError(f"a plan needs a Runtime first, not a {type(runtime).__name__}")
@@ -128,6 +129,7 @@ class Plan:
                 "tuning_seconds": _options.number("tuning_seconds", tuning_seconds),
                 "waves": _options.integer("waves", waves, 32),
                 "block": _options.integer("block", block),
+                "tolerance": _options.number("tolerance", tolerance),
             }
             for name, strides in (("input_strides", input_strides), ("output_strides", output_strides)):
                 if strides is not None:

@@ -110,6 +110,7 @@ struct RuntimeOptions {
   /// As in `PlanOptions`, for plans that leave them open.
   int waves = 0;
   Index block = 0;
+  double tolerance = 0;
 };
 
 struct PlanOptions {
@@ -150,6 +151,9 @@ struct PlanOptions {
   int waves = 0;
   /// The strided lines that a task takes side by side. 0 lets the plan choose.
   Index block = 0;
+  /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes. 0 takes
+  /// the runtime's, and by default that is exact.
+  double tolerance = 0;
 };
 
 /// What one call does otherwise than its plan.

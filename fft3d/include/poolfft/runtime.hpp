@@ -54,8 +54,9 @@ struct RuntimeInfo {
   std::map<std::string, std::string> versions;
   /// Those that this rank uses. They are the workers after the CPUs.
   std::vector<DeviceInfo> devices;
-  /// `RuntimeOptions::timeout`, after variables and flags.
+  /// These two are those of `RuntimeOptions`, after variables and flags.
   double timeout = 0;
+  double tolerance = 0;
 };
 
 /// The workers of this process, and the ranks that it computes with. Copies share one runtime.

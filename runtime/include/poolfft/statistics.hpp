@@ -22,6 +22,10 @@ struct WorkerStatistics {
   std::vector<double> seconds;
   /// It kept failing or is gone, and gets no more tasks.
   bool is_retired = false;
+  /// Array data that it copied into and out of messages, and the time for that, which is neither busy nor
+  /// idle.
+  Index bytes_packed = 0;
+  double packing_seconds = 0;
 };
 
 struct RankStatistics {

@@ -193,6 +193,8 @@ contains
     character(200) :: errmsg
     call plan%create(runtime, poolfft_real_double, [0, 1, 1], stat=stat, errmsg=errmsg)
     call expect('at least 1 point')
+    call plan%create(runtime, poolfft_real_double, grid, tolerance=-1d0, stat=stat, errmsg=errmsg)
+    call expect('tolerance')
     call plan%create(runtime, poolfft_real_double, grid, tuning_seconds=-1d0, stat=stat, errmsg=errmsg)
     call expect('tuning_seconds')
     call plan%create(runtime, poolfft_real_double, grid)

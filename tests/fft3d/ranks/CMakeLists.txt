@@ -1,5 +1,6 @@
 add_executable(ranks_test differential_test.cpp fault_test.cpp graph_test.cpp kinds_test.cpp layout_test.cpp
-                          pool_test.cpp protocol_test.cpp random_graph_test.cpp restricted_test.cpp)
+                          pool_test.cpp protocol_test.cpp random_graph_test.cpp restricted_test.cpp
+                          tolerance_test.cpp)
 target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main deps::fftw nlohmann_json::nlohmann_json)
 poolfft_build_for_labels(ranks_test sanitize scheduler starpu)
 
@@ -29,7 +30,7 @@ add_ranks_test(ranks_large_piece RANKS 2 FILTER Large.* LABELS large)
 set(without_single_copy ${CMAKE_COMMAND} -E env OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma
                         UCX_TLS=^cma MPIR_CVAR_CH4_CMA_ENABLE=0)
 add_ranks_test(ranks_no_process_access RANKS 3 FILTER Restricted.NoAccess* WRAPPER ${without_single_copy})
-add_ranks_test(ranks_no_staging_memory RANKS 2 FILTER Restricted.NoMemoryForStaging)
+add_ranks_test(ranks_no_more_memory RANKS 2 FILTER Restricted.NoMemoryAfterPlanning)
 add_ranks_test(ranks_no_anonymous_files RANKS 3 FILTER Restricted.NoAnonymousFiles)
 
 add_executable(ending ending.cpp)

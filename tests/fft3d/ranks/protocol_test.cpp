@@ -59,6 +59,39 @@ TEST(TwoRanksMessages, TagsStaySmallAtLineGrain) {
   EXPECT_LT(sends.highest_tag, 32767);
 }
 
+Index sum_over_ranks(const Statistics& statistics, Index RankStatistics::*count) {
+  Index sum = 0;
+  for (const RankStatistics& rank : statistics.ranks) sum += rank.*count;
+  return sum;
+}
+
+TEST(TwoRanksMessages, OfAShortCallAreAllData) {
+  const TestJob job{MPI_COMM_WORLD, {.transport = "messages"}};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}};
+  for (int call = 0; call < 2; ++call)
+    EXPECT_TRUE(SeparableField{plan.shape()}.is_transformed(job, plan, Arrays::host));
+  const Statistics statistics = plan.statistics();
+  EXPECT_EQ(sum_over_ranks(statistics, &RankStatistics::control_messages_sent), 0);
+  EXPECT_EQ(sum_over_ranks(statistics, &RankStatistics::messages_sent), 4);
+}
+
+TEST(TwoRanksMessages, OfALongCallAreMostlyData) {
+  const TestJob job{MPI_COMM_WORLD, {.policy = "owner", .transport = "messages", .waves = 32}};
+  const Plan<Complex> plan{job.runtime, {64, 64, 64}};
+  EXPECT_TRUE(SeparableField{plan.shape()}.is_transformed(job, plan, Arrays::host));
+  const Statistics statistics = plan.statistics();
+  EXPECT_LT(sum_over_ranks(statistics, &RankStatistics::control_messages_sent),
+            sum_over_ranks(statistics, &RankStatistics::messages_sent));
+}
+
+TEST(FourRanksMessages, ToOneNodeArePooledWhereTheyAreSmall) {
+  const TestJob job{MPI_COMM_WORLD, {.ranks_per_node = 2, .waves = 1}};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.decomposition = Decomposition::slabs}};
+  EXPECT_TRUE(SeparableField{plan.shape()}.is_transformed(job, plan, Arrays::library));
+  // Each rank fetches once from the other node, and commits once to it.
+  EXPECT_EQ(sum_over_ranks(plan.statistics(), &RankStatistics::messages_sent), 4 * 2);
+}
+
 /// Holds one tile of a function on another thread, until it is released.
 struct Holdup {
   void enter() {
@@ -203,6 +236,7 @@ TEST_P(TwoRanksMistakes, InAPlan) {
   expect_refusal(cube, {.norm = Norm::ortho});
   expect_refusal(cube, {.grain = 3});
   expect_refusal(cube, {.free_output = true});
+  EXPECT_NE(expect_refusal(cube, {.tolerance = 1e-6}).find("tolerance"), std::string::npos);
   expect_common_error(ErrorKind::argument, 1, [&] {
     if (errs) {
       const Plan<float> plan{job.runtime, cube};
@@ -221,11 +255,20 @@ TEST_P(TwoRanksMistakes, InACall) {
   auto data = original;
   Complex* const input = data.data();
   Complex* const output = input + plan.buffer_size();
+  const Plan<Complex> other{job.runtime, {4, 8, 16}};
   for (const auto& call : std::vector<std::function<void()>>{
+           [&] { (errs ? other : plan).forward(input, output); },
            [&] { plan.forward(input, errs ? nullptr : output); },
            [&] { plan.forward(input, errs ? input + 1 : output); },
            [&] { errs ? plan.backward(input, output) : plan.forward(input, output); },
            [&] { plan.forward(input, output, {.norm = errs ? Norm::ortho : Norm::none}); }}) {
+    // After right calls, the next one's first data leaves before the ranks have agreed.
+    auto spare = original;
+    for (int right = 0; right < 3; ++right) {
+      plan.forward(spare.data(), spare.data() + plan.buffer_size());
+      plan.backward(spare.data(), spare.data() + plan.buffer_size());
+      other.forward(spare.data(), spare.data() + plan.buffer_size());
+    }
     expect_common_error(ErrorKind::argument, 1, call);
     EXPECT_TRUE(data == original);
   }
@@ -236,6 +279,8 @@ TEST(TwoRanksSettings, OneRanksMistakeIsEveryRanksError) {
   const auto start = [] { const Runtime runtime{MPI_COMM_WORLD}; };
   for (const auto& [name, value] : {std::pair{"POOLFFT_WORKERS", "many"},
                                     {"POOLFFT_TRANSPORT", "messages"},
+                                    {"POOLFFT_TOLERANCE", "1e-6"},
+                                    {"POOLFFT_TOLERANCE", "nan"},
                                     {"POOLFFT_POLICY", "static"}}) {
     std::optional<ScopedVariable> variable;
     if (world_rank() == 1) variable.emplace(name, value);

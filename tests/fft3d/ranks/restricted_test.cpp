@@ -55,19 +55,13 @@ TEST(Restricted, NoAccessToOtherProcesses) {
 
 TEST(Restricted, NoAnonymousFiles) { expect_right_results_without(SYS_memfd_create); }
 
-TEST(Restricted, NoMemoryForStaging) {
+TEST(Restricted, NoMemoryAfterPlanning) {
   const TestJob job{MPI_COMM_WORLD, {.transport = "messages"}};
   const Index3 shape{64, 64, 64};
-  const Plan<Complex> plain{job.runtime, shape};
-  const Plan<Complex> resilient{job.runtime, shape, {.resilient = true}};
-  auto field = plain.make_input();
-  auto spectrum = plain.make_output();
+  const Plan<Complex> plan{job.runtime, shape};
   // MPI's own memory has no such flag.
   if (world_rank() == 1) forbid(SYS_mmap, MAP_NORESERVE);
-  EXPECT_TRUE(refuses(
-      ErrorKind::failure, [&] { resilient.forward(field, spectrum); }, "memory"));
-  // A plain call can do without.
-  EXPECT_TRUE(SeparableField{shape}.is_transformed(job, plain, Arrays::host));
+  EXPECT_TRUE(SeparableField{shape}.is_transformed(job, plan, Arrays::host));
 }
 
 // Run by with_private_shm.sh.

@@ -1,0 +1,34 @@
+#include "scheduler/protocol/wave_size.hpp"
+
+#include <cmath>
+
+#include "tasks/grain.hpp"
+
+namespace poolfft::scheduler {
+
+int highest_launchable_level(const Dispatcher& dispatcher) {
+  const Pool& pool = dispatcher.pool();
+  int level = dispatcher.gates().open_level();
+  for (int stage = 0; stage < pool.stages(); ++stage) {
+    const Pool::Queue& queue = pool.queue(stage, pool.rank());
+    if (queue.crosses_nodes && queue.unclaimed() > 0)
+      level = std::min(level, pool.graph().stages[stage].level);
+  }
+  return level;
+}
+
+Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue) {
+  const tasks::Stage& stage = dispatcher.pool().graph().stages[queue.stage];
+  if (!dispatcher.policy().balances()) return stage.wave_tasks;
+  // A slow rank's wave lasts no longer than this part of the stage does elsewhere.
+  const double part = static_cast<double>(queue.tasks.size()) / 8;
+  double slowness = dispatcher.speeds().slowness();
+  // Until it has heard from others, it may be the slow one. Some policies never ask, so it stops waiting.
+  constexpr double feared_slowness = 4;
+  if (slowness == 0 && 2 * queue.unclaimed() > queue.tasks.size()) slowness = feared_slowness;
+  if (slowness < clearly_slower) return stage.wave_tasks;
+  const Index least = tasks::divide_up(tasks::small_task_bytes, tasks::bytes_of(stage, {{}, stage.tile}));
+  return std::min(stage.wave_tasks, std::max<Index>(least, std::lround(part / slowness)));
+}
+
+}  // namespace poolfft::scheduler
