@@ -44,18 +44,4 @@ if(NOT POOLFFT_PYTHON)
   poolfft_find_python()
 endif()
 
-# POOLFFT_MPIEXEC_COMMAND: a list that starts ranks on this machine, and ends just before their number.
-execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version ERROR_QUIET)
-if(launcher_version MATCHES "Open MPI|OpenRTE|open-mpi")
-  set(POOLFFT_MPI_FAMILY openmpi)
-  set(launcher_flags --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader,tcp
-                     --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)
-elseif(launcher_version MATCHES "HYDRA")
-  set(POOLFFT_MPI_FAMILY mpich)
-  set(launcher_flags -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1 -genv UCX_NET_DEVICES lo
-                     -genv FI_TCP_IFACE lo)
-else()
-  set(POOLFFT_MPI_FAMILY other)
-  set(launcher_flags "")
-endif()
-set(POOLFFT_MPIEXEC_COMMAND ${MPIEXEC_EXECUTABLE} ${launcher_flags} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+include(Launchers)

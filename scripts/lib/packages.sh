@@ -20,8 +20,6 @@ is_provided() {
     iproute2) PATH=$PATH:/usr/sbin:/sbin has_program ip ;;
     libopenmpi-dev) has_program mpicxx && { has_library ompi || [[ $(command -v mpicxx) != /usr/bin/* ]] || has_library mpich; } ;;
     openmpi-bin) has_program mpiexec ;;
-    mpich) has_program mpiexec.mpich ;;
-    libmpich-dev) has_library mpich ;;
     libfftw3-dev) [[ -n ${FFTW_ROOT:-} ]] || has_library fftw3 fftw3f ;;
     libfftw3-mpi-dev) [[ -n ${FFTW_ROOT:-} || -e $(pkg-config --variable=includedir fftw3 2>/dev/null)/fftw3-mpi.h ]] ;;
     libhwloc-dev) has_library hwloc ;;
@@ -105,14 +103,15 @@ try_packages() {
   ((${#missing[@]} == 0)) || say "going on without the optional ${missing[*]}"
 }
 
-# Installs MPICH beside the default MPI, which stays the default.
-ensure_mpich() {
-  is_provided mpich && is_provided libmpich-dev && return
-  local name value defaults=()
-  if can_install; then
-    mapfile -t defaults < <(update-alternatives --get-selections | awk '$1 ~ /^mpi(run|-.*)?$/ { print $1, $3 }')
-  fi
-  ensure_packages mpich libmpich-dev
+# ensure_debian_mpi SUFFIX PACKAGE...: installs that MPI beside the default one, which stays the default.
+ensure_debian_mpi() {
+  local suffix=$1 name value defaults=()
+  shift
+  # The wrappers may come with the launcher, and so do not show that the headers are there.
+  has_program "mpiexec.$suffix" && has_library "${suffix/openmpi/ompi}" && return
+  can_install --prompt="poolfft: password of %p, to install $*: " || fail "cannot install packages here, and need: $*"
+  mapfile -t defaults < <(update-alternatives --get-selections | awk '$1 ~ /^mpi(run|-.*)?$/ { print $1, $3 }')
+  install_packages "$@" || fail "could not install: $*"
   for name in "${defaults[@]}"; do
     read -r name value <<<"$name"
     [[ $(readlink "/etc/alternatives/$name") == "$value" ]] || quietly as_root update-alternatives --set "$name" "$value"

@@ -1,6 +1,6 @@
 # Sets `environment` to what command.py reads.
 set(recovery_flags "")
-if(POOLFFT_MPI_FAMILY STREQUAL openmpi AND launcher_version MATCHES "\\) 4\\.")
+if(POOLFFT_LAUNCHER STREQUAL orte AND launcher_version MATCHES "\\) 4\\.")
   set(recovery_flags "--enable-recovery|--mca|async_mpi_finalize|1")
 endif()
 list(JOIN POOLFFT_MPIEXEC_COMMAND "|" mpiexec)

@@ -2,7 +2,7 @@ add_executable(ranks_test differential_test.cpp fault_test.cpp graph_test.cpp ki
                           pool_test.cpp protocol_test.cpp random_graph_test.cpp restricted_test.cpp
                           tolerance_test.cpp)
 target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main deps::fftw nlohmann_json::nlohmann_json)
-poolfft_build_for_labels(ranks_test sanitize scheduler starpu)
+poolfft_build_for_labels(ranks_test ranks sanitize scheduler starpu)
 
 # add_ranks_test(NAME RANKS count FILTER pattern [FLAGS flag...] [WRAPPER command...] [LABELS label...])
 function(add_ranks_test name)
@@ -35,6 +35,7 @@ add_ranks_test(ranks_no_anonymous_files RANKS 3 FILTER Restricted.NoAnonymousFil
 
 add_executable(ending ending.cpp)
 target_link_libraries(ending PRIVATE poolfft::poolfft)
+poolfft_build_for_labels(ending ranks)
 add_test(NAME ranks_end_after_finalize COMMAND ${POOLFFT_MPIEXEC_COMMAND} 2 $<TARGET_FILE:ending> finalize)
 set_tests_properties(ranks_end_after_finalize PROPERTIES TIMEOUT 60 PROCESSORS 2)
 
@@ -50,6 +51,7 @@ if(POOLFFT_MPI_FAMILY STREQUAL openmpi)
                    $<TARGET_FILE:ranks_test> --gtest_filter=TwoRealNodes.*)
   add_executable(losing losing.cpp)
   target_link_libraries(losing PRIVATE poolfft::poolfft)
+  poolfft_build_for_labels(losing ranks)
   add_test(NAME ranks_lost COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/losing_test.sh $<TARGET_FILE:losing>
                                    ${POOLFFT_MPIEXEC_COMMAND})
   set_tests_properties(ranks_kill_leaves_nothing ranks_lost ranks_network_namespaces PROPERTIES
@@ -58,3 +60,6 @@ else()
   add_test(NAME ranks_in_namespaces COMMAND ${CMAKE_COMMAND} -E echo "skipped: these launches are Open MPI's")
   set_tests_properties(ranks_in_namespaces PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
+
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY LABELS ranks)
