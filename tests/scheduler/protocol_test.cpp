@@ -120,7 +120,7 @@ Setup slabs(const Index3& shape, int ranks, int node_size, int workers, int wave
 TEST(Protocol, ACallThatAllRanksOpenSendsNothingButData) {
   Record record;
   for (int seed = 0; seed < 400 / thinning; ++seed) {
-    Setup setup = slabs({6, 6, 4}, 2 + seed % 5, 1, 1 + seed % 3, 1 + seed % 2, seed % 4 < 2, seed % 7 < 3);
+    auto setup = slabs({6, 6, 4}, 2 + seed % 5, 1, 1 + seed % 3, 1 + seed % 2, seed % 4 < 2, seed % 7 < 3);
     setup.may_be_planned = true;
     setup.opening_rate = 1;
     setup.seed = seed;
@@ -137,7 +137,7 @@ TEST(Protocol, ACallThatAllRanksOpenSendsNothingButData) {
 }
 
 TEST(Protocol, AnnouncedWavesTakeFewerControlMessagesThanData) {
-  Setup setup = slabs({32, 32, 2}, 4, 1, 2, 8);
+  auto setup = slabs({32, 32, 2}, 4, 1, 2, 8);
   setup.policy = "owner";
   Record record;
   ASSERT_TRUE(runs_to_its_end(setup, record));
@@ -149,7 +149,7 @@ TEST(Protocol, AnnouncedWavesTakeFewerControlMessagesThanData) {
 TEST(Protocol, TheWorkersOfALargeRankShareItsCopies) {
   Record record;
   for (int seed = 0; seed < 4; ++seed) {
-    Setup setup = slabs({16, 32, 2}, 4, 1, 16, 16);
+    auto setup = slabs({16, 32, 2}, 4, 1, 16, 16);
     setup.seed = seed;
     ASSERT_TRUE(runs_to_its_end(setup, record));
   }

@@ -1,4 +1,6 @@
 // Plans that may err, and so send fewer bits between nodes.
+#include <span>
+
 #include "field.hpp"
 
 namespace poolfft {
