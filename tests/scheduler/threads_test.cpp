@@ -32,11 +32,13 @@ class Network {
   /// A transfer ends once both sides have started it.
   void start(int rank, const Transfer& transfer) {
     const std::lock_guard lock{mutex_};
-    if (const auto other = started_.extract({transfer.peer, rank, transfer.tag})) {
+    const std::array key = transfer.is_send() ? std::array{rank, transfer.peer, transfer.tag}
+                                              : std::array{transfer.peer, rank, transfer.tag};
+    if (const auto other = started_.extract(key)) {
       inboxes_[rank].finished.push_back(transfer);
       inboxes_[transfer.peer].finished.push_back(other.mapped());
     } else {
-      started_[{rank, transfer.peer, transfer.tag}] = transfer;
+      started_[key] = transfer;
     }
   }
 

@@ -332,7 +332,9 @@ class World {
                 static_cast<int>(graph_.values[side.value(graph_)].pieces[portion->piece].storage) >=
                     graph_.arguments,
             "the caller's array changes before all ranks have joined");
-    copy(rank.messages, side, *portion, box);
+    // An empty opening leaves anything in a work array, and the call then starts again.
+    const bool is_void = !side.is_fetch && !rank.has_started && !ranks_[side.runner].has_opened;
+    is_void ? write(place_in_array(side, *portion), 0, box) : copy(rank.messages, side, *portion, box);
     record_.copied_points[worker] += box.size();
     record_.pooled_copies +=
         graph_.values[side.value(graph_)].pieces[portion->piece].rank != rank.number ? 1 : 0;
