@@ -218,7 +218,7 @@ void ProgressLoop::drive(Executions& executions, const Execution& awaited) {
   // Under one of StarPU's policies, the caller's core is its first thread's.
   const bool has_nothing_to_poll = resources_.delegates() && resources_.ranks() == 1;
   Backoff backoff{resources_.is_crowded() || resources_.delegates(), spin_seconds};
-  communicate(executions);
+  communicate(executions, false);
   while (!awaited.is_finished()) {
     if (!affinity && awaited.has_pinned_workers() && !own_cpus.contains(sched_getcpu()))
       affinity.emplace(own_cpus);
@@ -238,13 +238,12 @@ bool ProgressLoop::step(Executions& executions) {
   const auto working = std::ranges::find_if(executions, &Execution::run_one);
   // While the helper thread runs a long task on this core, this one only keeps the rank from falling
   // silent.
-
   for (std::uint32_t epoch = wakeups.callers.epoch();
        working != executions.end() && (*working)->has_handed_over(); epoch = wakeups.callers.epoch()) {
     wakeups.callers.wait(epoch, seconds_between_polls);
     communicate(executions);
   }
-  const bool has_news = communicate(executions);
+  const bool has_news = communicate(executions, working == executions.end());
   for (const std::shared_ptr<Execution>& execution : executions) {
     if (execution->request().progress != nullptr) execution->report_progress(now());
   }
@@ -254,7 +253,7 @@ bool ProgressLoop::step(Executions& executions) {
 /// Goes on for as long as things happen: peers wait for each answer, and a task can wait for none. Other
 /// ranks depend on this one from here on, so that leaving by an exception would let them write to freed
 /// arrays.
-bool ProgressLoop::communicate(Executions& executions) noexcept {
+bool ProgressLoop::communicate(Executions& executions, bool is_idle) noexcept {
   resources_.injector().obey_stall();
   bool has_news = false;
   bool has_moved_data = false;
@@ -262,7 +261,10 @@ bool ProgressLoop::communicate(Executions& executions) noexcept {
     const auto transferring = std::ranges::find_if(executions, [](const auto& execution) {
       return !execution->is_finished() && execution->call().is_transferring();
     });
-    const MpiTransport::Progress progress = resources_.transport().poll();
+    // Over TCP a poll is a system call, and a tiny call has many steps.
+    constexpr double seconds_between_busy_polls = 20e-6;
+    const bool polls = resources_.ranks() > 1 && (std::exchange(is_idle, false) || start - polled_at_ > seconds_between_busy_polls);
+    const MpiTransport::Progress progress = polls ? resources_.transport().poll() : MpiTransport::Progress{};
     bool has_advanced = progress.any;
     for (const std::shared_ptr<Execution>& execution : executions)
       has_advanced = execution->advance(start) || has_advanced;
@@ -275,7 +277,8 @@ bool ProgressLoop::communicate(Executions& executions) noexcept {
         (*transferring)->record_transfer(progress.bytes_transferred, end - start);
         has_moved_data = true;
       }
-      detect_failure(start = end);
+      start = end;
+      if (polls) detect_failure(polled_at_ = end);
     }
     if (!has_advanced) break;
     has_news = true;

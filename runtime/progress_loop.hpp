@@ -52,7 +52,8 @@ class ProgressLoop {
   void drive(Executions& executions, const Execution& awaited);
   /// True if anything happened.
   bool step(Executions& executions);
-  bool communicate(Executions& executions) noexcept;
+  /// A caller that has tasks to run asks MPI only now and then.
+  bool communicate(Executions& executions, bool is_idle = true) noexcept;
   void detect_failure(double time);
   /// A step for a caller that is away otherwise.
   bool poll();
@@ -69,6 +70,7 @@ class ProgressLoop {
   Resources& resources_;
   std::recursive_mutex mutex_;
   Executions in_flight_;
+  double polled_at_ = 0;
   std::atomic<bool> has_submitted_{false};
   std::optional<JsonList> statistics_file_;
   /// Those whose statistics are still to be written.

@@ -37,6 +37,11 @@ Index peers_of(const Value& value, const Box& region) {
       value.owners, [&](const Box& box) { return !box.empty() && !intersection(box, region).empty(); });
 }
 
+Index peers_of(const Graph& graph, const Stage& stage) {
+  const Box lines{std::ranges::max(stage.homes, {}, &Box::size).start, smallest_tile(stage)};
+  return std::max(peers_of(graph.source_of(stage), lines), peers_of(graph.destination_of(stage), stage.written(lines)));
+}
+
 /// Tasks and waves keep about their size. Codelets never take more lines at once than a tile is wide.
 void cut_into_blocks(Stage& stage, const Tuning& tuning) {
   const int contiguous = stage.memory_order[2];
@@ -127,15 +132,17 @@ Index3 tile_of_grain(const Stage& stage, const AxisOrder& memory_order, Index gr
 Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
   constexpr Index good_message = Index{256} << 10;
   constexpr Index least_message = Index{64} << 10;
-  const Box lines{std::ranges::max(stage.homes, {}, &Box::size).start, smallest_tile(stage)};
-  const Index peers = std::max(peers_of(graph.source_of(stage), lines),
-                               peers_of(graph.destination_of(stage), stage.written(lines)));
+  const Index peers = peers_of(graph, stage);
   const Index home = home_bytes(stage);
   const Index wanted = std::max({mebibyte, workers * good_message, peers * good_message});
   const Index leaves_overlap = std::max(home / 4, peers * least_message);
   // A rank has room for ten waves by default.
   const Index fits_memory = home / 80 + 4 * mebibyte + workers * small_task_bytes;
   return std::min({wanted, leaves_overlap, fits_memory});
+}
+
+int waves_of_good_messages(const Graph& graph, const Stage& stage, int most) {
+  return static_cast<int>(std::clamp<Index>(home_bytes(stage) / (peers_of(graph, stage) * mebibyte / 2), 1, most));
 }
 
 Graph with_block_and_waves(Graph graph, const Tuning& tuning) {
