@@ -320,8 +320,7 @@ Graph build_with_row_shift(const Problem& problem, bool backward, const Tuning& 
 
 Graph finished(Graph graph, const Tuning& tuning) {
   choose_joins(graph);
-  for (Stage& stage : graph.stages)
-    stage.fits_wave_buffer = tuning.between_nodes && deserves_wave_buffer(graph, stage);
+  if (tuning.between_nodes) fit_wave_buffers(graph);
   return graph;
 }
 

@@ -154,8 +154,8 @@ Graph with_block_and_waves(Graph graph, const Tuning& tuning) {
     align_to_rounding(stage);
     if (tuning.waves > 0 && !needs_no_other_rank(graph, stage))
       stage.wave_tasks = tasks_in_wave(stage, tuning.waves);
-    stage.fits_wave_buffer = deserves_wave_buffer(graph, stage);
   }
+  if (tuning.between_nodes) fit_wave_buffers(graph);
   choose_joins(graph);
   return graph;
 }

@@ -76,10 +76,18 @@ Index wave_buffer_bytes(const Graph& graph, const Stage& stage) {
   return round_up(bytes * stage.wave_tasks + alignment, alignment);
 }
 
-bool deserves_wave_buffer(const Graph& graph, const Stage& stage) {
-  constexpr Index most_for_moved_work = Index{9} << 20;
-  return stage.action == Action::transform &&
-         (wave_buffer_bytes(graph, stage) <= most_for_moved_work || !needs_no_other_rank(graph, stage));
+void fit_wave_buffers(Graph& graph) {
+  constexpr Index least_for_moved_work = Index{9} << 20;
+  Index room = least_for_moved_work;
+  for (const Stage& stage : graph.stages) {
+    if (stage.action == Action::transform && !needs_no_other_rank(graph, stage))
+      room = std::max(room, wave_buffer_bytes(graph, stage));
+  }
+  for (Stage& stage : graph.stages) {
+    if (stage.action != Action::transform) continue;
+    while (stage.wave_tasks > 1 && wave_buffer_bytes(graph, stage) > room) stage.wave_tasks /= 2;
+    stage.fits_wave_buffer = wave_buffer_bytes(graph, stage) <= room;
+  }
 }
 
 Index wave_slot_bytes(const Graph& graph) {

@@ -36,8 +36,9 @@ Index wave_side_bytes(const Stage& stage);
 /// The buffer for the stage's largest wave, wherever it runs.
 Index wave_buffer_bytes(const Graph& graph, const Stage& stage);
 
-/// True for the stages that change ranks, and for others whose waves are small.
-bool deserves_wave_buffer(const Graph& graph, const Stage& stage);
+/// The stages that change ranks decide how large the buffers are. The others' waves are cut to fit those, so
+/// that their tasks can move too.
+void fit_wave_buffers(Graph& graph);
 
 /// The size of each of a rank's wave buffers.
 Index wave_slot_bytes(const Graph& graph);
