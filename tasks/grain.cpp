@@ -136,8 +136,8 @@ Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
   const Index home = home_bytes(stage);
   const Index wanted = std::max({mebibyte, workers * good_message, peers * good_message});
   const Index leaves_overlap = std::max(home / 4, peers * least_message);
-  // A rank has room for ten waves by default.
-  const Index fits_memory = home / 80 + 4 * mebibyte + workers * small_task_bytes;
+  // A rank has room for 16 waves by default.
+  const Index fits_memory = home / 112 + 5 * mebibyte / 2 + workers * (Index{96} << 10);
   return std::min({wanted, leaves_overlap, fits_memory});
 }
 

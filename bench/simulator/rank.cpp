@@ -194,7 +194,8 @@ void Rank::end_poll(double time) {
   // The runtime polls for as long as things happen.
   if (caller_time_ > time || next <= time) return set_alarm(caller_time_);
   if (started_at_ && !left_at_ && start_task(0, time)) return;
-  set_alarm(call_->next_attempt() > time ? std::min(next, call_->next_attempt()) : next);
+  const double attempt = call_->next_attempt(time);
+  set_alarm(attempt > time ? std::min(next, attempt) : next);
 }
 
 double Rank::departure(int peer, Index bytes) {

@@ -63,6 +63,7 @@ void Dispatcher::reset(const Circumstances& circumstances) {
   caller_is_away_.store(false, std::memory_order_relaxed);
   gates_.close();
   set_transferring(false);
+  set_caller_only_serves(false);
   for (Worker& worker : workers_) {
     worker.claims = 0;
     std::ranges::fill(worker.neighbours_done, 0);
@@ -137,6 +138,7 @@ std::optional<Claim> Dispatcher::claim(int worker) {
   if (auto claim = retries_.take([&](const RetryQueue::Entry& entry) { return may_take(worker, entry); }))
     return claim;
   if (std::optional<Claim> claim = claim_from_waves(worker)) return claim;
+  if (worker == 0 && caller_only_serves_.load(std::memory_order_relaxed) && !caller_is_away_) return std::nullopt;
   list_candidates(worker);
   Worker& own = workers_[worker];
   while (!own.candidates.empty()) {

@@ -29,6 +29,8 @@ class Dispatcher {
   [[nodiscard]] Speeds& speeds() const { return speeds_; }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] Gates& gates() const { return gates_; }
+  /// Of a whole tile.
+  [[nodiscard]] double task_cost(int stage) const { return task_cost_[stage]; }
   /// The other ranks of the node, the nearest first.
   [[nodiscard]] std::span<const int> neighbours() const { return neighbours_; }
 
@@ -57,6 +59,9 @@ class Dispatcher {
   void set_transferring(bool is_transferring) {
     is_transferring_.store(is_transferring, std::memory_order_relaxed);
   }
+
+  /// The calling thread takes only copies, and tasks whose data has been fetched.
+  void set_caller_only_serves(bool only_serves) { caller_only_serves_.store(only_serves, std::memory_order_relaxed); }
 
   /// A copy or one task for a core, and for a device as many neighbouring ones as suit its speed.
   [[nodiscard]] std::optional<Claim> claim(int worker);
@@ -126,6 +131,7 @@ class Dispatcher {
   // Written in each poll, and so apart from what all workers read.
   alignas(cache_line_bytes) std::atomic<bool> caller_copies_{false};
   std::atomic<bool> is_transferring_{false};
+  std::atomic<bool> caller_only_serves_{false};
 };
 
 }  // namespace poolfft::scheduler

@@ -129,9 +129,9 @@ void Call::on_message(int peer, const Message& message, double now) {
   } else if (!is_working_) {
     early_messages_.emplace_back(peer, message);
   } else if (const auto* notice = std::get_if<WaveNotice>(&message)) {
-    exchange_->hear(peer, *notice);
+    exchange_->hear(peer, *notice, now);
   } else if (const auto* request = std::get_if<StealRequest>(&message)) {
-    transport_.send(peer, answer(dispatcher(), peer, *request));
+    transport_.send(peer, answer(*exchange_, peer, *request, now));
   } else if (const auto* partial = std::get_if<PartialResult>(&message)) {
     reductions_->hear(peer, *partial);
   } else {
@@ -224,6 +224,12 @@ bool Call::cast_closing_votes() {
 
 const Agreement& Call::last_agreement() const {
   return dispatcher().pool().spans_nodes() && !exchange_->is_planned() ? quiet_ : landed_;
+}
+
+double Call::next_attempt(double now) const {
+  const bool only_serves = exchange_ != nullptr && exchange_->only_serves_until() > now;
+  const double asking = thief_.next_attempt();
+  return only_serves && (asking <= now || asking > exchange_->only_serves_until()) ? exchange_->only_serves_until() : asking;
 }
 
 bool Call::has_ended() const { return watches_partners_ ? landed_.is_decided() : detector_.is_over(); }

@@ -60,7 +60,7 @@ class Call final : Transport {
   /// Does all that the state of the pool allows. True if it did anything.
   bool advance(double now);
   /// When `advance` may have something to do although nothing has happened.
-  [[nodiscard]] double next_attempt() const { return thief_.next_attempt(); }
+  [[nodiscard]] double next_attempt(double now) const;
 
   /// Nobody will touch this rank's arrays or send it anything again.
   [[nodiscard]] bool has_ended() const;

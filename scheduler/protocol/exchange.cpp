@@ -20,6 +20,7 @@ Exchange::Exchange(Dispatcher& dispatcher, int wave_buffers, std::optional<Short
 void Exchange::reset(bool is_planned) {
   is_planned_ = is_planned;
   launches_in_pairs_ = false;
+  only_serves_until_ = 0;
   server_.reset();
   dispatcher_.waves().reset(is_planned                         ? static_cast<int>(plan_->waves.size())
                             : dispatcher_.pool().spans_nodes() ? memory_.wave_buffers
@@ -117,9 +118,10 @@ void Exchange::send_notices(Transport& transport) {
   std::ranges::stable_sort(unsent_, {}, [&](const auto& entry) {
     return std::pair{entry.first < rank, entry.first};
   });
+  const double in_hand = seconds_in_hand(dispatcher_);
   for (auto next = unsent_.begin(); next != unsent_.end();) {
     const int peer = next->first;
-    WaveNotice notice;
+    WaveNotice notice{.seconds_in_hand = in_hand};
     for (; next != unsent_.end() && next->first == peer; ++next) {
       if (notice.count > 0 && notice.entries[notice.count - 1].run == next->second.run) {
         notice.entries[notice.count - 1].commit_tag = next->second.commit_tag;
@@ -132,6 +134,18 @@ void Exchange::send_notices(Transport& transport) {
     transport.send(peer, notice);
   }
   unsent_.clear();
+}
+
+void Exchange::hear(int peer, const WaveNotice& notice, double now) {
+  server_.hear(peer, notice);
+  keep_supplied(notice.entries[0].run.stage, notice.seconds_in_hand, now);
+}
+
+void Exchange::keep_supplied(int stage, double peers_seconds_in_hand, double now) {
+  const Speeds& speeds = dispatcher_.speeds();
+  const double task_seconds = dispatcher_.task_cost(stage) * speeds.recent_pace(0);
+  if (dispatcher_.policy().balances() && peers_seconds_in_hand < task_seconds && speeds.slowness() >= 2)
+    only_serves_until_ = now + task_seconds;
 }
 
 std::optional<TaskRun> Exchange::claim_wave_at(int home) const {
@@ -221,7 +235,10 @@ bool Exchange::advance(Transport& transport, double now) {
   watch_copies(now);
   bool progress = server_.advance(transport);
   progress = advance_waves(transport) || progress;
-  progress = (!is_planned_ && launch_waves(transport)) || progress;
+  const bool only_serves = now < only_serves_until_;
+  dispatcher_.set_caller_only_serves(only_serves);
+  const bool launches = !is_planned_ && !(only_serves && dispatcher_.speeds().workers() == 1);
+  progress = (launches && launch_waves(transport)) || progress;
   if (!unsent_.empty()) send_notices(transport);
   dispatcher_.set_transferring(!is_idle());
   return progress;

@@ -30,7 +30,10 @@ class Exchange {
 
   /// Starts to fetch claimed tasks into a reserved buffer. The owners hear of it in the next `advance`.
   void launch(int slot, const TaskRun& run, Transport& transport);
-  void hear(int peer, const WaveNotice& notice) { server_.hear(peer, notice); }
+  void hear(int peer, const WaveNotice& notice, double now);
+  /// The calling thread of a slow rank starts no task of the stage during which a peer would run out of work.
+  void keep_supplied(int stage, double peers_seconds_in_hand, double now);
+  [[nodiscard]] double only_serves_until() const { return only_serves_until_; }
   void on_transfer_done(const Transfer& transfer);
   /// True if it did anything.
   bool advance(Transport& transport, double now);
@@ -58,6 +61,7 @@ class Exchange {
   std::vector<std::pair<int, WaveNotice::Entry>> unsent_;  // With their peers.
   Index copies_taken_ = 0;
   double copies_moved_at_ = 0;
+  double only_serves_until_ = 0;
 };
 
 }  // namespace poolfft::scheduler

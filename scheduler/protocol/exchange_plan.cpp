@@ -33,8 +33,8 @@ ExchangeMemory::ExchangeMemory(const tasks::Graph& graph, int buffers)
     : wave_buffers(buffers), slot_bytes(tasks::wave_slot_bytes(graph)), served_bytes(slot_bytes) {
   for (const tasks::Stage& stage : graph.stages) {
     if (!stage.fits_wave_buffer || tasks::needs_no_other_rank(graph, stage)) continue;
-    // The others have as many waves in hand as this rank, and each takes a share of it.
-    const Index in_hand = tasks::wave_side_bytes(stage) * (buffers * 3 / 4);
+    // The others have about as many waves on their way as this rank, and each takes a share of it.
+    const Index in_hand = tasks::wave_side_bytes(stage) * ((buffers + 1) / 2);
     served_bytes = std::max(served_bytes,
                             tasks::round_up(std::min(in_hand, tasks::home_bytes(stage)), cache_line_bytes));
   }

@@ -20,6 +20,8 @@ struct WaveNotice {
   };
   int count = 0;
   std::array<Entry, 4> entries{};
+  /// How long the sender can go on without more data from others.
+  double seconds_in_hand = 0;
 };
 
 /// "I have a buffer for one wave."
@@ -29,6 +31,7 @@ struct StealRequest {
   double backlog = 0;  ///< The cost of all that the asker has yet to do of that level.
   double pace = 0;
   double seconds_per_byte = 0;
+  double seconds_in_hand = 0;  ///< As in a notice.
 };
 
 /// With a wave of no tasks it is a refusal.

@@ -97,7 +97,8 @@ policies::Move estimate(const Dispatcher& dispatcher, const TaskRun& run, int as
 
 }  // namespace
 
-StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& request) {
+StealReply answer(Exchange& exchange, int asker, const StealRequest& request, double now) {
+  const Dispatcher& dispatcher = exchange.dispatcher();
   const Pool& pool = dispatcher.pool();
   Speeds& speeds = dispatcher.speeds();
   speeds.record_other_rank(request.pace);
@@ -120,7 +121,9 @@ StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& r
     const std::optional<TaskRun> run = Pool::last_ready(queue, count);
     if (!run || !dispatcher.policy().accept(estimate(dispatcher, *run, asker, backlog_there, request)))
       continue;
-    if (pool.claim(*run)) return {*run, pace};
+    if (!pool.claim(*run)) continue;
+    exchange.keep_supplied(index, request.seconds_in_hand, now);
+    return {*run, pace};
   }
   return {.pace = pace};
 }
@@ -166,7 +169,7 @@ bool Thief::ask_if_due(Exchange& exchange, Transport& transport, double now) {
     on_reply({}, exchange, transport, now);
     return false;
   }
-  transport.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte()});
+  transport.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte(), seconds_in_hand(dispatcher)});
   return true;
 }
 

@@ -6,7 +6,7 @@
 namespace poolfft::scheduler {
 
 /// Claims the wave, if any, that it pays to give to `asker`.
-StealReply answer(const Dispatcher& dispatcher, int asker, const StealRequest& request);
+StealReply answer(Exchange& exchange, int asker, const StealRequest& request, double now);
 
 /// Asks one rank at a time, and waits ever longer after refusals.
 ///

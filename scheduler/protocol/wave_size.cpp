@@ -31,4 +31,18 @@ Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue) {
   return std::min(stage.wave_tasks, std::max<Index>(least, std::lround(part / slowness)));
 }
 
+double seconds_in_hand(const Dispatcher& dispatcher) {
+  const Pool& pool = dispatcher.pool();
+  double cost = 0;
+  for (int stage = 0; stage < pool.stages(); ++stage) {
+    const Pool::Queue& queue = pool.queue(stage, pool.rank());
+    if (!queue.crosses_nodes) cost += dispatcher.task_cost(stage) * static_cast<double>(queue.ready.size());
+  }
+  for (int slot = 0; slot < dispatcher.waves().slots(); ++slot) {
+    const Wave& wave = dispatcher.waves()[slot];
+    if (wave.state == Wave::State::computing) cost += dispatcher.task_cost(wave.run.stage) * static_cast<double>(wave.ready.size());
+  }
+  return cost * dispatcher.speeds().rank_pace();
+}
+
 }  // namespace poolfft::scheduler

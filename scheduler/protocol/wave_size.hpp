@@ -12,4 +12,7 @@ int highest_launchable_level(const Dispatcher& dispatcher);
 /// The size of a rank's next wave. Nobody else can have its tasks, so a slow rank takes few.
 Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue);
 
+/// The time for the tasks that a rank could start without more data from others.
+double seconds_in_hand(const Dispatcher& dispatcher);
+
 }  // namespace poolfft::scheduler

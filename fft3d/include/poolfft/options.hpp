@@ -88,7 +88,7 @@ struct RuntimeOptions {
   /// Splits each node into pretend nodes of this many ranks. 0 keeps the real ones.
   int ranks_per_node = 0;
   /// The waves that a rank may have in flight between nodes.
-  int wave_buffers = 4;
+  int wave_buffers = 8;
   /// Sends with MPI_Issend, to show that nothing relies on MPI's buffering.
   bool synchronous_sends = false;
   /// A file that gets a Chrome trace of all ranks.
