@@ -319,6 +319,7 @@ Graph build_with_row_shift(const Problem& problem, bool backward, const Tuning& 
 }
 
 Graph finished(Graph graph, const Tuning& tuning) {
+  if (tuning.between_nodes && !tuning.on_device) order_waves_for_readers(graph, tuning);
   choose_joins(graph);
   if (tuning.between_nodes) fit_wave_buffers(graph);
   return graph;

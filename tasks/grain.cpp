@@ -1,6 +1,6 @@
 #include "tasks/grain.hpp"
 
-#include "tasks/traffic.hpp"
+#include "tasks/short_call.hpp"
 
 namespace poolfft::tasks {
 namespace {
@@ -143,6 +143,27 @@ Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
 
 int waves_of_good_messages(const Graph& graph, const Stage& stage, int most) {
   return static_cast<int>(std::clamp<Index>(home_bytes(stage) / (peers_of(graph, stage) * mebibyte / 2), 1, most));
+}
+
+void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
+  for (std::size_t number = 0; number + 1 < graph.stages.size(); ++number) {
+    Stage& stage = graph.stages[number];
+    Stage& reader = graph.stages[number + 1];
+    const auto [slow, middle, fast] = stage.memory_order;
+    const auto is_along = [](const Stage& lines, int axis) {
+      return lines.action == Action::transform && lines.operation.steps.size() == 1 && lines.operation.transforms(axis);
+    };
+    if (!is_along(stage, slow) || !is_along(reader, middle) || reader.source() != stage.destination() ||
+        needs_no_other_rank(graph, stage) || !needs_no_other_rank(graph, reader) ||
+        home_bytes(stage) <= short_call_bytes(tuning.workers) || tuning.grain != Tuning::automatic_grain)
+      continue;
+    constexpr Index ranges = 4;
+    Tuning narrow = tuning;
+    narrow.block = std::min(stage.tile[fast], round_up(divide_up(largest_extents(stage.homes)[fast], ranges), contiguous_cut));
+    cut_into_blocks(stage, narrow);
+    cut_into_blocks(reader, narrow);
+    stage.order = {slow, fast, middle};
+  }
 }
 
 Graph with_block_and_waves(Graph graph, const Tuning& tuning) {

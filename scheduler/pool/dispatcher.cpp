@@ -132,15 +132,24 @@ bool Dispatcher::may_copy(int worker) const {
 }
 
 std::optional<Claim> Dispatcher::claim(int worker) {
-  // Other nodes wait for these.
-  if (const Copy* const copy = !copies_.is_empty() && may_copy(worker) ? copies_.take() : nullptr)
-    return Claim{.run = copy->side.run, .copy = copy};
+  Worker& own = workers_[worker];
+  // Other nodes wait for copies. But a rank that made nothing else would fall behind, and then they wait too.
+  if (!copies_.is_empty() && may_copy(worker)) {
+    constexpr int copies_between_tasks = 2;
+    if (std::optional<Claim> claim = own.copies_in_a_row < copies_between_tasks ? std::nullopt : claim_from_waves(worker)) {
+      own.copies_in_a_row = 0;
+      return claim;
+    }
+    if (const Copy* const copy = copies_.take()) {
+      own.copies_in_a_row = std::min(own.copies_in_a_row + 1, copies_between_tasks);
+      return Claim{.run = copy->side.run, .copy = copy};
+    }
+  }
   if (auto claim = retries_.take([&](const RetryQueue::Entry& entry) { return may_take(worker, entry); }))
     return claim;
   if (std::optional<Claim> claim = claim_from_waves(worker)) return claim;
   if (worker == 0 && caller_only_serves_.load(std::memory_order_relaxed) && !caller_is_away_) return std::nullopt;
   list_candidates(worker);
-  Worker& own = workers_[worker];
   while (!own.candidates.empty()) {
     const policies::Offer offer{own.candidates.data(), own.candidates.size(), pool_.rank(), worker,
                                 worker_set_.is_device(worker)};

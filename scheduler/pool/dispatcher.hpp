@@ -80,6 +80,7 @@ class Dispatcher {
     /// For each stage, how many of the nearest neighbours have no task left.
     std::vector<std::size_t> neighbours_done;
     Index claims = 0;
+    int copies_in_a_row = 0;
     double best_pace = 0;
     double others_speed = 0;
   };
