@@ -20,7 +20,7 @@ Exchange::Exchange(Dispatcher& dispatcher, int wave_buffers, std::optional<Short
 void Exchange::reset(bool is_planned) {
   is_planned_ = is_planned;
   launches_in_pairs_ = false;
-  only_serves_until_ = 0;
+  only_serves_until_ = pause_after_serving_ = 0;
   server_.reset();
   dispatcher_.waves().reset(is_planned                         ? static_cast<int>(plan_->waves.size())
                             : dispatcher_.pool().spans_nodes() ? memory_.wave_buffers
@@ -141,11 +141,14 @@ void Exchange::hear(int peer, const WaveNotice& notice, double now) {
   keep_supplied(notice.entries[0].run.stage, notice.seconds_in_hand, now);
 }
 
+bool Exchange::is_slow() const {
+  return dispatcher_.policy().balances() && dispatcher_.speeds().slowness() >= 2;
+}
+
 void Exchange::keep_supplied(int stage, double peers_seconds_in_hand, double now) {
-  const Speeds& speeds = dispatcher_.speeds();
-  const double task_seconds = dispatcher_.task_cost(stage) * speeds.recent_pace(0);
-  if (dispatcher_.policy().balances() && peers_seconds_in_hand < task_seconds && speeds.slowness() >= 2)
-    only_serves_until_ = now + task_seconds;
+  const double task_seconds = dispatcher_.task_cost(stage) * dispatcher_.speeds().recent_pace(0);
+  pause_after_serving_ = peers_seconds_in_hand < task_seconds && is_slow() ? task_seconds : 0;
+  only_serves_until_ = now + pause_after_serving_;
 }
 
 std::optional<TaskRun> Exchange::claim_wave_at(int home) const {
@@ -167,7 +170,9 @@ bool Exchange::launch_waves(Transport& transport) {
   constexpr int buffers_for_pairs = 4;
   if (launches_in_pairs_ && waves.slots() >= buffers_for_pairs && waves.room() < 2) return false;
   bool launched = false;
-  while (waves.room() > 0) {
+  constexpr int most_in_slow_hands = 2;
+  const int most = is_slow() ? most_in_slow_hands : waves.slots();
+  while (waves.room() > 0 && waves.in_hand() < most) {
     std::optional<TaskRun> run = claim_wave_at(pool.rank());
     for (const int neighbour : dispatcher_.neighbours()) {
       if (!run && dispatcher_.policy().balances()) run = claim_wave_at(neighbour);
@@ -235,6 +240,7 @@ bool Exchange::advance(Transport& transport, double now) {
   watch_copies(now);
   bool progress = server_.advance(transport);
   progress = advance_waves(transport) || progress;
+  if (progress && !server_.is_idle()) only_serves_until_ = now + pause_after_serving_;
   const bool only_serves = now < only_serves_until_;
   dispatcher_.set_caller_only_serves(only_serves);
   const bool launches = !is_planned_ && !(only_serves && dispatcher_.speeds().workers() == 1);

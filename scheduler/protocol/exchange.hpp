@@ -44,6 +44,7 @@ class Exchange {
   void launch_planned(int slot, int first_tag, std::optional<int> opening_tag, Transport& transport);
   void start_fetches(Wave& wave, Transport& transport);
   [[nodiscard]] std::optional<TaskRun> claim_wave_at(int home) const;
+  [[nodiscard]] bool is_slow() const;
   bool launch_waves(Transport& transport);
   [[nodiscard]] bool waits_for_no_wave(const Wave& wave) const;
   [[nodiscard]] bool may_compute(const TaskRun& wave) const;
@@ -62,6 +63,7 @@ class Exchange {
   Index copies_taken_ = 0;
   double copies_moved_at_ = 0;
   double only_serves_until_ = 0;
+  double pause_after_serving_ = 0;
 };
 
 }  // namespace poolfft::scheduler

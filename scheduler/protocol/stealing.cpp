@@ -142,7 +142,7 @@ double Thief::pause(const Dispatcher& dispatcher) const {
 }
 
 bool Thief::ask_if_due(Exchange& exchange, Transport& transport, double now) {
-  if (slot_) return false;
+  if (slot_ || now < exchange.only_serves_until()) return false;
   const Dispatcher& dispatcher = exchange.dispatcher();
   Waves& waves = dispatcher.waves();
   const bool is_busy =
@@ -169,7 +169,8 @@ bool Thief::ask_if_due(Exchange& exchange, Transport& transport, double now) {
     on_reply({}, exchange, transport, now);
     return false;
   }
-  transport.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte(), seconds_in_hand(dispatcher)});
+  transport.send(victim_, StealRequest{level, own_work, pace, dispatcher.speeds().seconds_per_byte(),
+                                       seconds_in_hand(dispatcher)});
   return true;
 }
 
