@@ -1,6 +1,6 @@
 #include "tasks/grain.hpp"
 
-#include "tasks/short_call.hpp"
+#include "tasks/traffic.hpp"
 
 namespace poolfft::tasks {
 namespace {
@@ -146,6 +146,7 @@ int waves_of_good_messages(const Graph& graph, const Stage& stage, int most) {
 }
 
 void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
+  constexpr Index ranges = 4;
   for (std::size_t number = 0; number + 1 < graph.stages.size(); ++number) {
     Stage& stage = graph.stages[number];
     Stage& reader = graph.stages[number + 1];
@@ -155,9 +156,8 @@ void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
     };
     if (!is_along(stage, slow) || !is_along(reader, middle) || reader.source() != stage.destination() ||
         needs_no_other_rank(graph, stage) || !needs_no_other_rank(graph, reader) ||
-        home_bytes(stage) <= short_call_bytes(tuning.workers) || tuning.grain != Tuning::automatic_grain)
+        home_bytes(stage) < 2 * ranges * wave_side_bytes(stage) || tuning.grain != Tuning::automatic_grain)
       continue;
-    constexpr Index ranges = 4;
     Tuning narrow = tuning;
     narrow.block = std::min(stage.tile[fast], round_up(divide_up(largest_extents(stage.homes)[fast], ranges), contiguous_cut));
     cut_into_blocks(stage, narrow);

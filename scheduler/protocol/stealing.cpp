@@ -128,7 +128,7 @@ StealReply answer(Exchange& exchange, int asker, const StealRequest& request, do
   return {.pace = pace};
 }
 
-/// A busy rank asks about as often as a slow one can give. Refusals count only as they cover the other ranks.
+/// A busy rank asks about as often as a slow one can give. Replies count only as they cover the other ranks.
 double Thief::pause(const Dispatcher& dispatcher) const {
   if (has_given_ && !is_busy_) return 0;
   const Pool& pool = dispatcher.pool();
@@ -137,7 +137,7 @@ double Thief::pause(const Dispatcher& dispatcher) const {
   const double wave_seconds = wave_cost * dispatcher.speeds().rank_pace();
   const double first = std::max(shortest_pause, wave_seconds / (is_busy_ ? 4 : 8));
   constexpr int most_doublings = 6;
-  const double pause = first * (1 << std::min(refusals_ / pool.graph().ranks(), most_doublings));
+  const double pause = first * (1 << std::min((is_busy_ ? replies_of_equals_ : refusals_) / pool.graph().ranks(), most_doublings));
   return is_busy_ ? pause : std::min(pause, longest_idle_pause);
 }
 
@@ -179,7 +179,9 @@ void Thief::on_reply(const StealReply& reply, Exchange& exchange, Transport& tra
   const int slot = *std::exchange(slot_, std::nullopt);
   dispatcher.speeds().record_other_rank(reply.pace);
   has_given_ = reply.wave.count > 0;
-  asks_while_busy_ = asks_while_busy_ || has_given_;
+  const bool is_slower = reply.pace > clearly_slower * dispatcher.speeds().rank_pace();
+  asks_while_busy_ = asks_while_busy_ || (has_given_ && is_slower);
+  replies_of_equals_ = is_slower ? 0 : replies_of_equals_ + 1;
   has_given_ ? exchange.launch(slot, reply.wave, transport) : dispatcher.waves().release(slot);
   refusals_ = has_given_ ? 0 : refusals_ + 1;
   last_reply_ = now;

@@ -56,10 +56,10 @@ extern "C" ssize_t pread(int descriptor, void* bytes, size_t count, off_t offset
   return original(pread, "pread")(descriptor, bytes, count, offset);
 }
 
-// The runtime tries shared memory once, and the plan is the next to ask for it.
+// The runtime tries shared memory and makes its inboxes, and the plan is the next to ask for some.
 extern "C" int memfd_create(const char* name, unsigned flags) {
   static int calls = 0;
-  if (std::string_view{name} == "poolfft" && ++calls == 2 && is_chosen("kill-planner")) std::raise(SIGKILL);
+  if (std::string_view{name} == "poolfft" && ++calls == 3 && is_chosen("kill-planner")) std::raise(SIGKILL);
   return original(memfd_create, "memfd_create")(name, flags);
 }
 
