@@ -19,7 +19,6 @@ Exchange::Exchange(Dispatcher& dispatcher, int wave_buffers, std::optional<Short
 
 void Exchange::reset(bool is_planned) {
   is_planned_ = is_planned;
-  launches_in_pairs_ = false;
   only_serves_until_ = pause_after_serving_ = 0;
   server_.reset();
   dispatcher_.waves().reset(is_planned                         ? static_cast<int>(plan_->waves.size())
@@ -100,9 +99,6 @@ void Exchange::launch(int slot, const TaskRun& run, Transport& transport) {
   announce(wave, wave.fetches);
   wave.has_announced_commits = waits_for_no_wave(wave);
   if (wave.has_announced_commits) announce(wave, wave.commits);
-  // Otherwise a notice would go with each message.
-  launches_in_pairs_ =
-      wave.fetches.transfers.empty() || wave.commits.transfers.empty() || !wave.has_announced_commits;
 }
 
 void Exchange::announce(const Wave& wave, const WaveMessages& messages) {
@@ -167,8 +163,9 @@ std::optional<TaskRun> Exchange::claim_wave_at(int home) const {
 bool Exchange::launch_waves(Transport& transport) {
   const Pool& pool = dispatcher_.pool();
   Waves& waves = dispatcher_.waves();
+  // Waves that start together share their notices.
   constexpr int buffers_for_pairs = 4;
-  if (launches_in_pairs_ && waves.slots() >= buffers_for_pairs && waves.room() < 2) return false;
+  if (waves.slots() >= buffers_for_pairs && waves.room() < 2) return false;
   bool launched = false;
   constexpr int most_in_slow_hands = 2;
   const int most = is_slow() ? most_in_slow_hands : waves.slots();

@@ -58,7 +58,6 @@ class Exchange {
   std::optional<ShortCallPlan> plan_;
   Server server_;
   bool is_planned_ = false;
-  bool launches_in_pairs_ = false;
   std::vector<std::pair<int, WaveNotice::Entry>> unsent_;  // With their peers.
   Index copies_taken_ = 0;
   double copies_moved_at_ = 0;
