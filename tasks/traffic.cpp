@@ -174,13 +174,15 @@ void for_each_served_bundle(const Graph& graph, const NodeMap& nodes, int rank,
     for (const bool is_fetch : {true, false}) {
       const Value& value = is_fetch ? graph.source_of(stage) : graph.destination_of(stage);
       const std::vector<int> pieces = pieces_on_node(value, nodes, nodes[rank]);
+      const std::span<const Piece> own = value.pieces_of(rank);
       // Each rank starts with the peer after it, so that they do not all turn to the same one at once.
-      for (int step = 1; step < graph.ranks() && !value.owners[rank].empty(); ++step) {
+      for (int step = 1; step < graph.ranks() && !own.empty(); ++step) {
         const int home = (rank + step) % graph.ranks();
         const Box& read = stage.homes[home];
-        if (nodes[home] == nodes[rank] || read.empty() ||
-            intersection(is_fetch ? read : stage.written(read), value.owners[rank]).empty())
-          continue;
+        const auto meets = [&](const Piece& piece) {
+          return !intersection(is_fetch ? read : stage.written(read), piece.box).empty();
+        };
+        if (nodes[home] == nodes[rank] || read.empty() || std::ranges::none_of(own, meets)) continue;
         for (const TaskRun& wave : waves_of(graph, number, home)) {
           const WaveSide side{wave, home, is_fetch};
           for (const Bundle& bundle : bundles_of(graph, nodes, side, pieces)) {

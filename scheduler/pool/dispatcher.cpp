@@ -134,9 +134,11 @@ bool Dispatcher::may_copy(int worker) const {
 std::optional<Claim> Dispatcher::claim(int worker) {
   Worker& own = workers_[worker];
   // Other nodes wait for copies. But a rank that made nothing else would fall behind, and then they wait too.
+  // A slow one gives its tasks away instead.
   if (!copies_.is_empty() && may_copy(worker)) {
     constexpr int copies_between_tasks = 2;
-    if (std::optional<Claim> claim = own.copies_in_a_row < copies_between_tasks ? std::nullopt : claim_from_waves(worker)) {
+    const bool is_tasks_turn = own.copies_in_a_row == copies_between_tasks && !is_slow();
+    if (std::optional<Claim> claim = is_tasks_turn ? claim_from_waves(worker) : std::nullopt) {
       own.copies_in_a_row = 0;
       return claim;
     }
@@ -148,7 +150,8 @@ std::optional<Claim> Dispatcher::claim(int worker) {
   if (auto claim = retries_.take([&](const RetryQueue::Entry& entry) { return may_take(worker, entry); }))
     return claim;
   if (std::optional<Claim> claim = claim_from_waves(worker)) return claim;
-  if (worker == 0 && caller_only_serves_.load(std::memory_order_relaxed) && !caller_is_away_) return std::nullopt;
+  if (worker == 0 && caller_only_serves_.load(std::memory_order_relaxed) && !caller_is_away_)
+    return std::nullopt;
   list_candidates(worker);
   while (!own.candidates.empty()) {
     const policies::Offer offer{own.candidates.data(), own.candidates.size(), pool_.rank(), worker,
@@ -338,7 +341,7 @@ bool Dispatcher::should_stay_free(int worker, int stage) const {
     return false;
   const bool has_plenty = worker_set_.active_cores() >= cores_that_work_for_caller &&
                           !policy_.fixed_shares() && is_transferring_.load(std::memory_order_relaxed);
-  if (!has_plenty && (worker_set_.workers() < 3 || speeds_.slowness() < 2)) return false;
+  if (!has_plenty && (worker_set_.workers() < 3 || !is_slow())) return false;
   int equals = 0;
   for (int other = 1; other < worker_set_.workers() && equals < 2; ++other) {
     // A slower one might leave the task to this thread.

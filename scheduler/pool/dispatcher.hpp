@@ -60,8 +60,15 @@ class Dispatcher {
     is_transferring_.store(is_transferring, std::memory_order_relaxed);
   }
 
+  /// Other ranks are at least twice as fast.
+  [[nodiscard]] bool is_slow() const { return is_slow_.load(std::memory_order_relaxed); }
+  /// That reads all workers' counters.
+  void compare_speeds() { is_slow_.store(speeds_.slowness() >= 2, std::memory_order_relaxed); }
+
   /// The calling thread takes only copies, and tasks whose data has been fetched.
-  void set_caller_only_serves(bool only_serves) { caller_only_serves_.store(only_serves, std::memory_order_relaxed); }
+  void set_caller_only_serves(bool only_serves) {
+    caller_only_serves_.store(only_serves, std::memory_order_relaxed);
+  }
 
   /// A copy or one task for a core, and for a device as many neighbouring ones as suit its speed.
   [[nodiscard]] std::optional<Claim> claim(int worker);
@@ -133,6 +140,7 @@ class Dispatcher {
   alignas(cache_line_bytes) std::atomic<bool> caller_copies_{false};
   std::atomic<bool> is_transferring_{false};
   std::atomic<bool> caller_only_serves_{false};
+  std::atomic<bool> is_slow_{false};
 };
 
 }  // namespace poolfft::scheduler

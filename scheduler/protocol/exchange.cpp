@@ -137,9 +137,7 @@ void Exchange::hear(int peer, const WaveNotice& notice, double now) {
   keep_supplied(notice.entries[0].run.stage, notice.seconds_in_hand, now);
 }
 
-bool Exchange::is_slow() const {
-  return dispatcher_.policy().balances() && dispatcher_.speeds().slowness() >= 2;
-}
+bool Exchange::is_slow() const { return dispatcher_.policy().balances() && dispatcher_.is_slow(); }
 
 void Exchange::keep_supplied(int stage, double peers_seconds_in_hand, double now) {
   const double task_seconds = dispatcher_.task_cost(stage) * dispatcher_.speeds().recent_pace(0);
@@ -234,6 +232,11 @@ void Exchange::watch_copies(double now) {
 }
 
 bool Exchange::advance(Transport& transport, double now) {
+  constexpr double seconds_between_comparisons = 100e-6;
+  if (now > compared_at_ + seconds_between_comparisons) {
+    compared_at_ = now;
+    dispatcher_.compare_speeds();
+  }
   watch_copies(now);
   bool progress = server_.advance(transport);
   progress = advance_waves(transport) || progress;

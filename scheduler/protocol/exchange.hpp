@@ -61,6 +61,7 @@ class Exchange {
   std::vector<std::pair<int, WaveNotice::Entry>> unsent_;  // With their peers.
   Index copies_taken_ = 0;
   double copies_moved_at_ = 0;
+  double compared_at_ = 0;
   double only_serves_until_ = 0;
   double pause_after_serving_ = 0;
 };

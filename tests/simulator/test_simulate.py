@@ -87,6 +87,7 @@ class Simulate(CommandTest):
         static, dynamic, slow_static, slow_dynamic = self.runs(self.machine(), *flags, "--slow-nodes", 0, 5)
         self.assertLess(dynamic["seconds"], 1.03 * static["seconds"])
         self.assertLess(dynamic["tasks_moved"], 0.01 * dynamic["tasks"])
+        self.assertLess(total(dynamic, "control_messages_sent"), total(dynamic, "messages_sent"))
         self.assertGreater(slow_static["seconds"], 3 * static["seconds"])
         # 15.25 nodes do the work of 16.
         self.assertLess(slow_dynamic["seconds"], 1.04 * static["seconds"] * 16 / 15.25)
@@ -99,6 +100,14 @@ class Simulate(CommandTest):
         healthy, slow = self.runs(*flags, "--slow-nodes=0,10")
         # 14.5 nodes do the work of 16.
         self.assertLess(slow["seconds"], 1.15 * healthy["seconds"] * 16 / 14.5)
+
+    def test_the_workers_of_a_large_rank_share_its_copies(self):
+        machine = self.machine(cores=32, peak="256 GF/s", memory_rate="256 GB/s", link_rate="100 GB/s")
+        (run,) = self.runs(machine, cube(512), "--ranks=4")
+        for rank in run["ranks"]:
+            packed = [worker["bytes_packed"] for worker in rank["workers"]]
+            self.assertGreater(sum(packed), 0.9 * rank["bytes_sent"])
+            self.assertLess(max(packed), sum(packed) / 16)
 
     def test_the_calling_thread_of_a_slow_rank_stays_free_for_messages(self):
         (run,) = self.runs(self.machine(cores=4), cube(512), "--ranks=8", "--slow-nodes", 10)
