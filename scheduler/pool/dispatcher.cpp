@@ -337,10 +337,10 @@ double Dispatcher::cost_left_with(int stage) const {
 /// workers, or a slow one with a few, that costs them more than the task gains.
 bool Dispatcher::should_stay_free(int worker, int stage) const {
   if (worker != 0 || !pool_.spans_nodes() || caller_is_away_ || circumstances_.is_delegated ||
-      circumstances_.caller_is_alone)
+      circumstances_.caller_is_alone || policy_.fixed_shares())
     return false;
   const bool has_plenty = worker_set_.active_cores() >= cores_that_work_for_caller &&
-                          !policy_.fixed_shares() && is_transferring_.load(std::memory_order_relaxed);
+                          is_transferring_.load(std::memory_order_relaxed);
   if (!has_plenty && (worker_set_.workers() < 3 || !is_slow())) return false;
   int equals = 0;
   for (int other = 1; other < worker_set_.workers() && equals < 2; ++other) {

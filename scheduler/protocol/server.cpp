@@ -37,6 +37,7 @@ void Server::reset() {
   while (dispatcher_.copies().take() != nullptr) continue;
   waiting_.clear();
   copying_.clear();
+  fetches_of_.clear();
   unused_.resize(services_.size());
   std::iota(unused_.begin(), unused_.end(), 0);
 }
@@ -84,6 +85,17 @@ bool Server::is_ready(const ServedMessage& message) const {
          (!message.side.is_fetch || std::ranges::all_of(message.portions, [&](const tasks::Portion& portion) {
            return pool.holds(value, pool.graph().values[value].pieces[portion.piece].rank, portion.box);
          }));
+}
+
+/// Where several ranks each send all that one peer has asked for, its link is crowded while the others' idle.
+bool Server::has_its_share(const Service& service) const {
+  const auto& [transfer, side, portions] = service.message;
+  if (!side.is_fetch || service.place == Service::Place::planned) return false;
+  const Index wave_bytes = tasks::wave_side_bytes(dispatcher_.pool().graph().stages[side.run.stage]);
+  const Index other_owners = std::max<Index>(1, wave_bytes / transfer.bytes - 1);
+  const auto begun = fetches_of_.find(transfer.peer);
+  return begun != fetches_of_.end() &&
+         begun->second >= std::max<Index>(1, dispatcher_.waves().slots() / other_owners);
 }
 
 bool Server::begin(Service& service, Transport& transport) {
@@ -140,8 +152,9 @@ bool Server::advance(Transport& transport) {
   const std::size_t begun = std::erase_if(waiting_, [&](int slot) {
     Service& service = services_[slot];
     bool& waits = is_full[service.message.side.is_fetch ? 1 : 0];
-    if (waits || !is_ready(service.message)) return false;
+    if (waits || has_its_share(service) || !is_ready(service.message)) return false;
     waits = !begin(service, transport);
+    if (!waits && service.message.side.is_fetch) ++fetches_of_[service.message.transfer.peer];
     return !waits;
   });
   return advance_copies(transport) || begun > 0;
@@ -162,6 +175,7 @@ void Server::end(const Service& service) {
   const Transfer& transfer = service.message.transfer;
   if (service.place == Service::Place::taken)
     room_[transfer.is_fetch() ? 1 : 0].release(transfer.offset, room_for(transfer));
+  if (transfer.is_fetch()) --fetches_of_[transfer.peer];
   unused_.push_back(transfer.slot);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "scheduler/pool/dispatcher.hpp"
 #include "scheduler/protocol/exchange_plan.hpp"
@@ -39,6 +40,7 @@ class Server {
 
   Service& add_service();
   [[nodiscard]] bool is_ready(const ServedMessage& message) const;
+  [[nodiscard]] bool has_its_share(const Service& service) const;
   /// False where it has to wait for room.
   bool begin(Service& service, Transport& transport);
   void begin_copies(Service& service);
@@ -52,6 +54,7 @@ class Server {
   std::vector<int> unused_;
   std::vector<int> waiting_;
   std::vector<int> copying_;
+  std::unordered_map<int, Index> fetches_of_;  // Those of each peer that have begun.
 };
 
 }  // namespace poolfft::scheduler

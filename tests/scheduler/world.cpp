@@ -115,6 +115,12 @@ class World {
               ? ShortCallPlan::of(graph_, setup.nodes, rank, setup.workers, setup.wave_buffers)
               : std::nullopt);
       added.pace = random_.below(3) == 0 ? 30 : 1;
+      // As after earlier calls.
+      if (random_.below(2) == 0) {
+        for (int worker = 0; worker < setup.workers; ++worker)
+          added.speeds.record_task(worker, 1, 1e-8 * added.pace);
+        added.speeds.record_other_rank(1e-8 / setup.workers);
+      }
       added.offers_arrays = random_.below(2) == 0;
     }
     for (const tasks::Stage& stage : graph_.stages) {

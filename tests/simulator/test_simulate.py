@@ -89,8 +89,8 @@ class Simulate(CommandTest):
         self.assertLess(dynamic["tasks_moved"], 0.01 * dynamic["tasks"])
         self.assertLess(total(dynamic, "control_messages_sent"), total(dynamic, "messages_sent"))
         self.assertGreater(slow_static["seconds"], 3 * static["seconds"])
-        # 15.25 nodes do the work of 16.
-        self.assertLess(slow_dynamic["seconds"], 1.04 * static["seconds"] * 16 / 15.25)
+        # 15.25 nodes do the work of 16, and copy what moves.
+        self.assertLess(slow_dynamic["seconds"], 1.1 * static["seconds"] * 16 / 15.25)
         self.assertLess(slow_dynamic["bytes_sent"], 1.12 * static["bytes_sent"])
         self.assertEqual(slow_dynamic["tasks"], static["tasks"])
         self.assertLess(total(slow_dynamic, "control_bytes_sent"), 0.01 * slow_dynamic["bytes_sent"])
