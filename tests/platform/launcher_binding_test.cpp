@@ -1,4 +1,5 @@
-// Which cores the workers take under a launcher's binding. The launch must suit the test that the filter names.
+// Which cores the workers take under a launcher's binding. The launch must suit the test that the filter
+// names.
 #include <gtest/gtest.h>
 #include <sched.h>
 
@@ -7,7 +8,7 @@
 
 #include <poolfft/poolfft.hpp>
 
-#include "ranks.hpp"
+#include "support/ranks.hpp"
 
 namespace poolfft {
 namespace {
