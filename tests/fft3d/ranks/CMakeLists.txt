@@ -56,6 +56,8 @@ if(POOLFFT_MPI_FAMILY STREQUAL openmpi)
                                    ${POOLFFT_MPIEXEC_COMMAND})
   set_tests_properties(ranks_kill_leaves_nothing ranks_lost ranks_network_namespaces PROPERTIES
                        TIMEOUT 120 PROCESSORS 4 SKIP_RETURN_CODE 77)
+  # UCX itself needs room in /dev/shm, and aborts a rank that reads from a process that has ended.
+  set_tests_properties(ranks_tiny_shm ranks_lost PROPERTIES ENVIRONMENT "UCX_TLS=^posix,cma")
 else()
   add_test(NAME ranks_in_namespaces COMMAND ${CMAKE_COMMAND} -E echo "skipped: these launches are Open MPI's")
   set_tests_properties(ranks_in_namespaces PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
