@@ -1,8 +1,9 @@
 # How the tests start ranks on this machine, with all traffic on loopback.
 #
-#   POOLFFT_MPIEXEC_COMMAND  a list that ends just before the number of ranks
-#   POOLFFT_MPI_FAMILY       openmpi, mpich or other
-#   POOLFFT_LAUNCHER         orte (Open MPI 4), prrte (Open MPI 5), hydra, srun or other
+#   POOLFFT_MPIEXEC_COMMAND    a list that ends just before the number of ranks
+#   POOLFFT_SURVIVING_COMMAND  the same, for a job that outlives its first dead rank. Only Open MPI's launchers allow that.
+#   POOLFFT_MPI_FAMILY         openmpi, mpich or other
+#   POOLFFT_LAUNCHER           orte (Open MPI 4), prrte (Open MPI 5), hydra, srun or other
 set(POOLFFT_TEST_LAUNCHER "" CACHE STRING
     "mpiexec, ucx (Open MPI's mpiexec, over UCX) or srun (in an allocation). Naming one adds the tests of its binding.")
 
@@ -12,9 +13,11 @@ if(launcher_version MATCHES "Open MPI|OpenRTE|open-mpi")
   set(launcher_flags --allow-run-as-root --oversubscribe)
   if(launcher_version MATCHES "\\) [1-4]\\.")
     set(POOLFFT_LAUNCHER orte)
+    set(surviving_flags --enable-recovery)
     list(APPEND launcher_flags --mca oob_tcp_if_include lo)
   else()
     set(POOLFFT_LAUNCHER prrte)
+    set(surviving_flags --with-ft ulfm)
     list(APPEND launcher_flags --prtemca oob_tcp_if_include lo)
   endif()
   if(POOLFFT_TEST_LAUNCHER STREQUAL ucx)
@@ -44,4 +47,6 @@ if(POOLFFT_TEST_LAUNCHER STREQUAL srun)
   set(POOLFFT_MPIEXEC_COMMAND srun ${srun_flags} --overlap --overcommit --cpu-bind=none --kill-on-bad-exit -n)
 else()
   set(POOLFFT_MPIEXEC_COMMAND ${MPIEXEC_EXECUTABLE} ${launcher_flags} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+  set(POOLFFT_SURVIVING_COMMAND ${POOLFFT_MPIEXEC_COMMAND})
+  list(INSERT POOLFFT_SURVIVING_COMMAND 1 "${surviving_flags}")
 endif()

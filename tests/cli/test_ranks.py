@@ -1,6 +1,7 @@
 """The command under mpirun."""
 
 import os
+import shlex
 
 import numpy as np
 from command import EXECUTABLE, MPIEXEC, CommandTest, random_array, with_fault
@@ -35,7 +36,10 @@ class Failures(CommandTest):
         np.save(self.folder / "data.npy", self.array)
 
     def run_with_second_rank(self, second, before=()):
-        command = [*MPIEXEC, 1, *before, *self.TRANSFORM, ":", MPIEXEC[-1], 1, *before, *second]
+        # srun takes a second program only on another node.
+        commands = (shlex.join([*before, *own]) for own in (self.TRANSFORM, second))
+        script = 'if [ "${{PMIX_RANK:-$PMI_RANK}}" = 0 ]; then exec {}; else exec {}; fi'.format(*commands)
+        command = [*MPIEXEC, 2, "sh", "-c", script]
         result = self.finish(self.start(command))
         self.assertEqual(self.files(), ["data.npy"])
         np.testing.assert_array_equal(np.load(self.folder / "data.npy"), self.array)

@@ -53,9 +53,12 @@ if(POOLFFT_MPI_FAMILY STREQUAL openmpi)
   target_link_libraries(losing PRIVATE poolfft::poolfft)
   poolfft_build_for_labels(losing ranks)
   add_test(NAME ranks_lost COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/losing_test.sh $<TARGET_FILE:losing>
-                                   ${POOLFFT_MPIEXEC_COMMAND})
+                                   ${POOLFFT_SURVIVING_COMMAND})
   set_tests_properties(ranks_kill_leaves_nothing ranks_lost ranks_network_namespaces PROPERTIES
                        TIMEOUT 120 PROCESSORS 4 SKIP_RETURN_CODE 77)
+  if(POOLFFT_LAUNCHER STREQUAL srun)
+    set_tests_properties(ranks_lost PROPERTIES DISABLED ON)
+  endif()
   # UCX itself needs room in /dev/shm, and aborts a rank that reads from a process that has ended.
   set_tests_properties(ranks_tiny_shm ranks_lost PROPERTIES ENVIRONMENT "UCX_TLS=^posix,cma")
 else()

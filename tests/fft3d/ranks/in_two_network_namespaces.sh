@@ -38,6 +38,8 @@ for number in 2 3; do
   ip -n "node$number" link set lo up
 done
 
+# These hosts are in no allocation.
+unset "${!SLURM_@}"
 launcher=$1
 shift
 exec "$launcher" --allow-run-as-root --bind-to none --host "$subnet.2:2,$subnet.3:2" -n 4 \

@@ -3,7 +3,7 @@
 set -uo pipefail
 program=$1
 shift
-launcher=("$1" --enable-recovery "${@:2}")
+launcher=("$@")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
