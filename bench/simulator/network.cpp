@@ -17,7 +17,8 @@ constexpr int flows_of_a_node = 4;
 
 /// A part of a message's time on a free link. Large clusters need longer ticks to end soon.
 double tick_for(std::size_t nodes, double message_seconds) {
-  return message_seconds * std::clamp(static_cast<double>(nodes) / 1024, 1.0 / 32, 1.0 / 2);
+  const auto count = static_cast<double>(nodes);
+  return message_seconds * std::max(std::clamp(count / 1024, 1.0 / 32, 1.0 / 2), std::min(count / 4096, 2.0));
 }
 
 }  // namespace

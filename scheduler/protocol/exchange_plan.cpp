@@ -31,13 +31,18 @@ static_assert(2 * tasks::most_short_call_waves < ShortCallPlan::opening_tag);
 
 ExchangeMemory::ExchangeMemory(const tasks::Graph& graph, int buffers)
     : wave_buffers(buffers), slot_bytes(tasks::wave_slot_bytes(graph)), served_bytes(slot_bytes) {
+  Index waves = 0;
   for (const tasks::Stage& stage : graph.stages) {
     if (!stage.fits_wave_buffer || tasks::needs_no_other_rank(graph, stage)) continue;
+    waves += tasks::divide_up(tasks::home_bytes(stage), tasks::wave_side_bytes(stage));
     // The others have about as many waves on their way as this rank, and each takes a share of it.
     const Index in_hand = tasks::wave_side_bytes(stage) * ((buffers + 1) / 2);
     served_bytes = std::max(served_bytes,
                             tasks::round_up(std::min(in_hand, tasks::home_bytes(stage)), cache_line_bytes));
   }
+  // Few waves are large ones.
+  constexpr Index buffers_for_moved_work = 4;
+  wave_buffers = static_cast<int>(std::min<Index>(buffers, std::max(waves, buffers_for_moved_work)));
 }
 
 Index lay_out_wave(const tasks::Graph& graph, const tasks::NodeMap& nodes, const tasks::WaveSide& wave,

@@ -91,11 +91,10 @@ bool Server::is_ready(const ServedMessage& message) const {
 bool Server::has_its_share(const Service& service) const {
   const auto& [transfer, side, portions] = service.message;
   if (!side.is_fetch || service.place == Service::Place::planned) return false;
-  const Index wave_bytes = tasks::wave_side_bytes(dispatcher_.pool().graph().stages[side.run.stage]);
-  const Index other_owners = std::max<Index>(1, wave_bytes / transfer.bytes - 1);
   const auto begun = fetches_of_.find(transfer.peer);
-  return begun != fetches_of_.end() &&
-         begun->second >= std::max<Index>(1, dispatcher_.waves().slots() / other_owners);
+  if (begun == fetches_of_.end() || begun->second == 0) return false;
+  const Index wave_bytes = tasks::wave_side_bytes(dispatcher_.pool().graph().stages[side.run.stage]);
+  return begun->second >= dispatcher_.waves().slots() / std::max<Index>(1, wave_bytes / transfer.bytes - 1);
 }
 
 bool Server::begin(Service& service, Transport& transport) {
@@ -152,7 +151,7 @@ bool Server::advance(Transport& transport) {
   const std::size_t begun = std::erase_if(waiting_, [&](int slot) {
     Service& service = services_[slot];
     bool& waits = is_full[service.message.side.is_fetch ? 1 : 0];
-    if (waits || has_its_share(service) || !is_ready(service.message)) return false;
+    if (waits || !is_ready(service.message) || has_its_share(service)) return false;
     waits = !begin(service, transport);
     if (!waits && service.message.side.is_fetch) ++fetches_of_[service.message.transfer.peer];
     return !waits;
