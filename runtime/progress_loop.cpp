@@ -263,7 +263,8 @@ bool ProgressLoop::communicate(Executions& executions, bool is_idle) noexcept {
     });
     // Over TCP a poll is a system call, and a tiny call has many steps.
     constexpr double seconds_between_busy_polls = 20e-6;
-    const bool polls = resources_.ranks() > 1 && (std::exchange(is_idle, false) || start - polled_at_ > seconds_between_busy_polls);
+    const bool polls = resources_.ranks() > 1 &&
+                       (std::exchange(is_idle, false) || start - polled_at_ > seconds_between_busy_polls);
     const MpiTransport::Progress progress = polls ? resources_.transport().poll() : MpiTransport::Progress{};
     bool has_advanced = progress.any;
     for (const std::shared_ptr<Execution>& execution : executions)

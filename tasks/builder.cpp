@@ -164,7 +164,9 @@ class Builder {
       stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));
       if (!needs_no_other_rank(graph_, stage)) {
         if (home_bytes(stage) <= short_call_bytes(tuning_.workers))
-          stage.wave_tasks = std::max(stage.wave_tasks, tasks_in_wave(stage, waves_of_good_messages(graph_, stage, short_stage_waves)));
+          stage.wave_tasks =
+              std::max(stage.wave_tasks,
+                       tasks_in_wave(stage, waves_of_good_messages(graph_, stage, short_stage_waves)));
         stage.rounded_width = rounded_width(problem_, route_.crossings, tuning_.tolerance);
         align_to_rounding(stage);
       }

@@ -39,7 +39,8 @@ Index peers_of(const Value& value, const Box& region) {
 
 Index peers_of(const Graph& graph, const Stage& stage) {
   const Box lines{std::ranges::max(stage.homes, {}, &Box::size).start, smallest_tile(stage)};
-  return std::max(peers_of(graph.source_of(stage), lines), peers_of(graph.destination_of(stage), stage.written(lines)));
+  return std::max(peers_of(graph.source_of(stage), lines),
+                  peers_of(graph.destination_of(stage), stage.written(lines)));
 }
 
 /// Tasks and waves keep about their size. Codelets never take more lines at once than a tile is wide.
@@ -142,7 +143,8 @@ Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
 }
 
 int waves_of_good_messages(const Graph& graph, const Stage& stage, int most) {
-  return static_cast<int>(std::clamp<Index>(home_bytes(stage) / (peers_of(graph, stage) * mebibyte / 2), 1, most));
+  return static_cast<int>(
+      std::clamp<Index>(home_bytes(stage) / (peers_of(graph, stage) * mebibyte / 2), 1, most));
 }
 
 void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
@@ -152,14 +154,16 @@ void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
     Stage& reader = graph.stages[number + 1];
     const auto [slow, middle, fast] = stage.memory_order;
     const auto is_along = [](const Stage& lines, int axis) {
-      return lines.action == Action::transform && lines.operation.steps.size() == 1 && lines.operation.transforms(axis);
+      return lines.action == Action::transform && lines.operation.steps.size() == 1 &&
+             lines.operation.transforms(axis);
     };
     if (!is_along(stage, slow) || !is_along(reader, middle) || reader.source() != stage.destination() ||
         needs_no_other_rank(graph, stage) || !needs_no_other_rank(graph, reader) ||
         home_bytes(stage) < 2 * ranges * wave_side_bytes(stage) || tuning.grain != Tuning::automatic_grain)
       continue;
     Tuning narrow = tuning;
-    narrow.block = std::min(stage.tile[fast], round_up(divide_up(largest_extents(stage.homes)[fast], ranges), contiguous_cut));
+    narrow.block = std::min(stage.tile[fast],
+                            round_up(divide_up(largest_extents(stage.homes)[fast], ranges), contiguous_cut));
     cut_into_blocks(stage, narrow);
     cut_into_blocks(reader, narrow);
     stage.order = {slow, fast, middle};

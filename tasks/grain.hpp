@@ -67,8 +67,8 @@ Index tasks_in_wave(const Stage& stage, int waves);
 /// Makes a stage's tiles hold whole blocks of rounded values. Its waves keep about their size.
 void align_to_rounding(Stage& stage);
 
-/// Where a stage's waves would each bring some of all the next stage's lines, makes them bring a few lines whole.
-/// Those then run while the other waves travel.
+/// Where a stage's waves would each bring some of all the next stage's lines, makes them bring a few lines
+/// whole. Those then run while the other waves travel.
 void order_waves_for_readers(Graph& graph, const Tuning& tuning);
 
 /// Cuts a built graph's tasks and waves again, where `tuning` has a block or a number of waves.

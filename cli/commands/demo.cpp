@@ -63,7 +63,7 @@ void run(const Job& job, const DemoRequest& request) {
   job.sum(squares);
   const double round_trip_error = std::sqrt(squares[0] / squares[1]);
 
-  constexpr double tolerance = 1e-13;
+  const double tolerance = 1e-13 + 8 * runtime.info().tolerance;
   bool correct = round_trip_error < tolerance;
   Rows rows{{"  wavenumber (z, y, x)", "amplitude", "found"}};
   for (std::size_t wave = 0; wave < waves.size(); ++wave) {

@@ -42,6 +42,10 @@ MpiTransport::MpiTransport(const Communicator& communicator, Node& node, bool sy
     inboxes_[node.members()[part]] = reinterpret_cast<Inbox<Letter>*>(inbox_memory_->parts[part].data());
 }
 
+MpiTransport::~MpiTransport() {
+  if (!items_.empty()) keep_for_ever(envelopes_);
+}
+
 void MpiTransport::open(Recipient& call) {
   call.number_ = injector_.begin_call();
   if (communicator_.size() == 1) return;
@@ -91,7 +95,11 @@ void MpiTransport::send(Recipient& call, int peer, const scheduler::Message& mes
   if (post_to_inbox(item)) return spare_envelopes_.push_back(item.envelope);
   call.sent_.control_messages += 1;
   call.sent_.control_bytes += item.wire.bytes();
-  dispatch(item);
+  const auto* heartbeat = std::get_if<scheduler::Heartbeat>(&message);
+  if (heartbeat == nullptr || heartbeat->serial > 0) return dispatch(item);
+  // Its peer may have left the call, so nobody waits for it to arrive.
+  item.call = nullptr;
+  post(item);
 }
 
 bool MpiTransport::post_to_inbox(const Item& item) {
@@ -134,9 +142,10 @@ void MpiTransport::dispatch(const Item& item) {
 void MpiTransport::post(const Item& item) {
   using Mode = Network::Mode;
   const scheduler::Transfer& transfer = item.transfer;
-  const Mode mode = !transfer.is_send()                         ? Mode::receive
-                    : synchronous_sends_ || item.is_synchronous ? Mode::synchronous_send
-                                                                : Mode::send;
+  const Mode mode = !transfer.is_send() ? Mode::receive
+                    : (synchronous_sends_ && item.call != nullptr) || item.is_synchronous
+                        ? Mode::synchronous_send
+                        : Mode::send;
   if (!communicator_.network().start(mode, transfer.peer, transfer.tag, item.wire))
     return note_failure(transfer.peer);
   items_.push_back(item);

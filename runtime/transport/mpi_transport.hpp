@@ -65,6 +65,9 @@ class MpiTransport {
   /// Collective.
   MpiTransport(const Communicator& communicator, Node& node, bool synchronous_sends, Injector& injector,
                Trace& trace);
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
+  ~MpiTransport();
 
   void open(Recipient& call);
   void close(Recipient& call);

@@ -229,13 +229,15 @@ const Agreement& Call::last_agreement() const {
 double Call::next_attempt(double now) const {
   const bool only_serves = exchange_ != nullptr && exchange_->only_serves_until() > now;
   const double asking = thief_.next_attempt();
-  return only_serves && (asking <= now || asking > exchange_->only_serves_until()) ? exchange_->only_serves_until() : asking;
+  return only_serves && (asking <= now || asking > exchange_->only_serves_until())
+             ? exchange_->only_serves_until()
+             : asking;
 }
 
 bool Call::has_ended() const { return watches_partners_ ? landed_.is_decided() : detector_.is_over(); }
 
 bool Call::others_may_have_left() const {
-  return is_working_ && (ends_on_node_ || last_agreement().has_voted());
+  return watches_partners_ || (is_working_ && (ends_on_node_ || last_agreement().has_voted()));
 }
 
 std::optional<Error> Call::failure() const {

@@ -137,7 +137,9 @@ double Thief::pause(const Dispatcher& dispatcher) const {
   const double wave_seconds = wave_cost * dispatcher.speeds().rank_pace();
   const double first = std::max(shortest_pause, wave_seconds / (is_busy_ ? 4 : 8));
   constexpr int most_doublings = 6;
-  const double pause = first * (1 << std::min((is_busy_ ? replies_of_equals_ : refusals_) / pool.graph().ranks(), most_doublings));
+  const double pause =
+      first *
+      (1 << std::min((is_busy_ ? replies_of_equals_ : refusals_) / pool.graph().ranks(), most_doublings));
   return is_busy_ ? pause : std::min(pause, longest_idle_pause);
 }
 

@@ -39,7 +39,7 @@ class Thief {
   bool asks_while_busy_ = false;
   bool has_given_ = false;
   bool is_busy_ = false;
-  int refusals_ = 0;  // In a row, since it last became busy or idle.
+  int refusals_ = 0;           // In a row, since it last became busy or idle.
   int replies_of_equals_ = 0;  // In a row.
   double last_reply_ = 0;
   double next_attempt_ = 0;

@@ -40,7 +40,8 @@ double seconds_in_hand(const Dispatcher& dispatcher) {
   }
   for (int slot = 0; slot < dispatcher.waves().slots(); ++slot) {
     const Wave& wave = dispatcher.waves()[slot];
-    if (wave.state == Wave::State::computing) cost += dispatcher.task_cost(wave.run.stage) * static_cast<double>(wave.ready.size());
+    if (wave.state == Wave::State::computing)
+      cost += dispatcher.task_cost(wave.run.stage) * static_cast<double>(wave.ready.size());
   }
   return cost * dispatcher.speeds().rank_pace();
 }

@@ -246,6 +246,9 @@ static void test_tuning(void) {
   poolfft_runtime* alone = NULL;
   poolfft_plan* tuned = NULL;
   SUCCEEDS(poolfft_runtime_create_alone(&alone, &options));
+  const poolfft_plan_options negative = {.size = sizeof negative, .tolerance = -1};
+  FAILS(poolfft_plan_create(&tuned, alone, POOLFFT_DOUBLE, (int64_t[]){4, 4, 4}, &negative),
+        POOLFFT_ERROR_ARGUMENT, "tolerance is -1");
   SUCCEEDS(poolfft_plan_create(&tuned, alone, POOLFFT_FLOAT, shape, &measured));
   CHECK(remove(path) == 0);
   poolfft_plan_destroy(tuned);

@@ -1,8 +1,9 @@
 // losing MODE ARRAYS: transforms while POOLFFT_INJECT takes ranks away, and prints what each rank that is
-// left has seen. MODE is plain, absent (rank 1 never joins), copy or reload. The launcher's status says
-// nothing once a rank is killed.
+// left has seen. MODE is plain, absent (rank 1 never joins), opened (it dies between two messages of an
+// opened call), copy or reload. The launcher's status says nothing once a rank is killed.
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include <poolfft/poolfft.hpp>
@@ -36,6 +37,18 @@ std::string list_of(const std::vector<int>& ranks) {
   return text;
 }
 
+int sends_until_death = -1;
+
+std::string transform_briefly(const poolfft::Runtime& runtime) {
+  const poolfft::Plan<Complex> plan{runtime, shape};
+  auto field = plan.make_input();
+  for (int call = 0; call < 3; ++call) plan.forward(field, field);
+  if (plan.statistics().ranks[0].control_messages_sent > 0) return "WRONG: not opened";
+  if (runtime.rank() == 1) sends_until_death = runtime.ranks() - 1;
+  plan.forward(field, field);
+  return "no loss";
+}
+
 std::string transform(const poolfft::Runtime& runtime, const std::string& mode, bool on_host) {
   poolfft::Plan<double> plan{runtime, shape, {.grain = 8, .resilient = mode == "copy" || mode == "reload"}};
   const auto buffer = plan.make_buffer();
@@ -64,13 +77,22 @@ std::string transform(const poolfft::Runtime& runtime, const std::string& mode, 
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" POOLFFT_API int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
+                                     MPI_Comm communicator, MPI_Request* request) {
+  if (sends_until_death >= 0 && sends_until_death-- == 0) std::raise(SIGKILL);
+  return PMPI_Isend(data, count, type, peer, tag, communicator, request);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   {
     const poolfft::Runtime runtime{MPI_COMM_WORLD, {.workers = 1, .policy = "owner"}};
     std::string verdict;
     try {
-      verdict = transform(runtime, argv[1], argv[2] == std::string{"host"});
+      verdict = argv[1] == std::string{"opened"}
+                    ? transform_briefly(runtime)
+                    : transform(runtime, argv[1], argv[2] == std::string{"host"});
     } catch (const poolfft::Error& error) {
       verdict = "error naming" + list_of(error.ranks()) + " (" + error.what() + ")";
     }

@@ -28,6 +28,7 @@ expect() {
 {
   expect 3 3 'error naming 2 ' 'plain library' POOLFFT_INJECT=stall:rank=2,after=3,for=4s
   expect 2 1 'could still write to the memory of rank 0' 'plain host' POOLFFT_INJECT=stall:rank=1,after=3,for=4s
+  expect 3 2 'error naming 1 (rank 1 died' 'opened host' POOLFFT_TRANSPORT=messages
   expect 3 2 'right without 1$' 'copy library' POOLFFT_INJECT=stall:rank=1,after=20,for=4s
 } &
 {

@@ -75,6 +75,21 @@ TEST(TwoRanksMessages, OfAShortCallAreAllData) {
   EXPECT_EQ(sum_over_ranks(statistics, &RankStatistics::messages_sent), 4);
 }
 
+TEST(TwoRanksMessages, KeepNoRankInACallThatTheOtherHasLeft) {
+  // Rank 0 sends heartbeats while it runs its last tasks.
+  const TestJob job{MPI_COMM_WORLD,
+                    {.workers = 1,
+                     .transport = "messages",
+                     .inject = "noise:rank=0,rate=1,for=300ms,call=3",
+                     .synchronous_sends = true,
+                     .timeout = 1}};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.grain = 64}};
+  auto field = plan.make_input();
+  for (int call = 0; call < 3; ++call) plan.forward(field, field);
+  sleep_until_all_arrive(MPI_COMM_WORLD);
+  EXPECT_GT(plan.statistics().ranks[0].control_messages_sent, 0);
+}
+
 TEST(TwoRanksMessages, OfALongCallAreMostlyData) {
   const TestJob job{MPI_COMM_WORLD, {.policy = "owner", .transport = "messages", .waves = 32}};
   const Plan<Complex> plan{job.runtime, {64, 64, 64}};
@@ -82,6 +97,10 @@ TEST(TwoRanksMessages, OfALongCallAreMostlyData) {
   const Statistics statistics = plan.statistics();
   EXPECT_LT(sum_over_ranks(statistics, &RankStatistics::control_messages_sent),
             sum_over_ranks(statistics, &RankStatistics::messages_sent));
+  // Only owners copy: once what leaves them, and once what comes back.
+  Index packed = 0;
+  for (const WorkerStatistics& worker : statistics.ranks[0].workers) packed += worker.bytes_packed;
+  EXPECT_EQ(packed, statistics.ranks[0].bytes_sent);
 }
 
 TEST(FourRanksMessages, ToOneNodeArePooledWhereTheyAreSmall) {

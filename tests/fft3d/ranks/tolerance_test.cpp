@@ -63,10 +63,24 @@ ON_EVERY_ROUTE(AnyRanksTolerance);
 
 TEST_P(AnyRanksTolerance, BoundsTheErrorForDataOfAnyRange) {
   const Runtime runtime{MPI_COMM_WORLD, routed()};
-  expect_within<Complex>(runtime, 1e-6, {0, -990, 1000});
+  expect_within<Complex>(runtime, 1e-6, {0, -1010, 1000});
   expect_within<double>(runtime, 1e-10, {0, 950});
   expect_within<std::complex<float>>(runtime, 1e-3, {-100, 100});
   expect_within<float>(runtime, 0.2, {0});
+}
+
+TEST(TwoRanksTolerance, HoldsBackwardAndForCosineTransforms) {
+  using enum AxisKind;
+  const Runtime runtime{MPI_COMM_WORLD, {.transport = "messages"}};
+  const auto backward = [&](double tolerance) {
+    const RealToRealPlan<double> plan{runtime, grid, {.kinds = {dct2, dct1, dst2}, .tolerance = tolerance}};
+    std::vector<double> values = oracle::random_values<double>(plan.buffer_size(), world_rank());
+    plan.backward(values.data(), values.data());
+    return values;
+  };
+  const double error = oracle::relative_error(backward(1e-6), oracle::exact(backward(0)));
+  EXPECT_LE(error, 1e-6);
+  EXPECT_GT(error, 1e-12);
 }
 
 TEST(TwoRanksTolerance, SendsFewerBytesOnlyWhereItIsLargeEnough) {
