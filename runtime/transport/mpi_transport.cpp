@@ -99,6 +99,7 @@ void MpiTransport::send(Recipient& call, int peer, const scheduler::Message& mes
   if (heartbeat == nullptr || heartbeat->serial > 0) return dispatch(item);
   // Its peer may have left the call, so nobody waits for it to arrive.
   item.call = nullptr;
+  communicator_.network().keep_for_ever();
   post(item);
 }
 

@@ -50,6 +50,8 @@ class Network {
   /// turn.
   [[nodiscard]] virtual std::span<const Ended> test_requests() = 0;
   virtual void cancel(std::size_t request) = 0;
+  /// A message may never be received, and must not reach a later communicator that takes this one's place.
+  virtual void keep_for_ever() = 0;
 
   struct Arrival {
     static constexpr int unknown_peer = -1;

@@ -61,7 +61,7 @@ class MpiNetwork final : public Network {
   MpiNetwork(const MpiNetwork&) = delete;
   MpiNetwork& operator=(const MpiNetwork&) = delete;
   ~MpiNetwork() override {
-    if (own_ != MPI_COMM_NULL && mpi_is_running() && thread_may_call_mpi()) MPI_Comm_free(&own_);
+    if (own_ != MPI_COMM_NULL && !is_kept_ && mpi_is_running() && thread_may_call_mpi()) MPI_Comm_free(&own_);
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -147,6 +147,7 @@ class MpiNetwork final : public Network {
     return ended_;
   }
 
+  void keep_for_ever() override { is_kept_ = true; }
   void cancel(std::size_t request) override { MPI_Cancel(&requests_[request]); }
 
   // Probing leaves no receive posted, which nobody could cancel once the host has finalised MPI.
@@ -221,6 +222,7 @@ class MpiNetwork final : public Network {
   int rank_ = 0;
   int size_ = 1;
   MPI_Request collective_ = MPI_REQUEST_NULL;
+  bool is_kept_ = false;
   std::vector<MPI_Request> requests_;
   std::vector<int> indices_;
   std::vector<MPI_Status> statuses_;

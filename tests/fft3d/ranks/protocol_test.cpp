@@ -19,6 +19,8 @@ struct Sends {
   std::atomic<int> from_other_threads;
 } sends;
 
+std::atomic<double> nothing_ends_until{0};
+
 const std::thread::id main_thread = std::this_thread::get_id();
 
 void note_send(std::atomic<int>& kind, int tag, MPI_Comm communicator) {
@@ -41,6 +43,14 @@ extern "C" POOLFFT_API int MPI_Issend(const void* data, int count, MPI_Datatype 
                                       MPI_Comm communicator, MPI_Request* request) {
   note_send(sends.synchronous, tag, communicator);
   return PMPI_Issend(data, count, type, peer, tag, communicator, request);
+}
+
+extern "C" POOLFFT_API int MPI_Testsome(int count, MPI_Request* requests, int* ended, int* indices,
+                                        MPI_Status* statuses) {
+  *ended = 0;
+  return nothing_ends_until > 0 && MPI_Wtime() < nothing_ends_until
+             ? MPI_SUCCESS
+             : PMPI_Testsome(count, requests, ended, indices, statuses);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
@@ -76,16 +86,14 @@ TEST(TwoRanksMessages, OfAShortCallAreAllData) {
 }
 
 TEST(TwoRanksMessages, KeepNoRankInACallThatTheOtherHasLeft) {
-  // Rank 0 sends heartbeats while it runs its last tasks.
-  const TestJob job{MPI_COMM_WORLD,
-                    {.workers = 1,
-                     .transport = "messages",
-                     .inject = "noise:rank=0,rate=1,for=300ms,call=3",
-                     .synchronous_sends = true,
-                     .timeout = 1}};
-  const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.grain = 64}};
+  const TestJob job{MPI_COMM_WORLD, {.transport = "messages", .synchronous_sends = true, .timeout = 2}};
+  const Plan<Complex> plan{job.runtime, {16, 16, 16}, {.free_output = true}};
   auto field = plan.make_input();
-  for (int call = 0; call < 3; ++call) plan.forward(field, field);
+  auto spectrum = plan.make_output();
+  for (int call = 0; call < 2; ++call) plan.forward(field, spectrum);
+  // Long enough for a heartbeat.
+  if (world_rank() == 0) nothing_ends_until = MPI_Wtime() + 1;
+  plan.forward(field, spectrum);
   sleep_until_all_arrive(MPI_COMM_WORLD);
   EXPECT_GT(plan.statistics().ranks[0].control_messages_sent, 0);
 }
