@@ -1,12 +1,10 @@
 #include "bench/simulator/network.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <simgrid/s4u/Comm.hpp>
-#include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
-
-#include "bench/simulator/platform.hpp"
+#include <utility>
 
 namespace poolfft::simulator {
 namespace {
@@ -17,30 +15,16 @@ constexpr int flows_of_a_node = 4;
 
 /// A part of a message's time on a free link. Large clusters need longer ticks to end soon.
 double tick_for(std::size_t nodes, double message_seconds) {
-  const auto count = static_cast<double>(nodes);
-  return message_seconds * std::max(std::clamp(count / 1024, 1.0 / 32, 1.0 / 2), std::min(count / 4096, 2.0));
+  return message_seconds * std::clamp(static_cast<double>(nodes) / 1024, 1.0 / 32, 1.0 / 2);
 }
 
 }  // namespace
-
-struct Network::Running {
-  s4u::CommPtr communication;
-  std::uint64_t key = 0;
-  int from = 0;
-};
 
 Network::Network(std::span<s4u::Host* const> hosts, double link_rate, Index typical_bytes)
     : hosts_(hosts),
       link_rate_(link_rate),
       tick_(hosts.size() > 1 ? tick_for(hosts.size(), static_cast<double>(typical_bytes) / link_rate) : 1),
       senders_(hosts.size()) {}
-
-Network::~Network() = default;
-
-void Network::send(const Flow& flow) {
-  not_ready_.push(flow);
-  bytes_between_[flow.from * hosts_.size() + flow.to] += flow.bytes;
-}
 
 Index Network::next_tick() const {
   if (!running_.empty()) return ticks_;
@@ -52,16 +36,46 @@ double Network::next_time() const {
   return static_cast<double>(next_tick()) * tick_;
 }
 
-void Network::start_flows(Sender& sender) {
+void Network::start_flows(Sender& sender, double head_start) {
+  std::vector<s4u::Link*> route;
   for (; sender.sending < flows_of_a_node && !sender.queue.empty(); sender.queue.pop()) {
     const Flow& flow = sender.queue.front();
-    // A flow ends half a tick early on average. This is what it would carry in that time on a busy link.
-    constexpr double skipped = 0.5 / flows_of_a_node;
-    const double ticks = static_cast<double>(flow.bytes) / link_rate_ / tick_ + skipped;
-    running_.push_back({s4u::Comm::sendto_async(hosts_[flow.from], hosts_[flow.to],
-                                                static_cast<std::uint64_t>(ticks * units_per_tick)),
-                        flow.key, flow.from});
+    Running& running = running_.emplace_back(Running{.key = flow.key, .from = flow.from});
+    running.ticks_left = static_cast<double>(flow.bytes) / link_rate_ / tick_ - std::exchange(head_start, 0);
+    route.clear();
+    hosts_[flow.from]->route_to(hosts_[flow.to], route, nullptr);
+    for (const s4u::Link* link : route) {
+      running.route.push_back(link_numbers_.try_emplace(link, links_.size()).first->second);
+      links_.resize(link_numbers_.size());
+      links_[running.route.back()].bytes += flow.bytes;
+    }
     ++sender.sending;
+    are_rates_stale_ = true;
+  }
+}
+
+/// In each round, a flow gains an equal share of what its tightest link has left. That tends to max-min
+/// fairness from below. SimGrid's exact solver takes seconds a tick on thousands of nodes.
+void Network::share_links() {
+  constexpr int most_rounds = 8;
+  constexpr double negligible = 1e-3;
+  for (Link& link : links_) link.unused = 1;
+  std::vector<Running*> growing;
+  for (Running& flow : running_) growing.emplace_back(&flow)->rate = 0;
+  for (int round = 0; round < most_rounds && !growing.empty(); ++round) {
+    for (const Running* flow : growing) {
+      for (const int link : flow->route) ++links_[link].flows;
+    }
+    for (Link& link : links_) link.share = link.unused / std::max(1, std::exchange(link.flows, 0));
+    for (Running* flow : growing) {
+      double gain = 1;
+      for (const int link : flow->route) gain = std::min(gain, links_[link].share);
+      for (const int link : flow->route) links_[link].unused -= gain;
+      flow->rate += gain;
+    }
+    std::erase_if(growing, [&](const Running* flow) {
+      return std::ranges::any_of(flow->route, [&](int link) { return links_[link].unused < negligible; });
+    });
   }
 }
 
@@ -71,34 +85,31 @@ std::span<const std::uint64_t> Network::step() {
        not_ready_.pop()) {
     Sender& sender = senders_[not_ready_.top().from];
     sender.queue.push(not_ready_.top());
-    start_flows(sender);
+    start_flows(sender, 0);
   }
-  s4u::Engine::get_instance()->run_until(s4u::Engine::get_clock() + 1);
+  if (std::exchange(are_rates_stale_, false)) share_links();
   ++ticks_;
 
   ended_.clear();
-  std::vector<int> freed;
+  std::vector<std::pair<int, double>> freed;
+  for (Running& flow : running_) flow.ticks_left -= flow.rate;
   std::erase_if(running_, [&](const Running& flow) {
-    if (flow.communication->get_state() != s4u::Activity::State::FINISHED) return false;
+    if (flow.ticks_left > 0) return false;
     ended_.push_back(flow.key);
-    freed.push_back(flow.from);
+    freed.emplace_back(flow.from, -flow.ticks_left);
     return true;
   });
-  for (const int node : freed) {
+  for (const auto& [node, spare] : freed) {
     --senders_[node].sending;
-    start_flows(senders_[node]);
+    are_rates_stale_ = true;
+    start_flows(senders_[node], spare);
   }
   return ended_;
 }
 
 double Network::take_busiest_link_seconds() {
-  std::unordered_map<const s4u::Link*, Index> loads;
   Index most = 0;
-  for (const auto& [pair, bytes] : std::exchange(bytes_between_, {})) {
-    std::vector<s4u::Link*> route;
-    hosts_[pair / hosts_.size()]->route_to(hosts_[pair % hosts_.size()], route, nullptr);
-    for (const s4u::Link* link : route) most = std::max(most, loads[link] += bytes);
-  }
+  for (Link& link : links_) most = std::max(most, std::exchange(link.bytes, 0));
   return most > 0 ? static_cast<double>(most) / link_rate_ : 0;
 }
 

@@ -1,10 +1,9 @@
-// Array data between nodes, as flows that share SimGrid's links.
+// Array data between nodes, as flows that share the links of SimGrid's routes.
 #pragma once
 
 #include <simgrid/forward.h>
 
 #include <cstdint>
-#include <memory>
 #include <queue>
 #include <span>
 #include <unordered_map>
@@ -27,9 +26,8 @@ class Network {
   };
 
   Network(std::span<simgrid::s4u::Host* const> hosts, double link_rate, Index typical_bytes);
-  ~Network();
 
-  void send(const Flow& flow);
+  void send(const Flow& flow) { not_ready_.push(flow); }
   /// When `step` next has something to do.
   [[nodiscard]] double next_time() const;
   /// Starts the flows that are ready by `next_time()`, and lets one tick pass. Returns the keys of those that
@@ -50,10 +48,24 @@ class Network {
     std::queue<Flow> queue;
     int sending = 0;
   };
-  struct Running;
+  struct Link {
+    double unused = 1;
+    double share = 0;
+    int flows = 0;
+    Index bytes = 0;
+  };
+  struct Running {
+    std::uint64_t key = 0;
+    int from = 0;
+    std::vector<int> route;
+    double ticks_left = 0;  // On a free link.
+    double rate = 0;        // As a part of a link's.
+  };
 
   [[nodiscard]] Index next_tick() const;
-  void start_flows(Sender& sender);
+  /// The first has already had `head_start` ticks of a link.
+  void start_flows(Sender& sender, double head_start);
+  void share_links();
 
   std::span<simgrid::s4u::Host* const> hosts_;
   double link_rate_;
@@ -61,9 +73,11 @@ class Network {
   Index ticks_ = 0;
   std::priority_queue<Flow, std::vector<Flow>, IsLater> not_ready_;
   std::vector<Sender> senders_;
+  std::unordered_map<const simgrid::s4u::Link*, int> link_numbers_;
+  std::vector<Link> links_;
   std::vector<Running> running_;
+  bool are_rates_stale_ = false;
   std::vector<std::uint64_t> ended_;
-  std::unordered_map<std::size_t, Index> bytes_between_;
 };
 
 }  // namespace poolfft::simulator

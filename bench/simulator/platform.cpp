@@ -2,7 +2,6 @@
 
 #include <xbt/log.h>
 
-#include <array>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/NetZone.hpp>
@@ -38,10 +37,6 @@ void start_engine() {
   xbt_log_control_set("root.threshold:warning");
   // It lives until the process ends.
   [[maybe_unused]] static const s4u::Engine& engine = *new s4u::Engine{"poolfft"};
-  // Plain max-min fairness, with none of TCP's habits. Flows that end within a tick end together.
-  constexpr std::array settings{"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:0",
-                                "surf/precision:0.999"};
-  for (const char* setting : settings) s4u::Engine::set_config(setting);
 }
 
 }  // namespace
@@ -55,12 +50,13 @@ std::vector<s4u::Host*> build_platform(model::Network topology, int nodes) {
     return std::pair<simgrid::kernel::routing::NetPoint*, simgrid::kernel::routing::NetPoint*>{
         hosts.back()->get_netpoint(), nullptr};
   }};
+  // Only the routes are used.
+  constexpr double any_rate = 1;
   constexpr auto duplex = s4u::Link::SharingPolicy::SPLITDUPLEX;
   s4u::NetZone* const zone =
       topology == model::Network::torus
-          ? s4u::create_torus_zone("torus", nullptr, torus_sides(nodes), add_host, units_per_tick, 0, duplex)
-          : s4u::create_fatTree_zone("tree", nullptr, fat_tree_of(nodes), add_host, units_per_tick, 0,
-                                     duplex);
+          ? s4u::create_torus_zone("torus", nullptr, torus_sides(nodes), add_host, any_rate, 0, duplex)
+          : s4u::create_fatTree_zone("tree", nullptr, fat_tree_of(nodes), add_host, any_rate, 0, duplex);
   zone->seal();
   hosts.resize(nodes);
   return hosts;

@@ -9,10 +9,6 @@
 
 namespace poolfft::simulator {
 
-/// SimGrid's clock counts ticks, and every link carries this many of its bytes in one. So one platform serves
-/// any link rate and any length of a tick.
-inline constexpr double units_per_tick = 1 << 20;
-
 /// Starts SimGrid, and returns a host for each node. Once in a process.
 std::vector<simgrid::s4u::Host*> build_platform(model::Network topology, int nodes);
 
