@@ -4,6 +4,7 @@ add_subdirectory(../bench/experiment ${PROJECT_BINARY_DIR}/bench/experiment)
 add_library(
   poolfft_commands STATIC
   arguments.cpp
+  axis_map.cpp
   commands/bench.cpp
   commands/demo.cpp
   commands/experiment.cpp
@@ -21,6 +22,9 @@ add_library(
   files/conversion.cpp
   files/dtype.cpp
   files/file.cpp
+  files/hyperslab.cpp
+  files/known_formats.cpp
+  files/mrc_header.cpp
   files/npy_header.cpp
   files/output_file.cpp
   files/temporary_name.cpp

@@ -53,6 +53,10 @@ struct TransformRequest {
   PlanOptions plan{};
   /// Unset leaves it to whether there is a terminal.
   std::optional<bool> progress{};
+  /// As in NumPy. Empty for all.
+  std::vector<Index> axes{};
+  /// What takes the place of missing values, NaN and infinity.
+  std::optional<double> fill{};
 };
 
 struct BenchRequest {

@@ -49,10 +49,18 @@ std::vector<Integer> factors_of(std::string_view text) {
 
 std::vector<Index> parse_lengths(std::string_view text) {
   std::vector<Index> lengths = factors_of<Index>(text);
-  if (lengths.empty() || lengths.size() > 3) {
-    refuse("--shape", text, "one to three positive lengths, such as 25x43x73");
-  }
+  if (lengths.empty()) refuse("--shape", text, "a list of positive lengths, such as 25x43x73");
   return lengths;
+}
+
+std::vector<Index> parse_axes(std::string_view text) {
+  std::vector<Index> axes;
+  for (const std::string_view part : split(text, ',')) {
+    const std::optional<int> axis = to_number<int>(part);
+    if (!axis) refuse("--axes", text, "a list of axis numbers, such as 1,2 or -2,-1");
+    axes.push_back(*axis);
+  }
+  return axes;
 }
 
 Index3 parse_shape(std::string_view text) {

@@ -11,8 +11,10 @@
 
 namespace poolfft::cli {
 
-/// One to three positive lengths, as "25x43x73".
+/// Positive lengths, as "25x43x73".
 std::vector<Index> parse_lengths(std::string_view text);
+/// As "1,2" or "-2,-1".
+std::vector<Index> parse_axes(std::string_view text);
 /// Three positive lengths.
 Index3 parse_shape(std::string_view text);
 /// As "4x2".

@@ -50,7 +50,7 @@ pkg_search_module(HDF5 QUIET IMPORTED_TARGET hdf5-serial>=1.10 hdf5>=1.10)
 if(HDF5_FOUND)
   poolfft_dependency(hdf5 PkgConfig::HDF5)
 else()
-  message(STATUS "Found no HDF5: the program will take only .npy files")
+  message(STATUS "Found no HDF5: the program will take no HDF5 files")
 endif()
 
 poolfft_find_or_build(CLI11 2.1 cli11 -DCLI11_BUILD_DOCS=OFF -DCLI11_BUILD_EXAMPLES=OFF -DCLI11_BUILD_TESTS=OFF)

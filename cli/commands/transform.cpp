@@ -7,9 +7,11 @@
 #include <poolfft/poolfft.hpp>
 
 #include "bench/harness/element_type.hpp"
+#include "cli/axis_map.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/files/array_reader.hpp"
 #include "cli/files/array_writer.hpp"
+#include "cli/files/known_formats.hpp"
 #include "cli/job_ending.hpp"
 #include "cli/liveness_monitor.hpp"
 #include "cli/progress.hpp"
@@ -17,27 +19,34 @@
 namespace poolfft::cli {
 namespace {
 
-/// The shape of physical space.
-Index3 grid_for(const TransformRequest& request, const ArrayReader& reader) {
-  Index3 grid = reader.format().grid();
-  if (request.real && request.inverse) {
-    grid[2] = request.nx.value_or(2 * (grid[2] - 1));
-    if (grid[2] == 0)
-      reader.refuse("its last axis has one mode, so the result's length must be given with --nx");
-  } else if (request.real && reader.format().dtype.kind == Dtype::Kind::complex) {
-    reader.refuse("holds complex numbers, but --real without --inverse needs real ones");
+AxisMap map_axes(const TransformRequest& request, const ArrayReader& reader) {
+  try {
+    return {reader.format(), request};
+  } catch (const FormatError& error) {
+    reader.refuse(error.what());
   }
-  return grid;
 }
 
-void warn_of_non_finite_values(const Job& job, const ArrayReader& reader, Index own_count,
-                               Progress& progress) {
-  std::array<double, 1> count{static_cast<double>(own_count)};
-  job.sum(count);
-  if (count[0] == 0 || !job.is_first()) return;
+void warn_of_gaps(const Job& job, const ArrayReader& reader, const Gaps& own, Progress& progress) {
+  std::array<double, 2> counts{static_cast<double>(own.non_finite), static_cast<double>(own.missing)};
+  job.sum(counts);
+  std::vector<std::string> found;
+  for (const auto& [count, what] :
+       {std::pair{counts[0], "NaN or infinity"}, std::pair{counts[1], "a missing value, read as NaN,"}}) {
+    if (count > 0)
+      found.push_back(fmt::format("{} in {}", what, format_count(static_cast<Index>(count), "element")));
+  }
+  if (found.empty() || !job.is_first()) return;
   progress.clear();
-  print_diagnostic(fmt::format("warning: {}: NaN or infinity in {}, which will spread through the result",
-                               reader.name(), format_count(static_cast<Index>(count[0]), "element")));
+  print_diagnostic(fmt::format("warning: {}: {}, which will spread through the result; --fill replaces them",
+                               reader.name(), fmt::join(found, " and ")));
+}
+
+void warn_of_extension(const Job& job, const std::string& path) {
+  const std::optional<std::string_view> promised = format_named_by(path);
+  if (!promised || hdf5::parse_location(path) || !job.is_first()) return;
+  print_diagnostic(fmt::format(
+      "warning: {}: is written as .npy, and not as {}; only .npy and HDF5 are written", path, *promised));
 }
 
 /// Adds what the library does not know: which file its grid came from, and which rank it has waited for in
@@ -66,85 +75,149 @@ RuntimeOptions with_join_timeout(RuntimeOptions options) {
   return options;
 }
 
-/// Lets a resilient plan do without copies of its input.
-template <class From>
-auto reloading_from(ArrayReader& reader) {
-  return [&reader](const Box& box, void* data) {
+/// Takes a file through a plan, in place.
+struct FileTransform {
+  const Job& job;
+  const TransformRequest& request;
+  ArrayReader& reader;
+  const AxisMap& axes;
+  LivenessMonitor& monitor;
+  Progress& progress;
+
+  /// Lets a resilient plan do without copies of its input.
+  template <class From>
+  void reload(const Box& box, void* data) const {
     const ArrayView<From> array{static_cast<From*>(data), box.size(), box, dense_strides(box.shape)};
     std::ranges::fill(array, From{});  // --nx may ask for modes that the file lacks.
-    reader.read(array, [](double) {});
-  };
-}
-
-/// The draft that all ranks shared is given up, since a lost one that wakes would remove it.
-template <class To>
-[[noreturn]] void write_on_survivors(const Job& survivors, const std::vector<int>& lost,
-                                     const std::string& path, const std::vector<Index>& shape,
-                                     const ArrayView<To>& result, Progress& progress) {
-  try {
-    ArrayWriter<To>{survivors, path, shape}.write(result, progress.phase("writing"));
-  } catch (const Error& error) {
-    throw Error{ErrorKind::failure, error.what(), lost};
+    reader.read(axes.view(array, axes.volumes()), request.fill, [](double) {});
   }
-  progress.clear();
-  if (survivors.is_first()) {
-    print_diagnostic(fmt::format("warning: lost {} {}; the others have written all of {}",
-                                 lost.size() == 1 ? "rank" : "ranks", fmt::join(lost, ", "), path));
+
+  /// The draft that all ranks shared is given up, since a lost one that wakes would remove it.
+  template <class To>
+  [[noreturn]] void write_on_survivors(const Job& survivors, const std::vector<int>& lost,
+                                       const ArrayView<To>& result) const {
+    try {
+      ArrayWriter writer{survivors, request.output, axes.result()};
+      writer.write(axes.view(result, axes.volumes()), progress.phase("writing"));
+      writer.commit();
+    } catch (const Error& error) {
+      throw Error{ErrorKind::failure, error.what(), lost};
+    }
+    progress.clear();
+    if (survivors.is_first()) {
+      print_diagnostic(fmt::format("warning: lost {} {}; the others have written all of {}",
+                                   lost.size() == 1 ? "rank" : "ranks", fmt::join(lost, ", "),
+                                   request.output));
+    }
+    throw EndedAfterLoss{lost};
   }
-  throw EndedAfterLoss{lost};
-}
 
-template <class T>
-void transform(const Job& job, const TransformRequest& request, ArrayReader& reader, const Index3& grid,
-               LivenessMonitor& monitor) {
-  const Runtime runtime = job.make_runtime(with_join_timeout(request.runtime));
-  monitor.set_timeout(runtime.info().timeout);
-  auto plan = explaining(reader, monitor, [&] { return Plan<T>{runtime, grid, request.plan}; });
-  const auto buffer = explaining(reader, monitor, [&] { return plan.make_buffer(); });
-  Progress progress{job.is_first() ? request.progress : false};
-
-  const auto read_transform_write = [&]<class From, class To>(const ArrayView<From>& from,
-                                                              const ArrayView<To>& to,
-                                                              const Index3& result_grid, const auto& execute,
-                                                              auto recovered_result) {
-    const std::vector<Index> shape{result_grid.end() - std::ssize(reader.format().shape), result_grid.end()};
+  /// `execute(data, options)` transforms a buffer of `plan`, which `from` and `to` are views of.
+  template <class T, class From, class To, class Execute, class Member>
+  void run_volume(Plan<T>& plan, const ArrayView<From>& from, const ArrayView<To>& to, const Execute& execute,
+                  Member recovered_result) const {
     // Opened first, so that a bad path or a full disk shows before the long part.
-    std::optional<ArrayWriter<To>> writer{std::in_place, job, request.output, shape};
-    Index non_finite = 0;
-    job.agree([&] { non_finite = reader.read(from, progress.phase("reading")); });
-    warn_of_non_finite_values(job, reader, non_finite, progress);
+    std::optional<ArrayWriter> writer{std::in_place, job, request.output, axes.result()};
+    Gaps gaps;
+    job.agree([&] {
+      gaps = reader.read(axes.view(from, axes.volumes()), request.fill, progress.phase("reading"));
+      reader.finish();
+    });
+    warn_of_gaps(job, reader, gaps, progress);
     monitor.pause();
-    execute(CallOptions{.progress = progress.phase("transforming"), .reload = reloading_from<From>(reader)});
+    execute(from.data(),
+            CallOptions{.progress = progress.phase("transforming"),
+                        .reload = [this](const Box& box, void* data) { reload<From>(box, data); }});
     const auto recovery = plan.recovery();
     monitor.resume(recovery ? recovery->lost : std::vector<int>{});
     if (recovery) {
       writer.reset();
-      write_on_survivors<To>(Job{recovery->runtime.communicator()}, recovery->lost, request.output, shape,
-                             (*recovery).*recovered_result, progress);
+      write_on_survivors<To>(Job{recovery->runtime.communicator()}, recovery->lost,
+                             (*recovery).*recovered_result);
     }
-    writer->write(to, progress.phase("writing"));
-  };
-  if (request.inverse) {
-    read_transform_write(
-        buffer.output(), buffer.input(), plan.shape(),
-        [&](const CallOptions& call) { plan.backward(buffer.output(), buffer.input(), call); },
-        &Recovery<Plan<T>>::input);
-  } else {
-    read_transform_write(
-        buffer.input(), buffer.output(), plan.spectrum_shape(),
-        [&](const CallOptions& call) { plan.forward(buffer.input(), buffer.output(), call); },
-        &Recovery<Plan<T>>::output);
+    writer->write(axes.view(to, axes.volumes()), progress.phase("writing"));
+    writer->commit();
   }
-}
+
+  /// Reads, transforms and writes one batch after another. A batch of several volumes has memory of its own.
+  template <class T, class From, class To, class Execute>
+  void run_series(Plan<T>& plan, const ArrayView<From>& from, const ArrayView<To>& to,
+                  const Execute& execute) const {
+    ArrayWriter writer{job, request.output, axes.result()};
+    const ReportProgress report = progress.phase("transforming");
+    const Index distance = plan.buffer_size() + plan.buffer_size() % 2;  // Whole complex numbers.
+    std::vector<T> storage;
+    Gaps gaps;
+    Index done = 0;
+    axes.for_each_batch(reader.block_shape(), [&](const Hyperslab& batch) {
+      const Index count = batch.size();
+      T* data = reinterpret_cast<T*>(from.data());
+      const auto view = [&]<class Element>(const ArrayView<Element>& like) {
+        const ArrayView first{reinterpret_cast<Element*>(data), like.size(), like.box(), like.strides()};
+        return axes.view(first, batch, distance * Index{sizeof(T)} / Index{sizeof(Element)});
+      };
+      job.agree([&] {
+        if (count > 1) {
+          storage.assign(count * distance, T{});
+          data = storage.data();
+        } else if (request.nx) {
+          std::fill_n(data, plan.buffer_size(), T{});  // It may ask for modes that the file lacks.
+        }
+        const Gaps found = reader.read(view(from), request.fill, [](double) {});
+        gaps = {gaps.non_finite + found.non_finite, gaps.missing + found.missing};
+      });
+      monitor.pause();
+      for (Index volume = 0; volume < count; ++volume) {
+        execute(data + volume * distance, CallOptions{});
+        if (const auto recovery = plan.recovery()) {
+          throw Error{ErrorKind::failure,
+                      fmt::format("lost rank {}, and a series of volumes is not resumed",
+                                  fmt::join(recovery->lost, ", ")),
+                      recovery->lost};
+        }
+      }
+      monitor.resume({});
+      writer.write(view(to), [](double) {});
+      report(static_cast<double>(done += count) / static_cast<double>(axes.volumes().size()));
+    });
+    job.agree([&] { reader.finish(); });
+    warn_of_gaps(job, reader, gaps, progress);
+    writer.commit();
+  }
+
+  template <class T>
+  void run(const Runtime& runtime) const {
+    using Mode = typename Plan<T>::output_type;
+    auto plan = explaining(reader, monitor, [&] { return Plan<T>{runtime, axes.grid(), axes.options()}; });
+    const auto buffer = explaining(reader, monitor, [&] { return plan.make_buffer(); });
+    const auto execute = [&](void* data, const CallOptions& call) {
+      request.inverse ? plan.backward(static_cast<Mode*>(data), static_cast<T*>(data), call)
+                      : plan.forward(static_cast<T*>(data), static_cast<Mode*>(data), call);
+    };
+    const auto run_between = [&](const auto& from, const auto& to, auto recovered_result) {
+      axes.volumes().size() > 1 ? run_series(plan, from, to, execute)
+                                : run_volume(plan, from, to, execute, recovered_result);
+    };
+    request.inverse ? run_between(buffer.output(), buffer.input(), &Recovery<Plan<T>>::input)
+                    : run_between(buffer.input(), buffer.output(), &Recovery<Plan<T>>::output);
+  }
+};
 
 }  // namespace
 
 void run(const Job& job, const TransformRequest& request) {
   LivenessMonitor monitor{job};
   ArrayReader reader{job, request.input, request.raw_format};
-  const Index3 grid = grid_for(request, reader);
-  const ElementType type = bench::element_type(request.real, reader.format().dtype.gives_single_precision());
-  bench::with_element_type(type, [&]<class T>(T) { transform<T>(job, request, reader, grid, monitor); });
+  const AxisMap axes = map_axes(request, reader);
+  const Runtime runtime = job.make_runtime(with_join_timeout(request.runtime));
+  monitor.set_timeout(runtime.info().timeout);
+  Progress progress{job.is_first() ? request.progress : false};
+  const FileTransform transform{job, request, reader, axes, monitor, progress};
+  const ElementType type =
+      bench::element_type(axes.needs_real_plan(), reader.format().dtype.gives_single_precision());
+  bench::with_element_type(type, [&]<class T>(T) { transform.run<T>(runtime); });
+  progress.clear();
+  warn_of_extension(job, request.output);
 }
 
 }  // namespace poolfft::cli

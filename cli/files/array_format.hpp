@@ -2,26 +2,31 @@
 
 #include <algorithm>
 #include <optional>
-#include <vector>
-
-#include <poolfft/box.hpp>
+#include <stdexcept>
 
 #include "cli/files/dtype.hpp"
+#include "cli/files/encoding.hpp"
+#include "cli/files/hyperslab.hpp"
 
 namespace poolfft::cli {
+
+/// Says what is wrong with a file, in words that can follow its name.
+struct FormatError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
 
 /// How a file lays out one array.
 struct ArrayFormat {
   Dtype dtype{};
-  std::vector<Index> shape{};
-  /// The first axis is the fastest, instead of the last.
-  bool fortran_order = false;
+  Indices shape{};
+  /// The axes as they are stored, the slowest first. Empty for C's order.
+  Indices axis_order{};
+  Encoding encoding{};
 
-  /// A shape of up to three axes as a grid: a line is 1 x 1 x n.
-  [[nodiscard]] Index3 grid() const {
-    Index3 grid{1, 1, 1};
-    std::copy_backward(shape.begin(), shape.end(), grid.end());
-    return grid;
+  [[nodiscard]] bool has_c_order() const { return std::ranges::is_sorted(axis_order); }
+  /// One value for each axis, in the order in which the axes are stored.
+  [[nodiscard]] Indices as_stored(const Indices& values) const {
+    return axis_order.empty() ? values : permuted(values, axis_order);
   }
 
   /// Nothing if that is more than 2^62, which leaves room to add a header.

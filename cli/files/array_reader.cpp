@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include <complex>
+#include <filesystem>
 #include <vector>
 
 #include <poolfft/error.hpp>
 
 #include "cli/files/chunks.hpp"
-#include "cli/files/conversion.hpp"
+#include "cli/files/known_formats.hpp"
+#include "cli/files/mrc_header.hpp"
 #include "cli/files/npy_header.hpp"
 #include "cli/text.hpp"
 
@@ -27,27 +29,23 @@ std::string exact_bytes(Index bytes) {
   return format_count(bytes, "byte") + (bytes < (1 << 20) ? "" : " (" + format_bytes(bytes) + ")");
 }
 
-/// Converts what `array` holds of the points of `box`, which lie in `bytes` with `strides`.
+/// Converts what `array` holds of the points of `chunk`, which lie densely in `bytes`.
 template <class T>
-Index convert_chunk(const Dtype& dtype, const std::byte* bytes, const Box& box, const Index3& strides,
-                    const ArrayView<T>& array) {
-  const Box part = intersection(box, array.box());
-  if (part.empty()) return 0;
-  const ConvertRow<T> convert = converter_for<T>(dtype);
+void convert_chunk(const ArrayFormat& format, const std::byte* bytes, const Hyperslab& chunk,
+                   const SlabView<T>& array, const std::optional<double>& fill, Gaps& gaps) {
+  const Hyperslab part = intersection(chunk, array.slab);
+  const Indices strides = row_major_strides(chunk.shape);
+  const ConvertRow<T> convert = converter_for<T>(format.dtype);
+  const bool is_encoded = format.encoding != Encoding{};
+  const std::size_t axis = fastest_axis(part.shape, array.strides);
   // Rows are taken in the file's order, so that each cache line of the chunk is used up before it is evicted.
-  const std::size_t inner = strides[0] < strides[1] ? 0 : 1;
-  const std::size_t outer = 1 - inner;
-  Index non_finite = 0;
-  Index3 at = part.start;
-  for (; at[outer] < part.end(outer); ++at[outer]) {
-    for (at[inner] = part.start[inner]; at[inner] < part.end(inner); ++at[inner]) {
-      Index element = 0;
-      for (std::size_t axis = 0; axis < 3; ++axis) element += (at[axis] - box.start[axis]) * strides[axis];
-      non_finite += convert(bytes + element * dtype.bytes, strides[2], &array(at[0], at[1], at[2]),
-                            array.strides()[2], part.shape[2]);
-    }
-  }
-  return non_finite;
+  for_each_line(part, axis, [&](const Indices& at) {
+    T* const row = array.at(at);
+    const Index non_finite = convert(bytes + chunk.offset(at, strides) * format.dtype.bytes, strides[axis],
+                                     row, array.strides[axis], part.shape[axis]);
+    if (is_encoded || non_finite > 0)
+      decode_row(format.encoding, fill, row, array.strides[axis], part.shape[axis], gaps);
+  });
 }
 
 }  // namespace
@@ -60,15 +58,14 @@ ArrayReader::ArrayReader(const bench::Job& job, const std::string& path,
     open_file(location ? location->file : path, job.ranks() > 1 || location);
     if (file_.is_stream() && location) refuse("HDF5 cannot be read from a pipe; give a file");
     if (file_.is_stream() && job.ranks() > 1) refuse("several ranks cannot read from a pipe; give a file");
-    if (location || (!is_raw_ && starts_as_hdf5())) {
-      dataset_ = hdf5::open_dataset(location.value_or(hdf5::Location{path}));
-      format_ = dataset_->format();
-      return check_shape();
+    try {
+      if (!is_raw_) read_header(location);
+    } catch (const FormatError& error) {
+      refuse(error.what());
     }
-    if (!is_raw_) read_header();
     check_shape();
     data_bytes_ = format_.bytes().value_or(0);
-    if (const std::optional<Index> size = file_.size()) check_size(*size);
+    if (const std::optional<Index> size = file_.size(); size && !dataset_) check_size(*size);
   });
   // A path on a node's own disk may name another file on each node.
   const std::string first_ranks = job.broadcast(summary_of(format_));
@@ -89,41 +86,78 @@ void ArrayReader::open_file(const std::string& path, bool needs_offsets) {
   const int flags = O_RDONLY | O_CLOEXEC | (needs_offsets ? O_NONBLOCK : 0);
   file_ = path == "-" ? File::standard_stream(STDIN_FILENO) : File{open(path.c_str(), flags), path};
   if (struct stat status{}; fstat(file_.descriptor(), &status) == 0 && S_ISDIR(status.st_mode)) {
-    refuse("is a directory");
+    std::error_code ignored;
+    const bool is_zarr = format_named_by(path) == "Zarr" ||
+                         std::filesystem::exists(path + "/.zarray", ignored) ||
+                         std::filesystem::exists(path + "/zarr.json", ignored);
+    refuse(is_zarr ? "is a directory that holds Zarr, which poolfft does not read" : "is a directory");
   }
 }
 
-bool ArrayReader::starts_as_hdf5() const {
-  std::string start(4, '\0');
-  return !file_.is_stream() && file_.read(0, std::as_writable_bytes(std::span{start})) > 0 &&
-         start == "\x89HDF";
+std::string ArrayReader::take(std::size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(file_.read(position_, std::as_writable_bytes(std::span{bytes})));
+  position_ += std::ssize(bytes);
+  return bytes;
 }
 
-void ArrayReader::read_header() {
-  try {
-    format_ = read_npy_header([this](std::size_t count) {
-      std::string bytes(count, '\0');
-      bytes.resize(file_.read(header_bytes_, std::as_writable_bytes(std::span{bytes})));
-      header_bytes_ += std::ssize(bytes);
-      return bytes;
-    });
-  } catch (const NpyError& error) {
-    refuse(error.what());
+/// Its signature may follow a block of the user's, as in MATLAB's files.
+bool ArrayReader::holds_hdf5() const {
+  for (Index offset = 0; offset < file_.size().value_or(0); offset = std::max<Index>(512, 2 * offset)) {
+    std::string start(4, '\0');
+    if (file_.read(offset, std::as_writable_bytes(std::span{start})) > 0 && start == "\x89HDF") return true;
   }
+  return false;
+}
+
+void ArrayReader::read_header(const std::optional<hdf5::Location>& location) {
+  std::string start = take(npy_magic.size());
+  if (start == npy_magic && !location) {
+    format_ = read_npy_header([this](std::size_t count) { return take(count); });
+    header_bytes_ = position_;
+    return;
+  }
+  start += take(mrc_header_bytes - start.size());
+  const bool is_stamped = has_mrc_stamp(start) && !start.starts_with("\x89HDF") && !location;
+  if (!is_stamped && holds_hdf5()) {
+    dataset_ = hdf5::open_dataset(location.value_or(hdf5::Location{file_.name()}));
+    format_ = dataset_->format();
+    return;
+  }
+  if (start.empty()) refuse("is empty");
+  if (start.starts_with("\x89HDF") || (start.starts_with("MATLAB 7.3") && file_.is_stream()))
+    refuse("holds HDF5, which cannot be read from a pipe; give a file");
+  const std::optional<std::string> other_format = is_stamped ? std::nullopt : diagnose_format(start);
+  // An old map starts with its number of columns, which may look like a short signature.
+  if (is_stamped || (format_named_by(file_.name()) == "MRC" && !location)) {
+    try {
+      const MrcHeader header = parse_mrc_header(start);
+      format_ = header.format;
+      header_bytes_ = header.data_offset;
+      return;
+    } catch (const FormatError&) {
+      if (!other_format) throw;
+    }
+  }
+  if (other_format) refuse(*other_format);
+  if (location) refuse("is not an HDF5 file");
+  if (npy_magic.starts_with(start)) refuse("is cut off inside its header");
+  refuse("is not an .npy, HDF5 or MRC file; raw data needs --shape and --dtype");
 }
 
 void ArrayReader::check_shape() const {
   const std::vector<Index>& shape = format_.shape;
   if (shape.empty()) refuse("holds a single number (a 0D array), which has no axis to transform");
-  if (shape.size() > 3) {
-    refuse(fmt::format("holds a {}D array; only 1, 2 or 3 dimensions can be transformed", shape.size()));
-  }
+  constexpr std::size_t most_axes = 64;  // As in NumPy.
+  if (shape.size() > most_axes)
+    refuse(fmt::format("holds a {}D array; the limit is {} axes", shape.size(), most_axes));
   if (std::count(shape.begin(), shape.end(), 0) > 0) refuse("holds an empty array: " + summary_of(format_));
   if (!format_.bytes()) refuse(summary_of(format_) + " is more than any file can hold");
 }
 
 void ArrayReader::check_size(Index file_bytes) const {
   const Index found = file_bytes - header_bytes_;
+  if (found < 0) refuse("is cut off inside its header");
   if (is_raw_ && found != data_bytes_) {
     refuse(fmt::format("has {}, but {} takes {}", exact_bytes(found), summary_of(format_),
                        exact_bytes(data_bytes_)));
@@ -135,74 +169,89 @@ void ArrayReader::check_size(Index file_bytes) const {
   }
 }
 
-Index3 ArrayReader::reordered(const Index3& axes) const {
-  return format_.fortran_order ? Index3{axes[2], axes[1], axes[0]} : axes;
+void ArrayReader::skip_to(Index offset) {
+  while (position_ < offset) {
+    if (take(std::min(offset - position_, chunk_bytes)).empty()) check_size(position_);
+  }
 }
 
-Box ArrayReader::widened(const Box& wanted) const {
-  const Index3 shape = reordered(format_.grid());
-  if (file_.is_stream()) return {.shape = shape};
+void ArrayReader::finish() {
+  if (!file_.is_stream()) return;
+  skip_to(header_bytes_ + data_bytes_);
+  if (is_raw_ && !take(1).empty())
+    refuse(fmt::format("has more than the {} that {} takes", exact_bytes(data_bytes_), summary_of(format_)));
+}
+
+Indices ArrayReader::block_shape() const {
+  return dataset_ ? dataset_->chunk_shape() : Indices(format_.shape.size(), 1);
+}
+
+Hyperslab ArrayReader::widened(Hyperslab wanted) const {
+  if (dataset_ || file_.is_stream() || wanted.size() == 0) return wanted;
   // The system reads whole pages anyway, so skipping less than one would only cost a call for each row.
   constexpr Index page_bytes = 4096;
-  if (wanted.empty() || (shape[2] - wanted.shape[2]) * format_.dtype.bytes >= page_bytes) return wanted;
-  return {{wanted.start[0], wanted.start[1], 0}, {wanted.shape[0], wanted.shape[1], shape[2]}};
+  const Indices shape = format_.as_stored(format_.shape);
+  const Indices strides = row_major_strides(shape);
+  for (Index axis = std::ssize(shape) - 1; axis > 0; --axis) {
+    if ((shape[axis] - wanted.shape[axis]) * strides[axis] * format_.dtype.bytes >= page_bytes) break;
+    wanted.start[axis] = 0;
+    wanted.shape[axis] = shape[axis];
+  }
+  return wanted;
 }
 
-void ArrayReader::read_chunk(const Box& chunk, std::span<std::byte> bytes) const {
+Indices ArrayReader::block_for(const Hyperslab& wanted, std::size_t fastest_in_memory) const {
+  Indices block = block_shape();
+  // Where x is a slow axis of the file, taking many x at once fills whole cache lines of the array.
+  if (!format_.has_c_order() && !file_.is_stream())
+    block[fastest_in_memory] = std::min<Index>(32, wanted.shape[fastest_in_memory]);
+  return block;
+}
+
+void ArrayReader::read_chunk(const Hyperslab& chunk, std::span<std::byte> bytes) {
+  if (dataset_) return dataset_->read(chunk, bytes);
   const Index element_bytes = format_.dtype.bytes;
-  for_each_run(chunk, reordered(format_.grid()), [&](const Run& run) {
+  for_each_run(chunk, format_.as_stored(format_.shape), [&](const Run& run) {
     const Index offset = header_bytes_ + run.in_file * element_bytes;
+    if (file_.is_stream()) skip_to(offset);
     const std::span<std::byte> part = bytes.subspan(run.in_chunk * element_bytes, run.length * element_bytes);
-    if (const Index count = file_.read(offset, part); count < std::ssize(part)) check_size(offset + count);
+    position_ = offset + file_.read(offset, part);
+    if (position_ < offset + std::ssize(part)) check_size(position_);
   });
-  to_native_order(format_.dtype, bytes.first(chunk.size() * element_bytes));
+  to_native_order(format_.dtype, bytes);
 }
 
 template <class T>
-Index ArrayReader::read_dataset(const ArrayView<T>& array, const ReportProgress& progress) const {
-  const Box to_read = intersection(array.box(), {.shape = format_.grid()});
+Gaps ArrayReader::read(const SlabView<T>& array, const std::optional<double>& fill,
+                       const ReportProgress& progress) {
+  const SlabView<T> stored{array.data,
+                           {format_.as_stored(array.slab.start), format_.as_stored(array.slab.shape)},
+                           format_.as_stored(array.strides)};
+  const Hyperslab to_read =
+      widened(intersection(stored.slab, Hyperslab::whole(format_.as_stored(format_.shape))));
+  const Indices block = block_for(to_read, fastest_axis(stored.slab.shape, stored.strides));
+  Index elements = chunk_bytes / format_.dtype.bytes;
+  // HDF5 keeps some KiB for each block of a read.
+  if (dataset_ && product(block) > 1) elements = std::min(elements, 1024 * product(block));
+
   std::vector<std::byte> bytes;
-  Index non_finite = 0;
+  Gaps gaps;
   Index done = 0;
-  for_each_aligned_chunk(
-      to_read, dataset_->chunk_shape(), chunk_bytes / format_.dtype.bytes, [&](const Box& chunk) {
-        bytes.resize(chunk.size() * format_.dtype.bytes);
-        dataset_->read(chunk, bytes);
-        non_finite += convert_chunk(format_.dtype, bytes.data(), chunk, dense_strides(chunk.shape), array);
-        done += chunk.size();
-        progress(static_cast<double>(done) / static_cast<double>(to_read.size()));
-      });
-  return non_finite;
-}
-
-template <class T>
-Index ArrayReader::read(const ArrayView<T>& array, const ReportProgress& progress) {
-  if (dataset_) return read_dataset(array, progress);
-  const Index element_bytes = format_.dtype.bytes;
-  const Box to_read = widened(reordered(intersection(array.box(), {.shape = format_.grid()})));
-  // In Fortran's order x is the slowest axis. Taking many x at once fills whole cache lines of the array.
-  const Index depth = format_.fortran_order && !file_.is_stream() ? 32 : 1;
-
-  std::vector<std::byte> bytes(chunk_bytes);
-  Index non_finite = 0;
-  Index done = 0;
-  for_each_chunk(to_read, chunk_bytes / element_bytes, depth, [&](const Box& chunk) {
+  for_each_chunk(to_read, block, elements, [&](const Hyperslab& chunk) {
+    bytes.resize(chunk.size() * format_.dtype.bytes);
     read_chunk(chunk, bytes);
-    non_finite += convert_chunk(format_.dtype, bytes.data(), reordered(chunk),
-                                reordered(dense_strides(chunk.shape)), array);
+    convert_chunk(format_, bytes.data(), chunk, stored, fill, gaps);
     done += chunk.size();
     progress(static_cast<double>(done) / static_cast<double>(to_read.size()));
   });
-
-  if (is_raw_ && file_.is_stream() && file_.read(data_bytes_, std::span{bytes}.first(1)) > 0) {
-    refuse(fmt::format("has more than the {} that {} takes", exact_bytes(data_bytes_), summary_of(format_)));
-  }
-  return non_finite;
+  return gaps;
 }
 
-template Index ArrayReader::read(const ArrayView<float>&, const ReportProgress&);
-template Index ArrayReader::read(const ArrayView<double>&, const ReportProgress&);
-template Index ArrayReader::read(const ArrayView<std::complex<float>>&, const ReportProgress&);
-template Index ArrayReader::read(const ArrayView<std::complex<double>>&, const ReportProgress&);
+template Gaps ArrayReader::read(const SlabView<float>&, const std::optional<double>&, const ReportProgress&);
+template Gaps ArrayReader::read(const SlabView<double>&, const std::optional<double>&, const ReportProgress&);
+template Gaps ArrayReader::read(const SlabView<std::complex<float>>&, const std::optional<double>&,
+                                const ReportProgress&);
+template Gaps ArrayReader::read(const SlabView<std::complex<double>>&, const std::optional<double>&,
+                                const ReportProgress&);
 
 }  // namespace poolfft::cli

@@ -3,6 +3,7 @@
 #include <complex>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "cli/files/chunks.hpp"
 #include "cli/files/hdf5/dataset.hpp"
@@ -10,10 +11,9 @@
 
 namespace poolfft::cli {
 
-template <class T>
-ArrayWriter<T>::ArrayWriter(const bench::Job& job, const std::string& path, const std::vector<Index>& shape)
+ArrayWriter::ArrayWriter(const bench::Job& job, const std::string& path, ArrayFormat format)
     : job_(job),
-      format_{{std::is_floating_point_v<T> ? Dtype::Kind::real : Dtype::Kind::complex, sizeof(T)}, shape},
+      format_(std::move(format)),
       location_(hdf5::parse_location(path)),
       header_(location_ ? "" : make_npy_header(format_)),
       data_offset_(std::ssize(header_)),
@@ -23,46 +23,55 @@ ArrayWriter<T>::ArrayWriter(const bench::Job& job, const std::string& path, cons
 }
 
 /// The first rank lays the dataset out. All then write plain bytes, and need no parallel HDF5.
-template <class T>
-OutputFile ArrayWriter<T>::open_dataset(const hdf5::Location& location) {
+OutputFile ArrayWriter::open_dataset(const hdf5::Location& location) {
   return {job_, location.file,
           [&](const std::string& draft) { data_offset_ = hdf5::add_dataset(draft, location, format_); }};
 }
 
 template <class T>
-void ArrayWriter<T>::write(const ArrayView<T>& array, const ReportProgress& progress) {
+void ArrayWriter::write(const SlabView<T>& array, const ReportProgress& progress) {
   job_.agree([&] {
-    if (job_.is_first()) output_.file().write(0, std::as_bytes(std::span{header_}));
-    write_box(array, progress);
+    const std::string header = std::exchange(header_, {});
+    if (job_.is_first()) output_.file().write(0, std::as_bytes(std::span{header}));
+    if (format_.dtype.kind == Dtype::Kind::complex) return write_as<T>(array, progress);
+    write_as<decltype(std::real(T{}))>(array, progress);
   });
-  output_.commit();
 }
 
-template <class T>
-void ArrayWriter<T>::write_box(const ArrayView<T>& array, const ReportProgress& progress) const {
+template <class Stored, class T>
+void ArrayWriter::write_as(const SlabView<T>& array, const ReportProgress& progress) const {
   // The array's rows may be padded, and a system call for each would be slow.
-  std::vector<T> dense(chunk_bytes / sizeof(T));
+  std::vector<Stored> dense(std::min<Index>(chunk_bytes / sizeof(Stored), array.slab.size()));
   Index done = 0;
-  for_each_chunk(array.box(), std::ssize(dense), 1, [&](const Box& chunk) {
-    T* next = dense.data();
-    for (Index z = chunk.start[0]; z < chunk.end(0); ++z) {
-      for (Index y = chunk.start[1]; y < chunk.end(1); ++y) {
-        const T* const row = &array(z, y, chunk.start[2]);
-        for (Index x = 0; x < chunk.shape[2]; ++x) *next++ = row[x * array.strides()[2]];
-      }
-    }
-    for_each_run(chunk, format_.grid(), [&](const Run& run) {
-      output_.file().write(data_offset_ + run.in_file * Index{sizeof(T)},
-                           std::as_bytes(std::span{dense}.subspan(run.in_chunk, run.length)));
-    });
-    done += chunk.size();
-    progress(static_cast<double>(done) / static_cast<double>(array.box().size()));
-  });
+  for_each_chunk(array.slab, Indices(format_.shape.size(), 1), std::ssize(dense),
+                 [&](const Hyperslab& chunk) {
+                   const Indices strides = row_major_strides(chunk.shape);
+                   const std::size_t axis = fastest_axis(chunk.shape, array.strides);
+                   const Index from_stride = array.strides[axis];
+                   const Index to_stride = strides[axis];
+                   for_each_line(chunk, axis, [&](const Indices& at) {
+                     const T* const from = array.at(at);
+                     Stored* const to = dense.data() + chunk.offset(at, strides);
+                     for (Index index = 0; index < chunk.shape[axis]; ++index) {
+                       if constexpr (std::is_same_v<Stored, T>) {
+                         to[index * to_stride] = from[index * from_stride];
+                       } else {
+                         to[index * to_stride] = from[index * from_stride].real();
+                       }
+                     }
+                   });
+                   for_each_run(chunk, format_.shape, [&](const Run& run) {
+                     output_.file().write(data_offset_ + run.in_file * Index{sizeof(Stored)},
+                                          std::as_bytes(std::span{dense}.subspan(run.in_chunk, run.length)));
+                   });
+                   done += chunk.size();
+                   progress(static_cast<double>(done) / static_cast<double>(array.slab.size()));
+                 });
 }
 
-template class ArrayWriter<float>;
-template class ArrayWriter<double>;
-template class ArrayWriter<std::complex<float>>;
-template class ArrayWriter<std::complex<double>>;
+template void ArrayWriter::write(const SlabView<float>&, const ReportProgress&);
+template void ArrayWriter::write(const SlabView<double>&, const ReportProgress&);
+template void ArrayWriter::write(const SlabView<std::complex<float>>&, const ReportProgress&);
+template void ArrayWriter::write(const SlabView<std::complex<double>>&, const ReportProgress&);
 
 }  // namespace poolfft::cli

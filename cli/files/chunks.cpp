@@ -4,56 +4,36 @@
 
 namespace poolfft::cli {
 
-void for_each_chunk(const Box& box, Index elements, Index depth,
-                    const std::function<void(const Box&)>& visit) {
-  if (box.empty()) return;
-  depth = std::min({depth, box.shape[0], elements});
-  Index3 step;
-  step[2] = std::min(box.shape[2], elements / depth);
-  step[1] = std::min(box.shape[1], elements / depth / step[2]);
-  const bool whole_planes = step[1] == box.shape[1] && step[2] == box.shape[2];
-  step[0] = whole_planes ? elements / (step[1] * step[2]) : depth;
-
-  for (Index plane = box.start[0]; plane < box.end(0); plane += step[0]) {
-    for (Index row = box.start[1]; row < box.end(1); row += step[1]) {
-      for (Index column = box.start[2]; column < box.end(2); column += step[2]) {
-        visit(intersection(box, {{plane, row, column}, step}));
-      }
-    }
+void for_each_chunk(const Hyperslab& slab, const Indices& block, Index elements,
+                    const std::function<void(const Hyperslab&)>& visit) {
+  if (slab.size() == 0) return;
+  Hyperslab aligned = slab;
+  Indices step = block;
+  Index room = elements / product(block);
+  for (Index axis = std::ssize(block) - 1; axis >= 0; --axis) {
+    aligned.start[axis] -= slab.start[axis] % block[axis];
+    aligned.shape[axis] += slab.start[axis] % block[axis];
+    const Index blocks = (aligned.shape[axis] - 1) / block[axis] + 1;
+    step[axis] *= std::clamp<Index>(room, 1, blocks);
+    room /= blocks;
   }
+  for_each_point(aligned, step, [&](const Indices& start) { visit(intersection(slab, {start, step})); });
 }
 
-void for_each_aligned_chunk(const Box& box, const Index3& block, Index elements,
-                            const std::function<void(const Box&)>& visit) {
-  if (box.empty()) return;
-  Box blocks;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    blocks.start[axis] = box.start[axis] / block[axis];
-    blocks.shape[axis] = (box.end(axis) - 1) / block[axis] + 1 - blocks.start[axis];
+void for_each_run(const Hyperslab& chunk, const Indices& shape,
+                  const std::function<void(const Run&)>& visit) {
+  Indices step(shape.size(), 1);
+  for (Index axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+    step[axis] = chunk.shape[axis];
+    if (chunk.shape[axis] < shape[axis]) break;
   }
-  // HDF5 keeps some KiB for each block of a read.
-  constexpr Index most_blocks = 1024;
-  const Index count =
-      block.product() == 1 ? elements : std::clamp<Index>(elements / block.product(), 1, most_blocks);
-  for_each_chunk(blocks, count, 1, [&](Box chunk) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      chunk.start[axis] *= block[axis];
-      chunk.shape[axis] *= block[axis];
-    }
-    visit(intersection(box, chunk));
+  const Indices strides = row_major_strides(shape);
+  Run run{.length = product(step)};
+  for_each_point(chunk, step, [&](const Indices& at) {
+    run.in_file = std::inner_product(at.begin(), at.end(), strides.begin(), Index{0});
+    visit(run);
+    run.in_chunk += run.length;
   });
-}
-
-void for_each_run(const Box& chunk, const Index3& shape, const std::function<void(const Run&)>& visit) {
-  Index length = chunk.shape[2];
-  if (chunk.shape[2] == shape[2])
-    length *= chunk.shape[1] * (chunk.shape[1] == shape[1] ? chunk.shape[0] : 1);
-  for (Index in_chunk = 0; in_chunk < chunk.size(); in_chunk += length) {
-    const Index rows_before = in_chunk / chunk.shape[2];
-    const Index plane = chunk.start[0] + rows_before / chunk.shape[1];
-    const Index row = chunk.start[1] + rows_before % chunk.shape[1];
-    visit({(plane * shape[1] + row) * shape[2] + chunk.start[2], in_chunk, length});
-  }
 }
 
 }  // namespace poolfft::cli

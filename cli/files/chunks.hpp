@@ -1,9 +1,9 @@
-// Cuts a box of a file's array into pieces of bounded size. Axes are in the file's order, the fastest last.
+// Cuts a part of a file's array into pieces of bounded size. Axes are in the file's order, the fastest last.
 #pragma once
 
 #include <functional>
 
-#include <poolfft/box.hpp>
+#include "cli/files/hyperslab.hpp"
 
 namespace poolfft::cli {
 
@@ -11,15 +11,11 @@ namespace poolfft::cli {
 /// No power of two, since the planes of a deep chunk would then compete for the same cache sets.
 inline constexpr Index chunk_bytes = Index{992} << 10;
 
-/// Visits chunks of at most `elements` that tile `box`. Each is `depth` planes deep where the box allows.
-/// With a depth of 1 they come in the file's order.
-void for_each_chunk(const Box& box, Index elements, Index depth,
-                    const std::function<void(const Box&)>& visit);
-
-/// The same for a file that stores blocks of the shape `block`. No block is in two chunks, so a chunk has at
-/// least one, however large that is.
-void for_each_aligned_chunk(const Box& box, const Index3& block, Index elements,
-                            const std::function<void(const Box&)>& visit);
+/// Visits chunks of at most `elements` that tile `slab`, in an array that is made of blocks of the shape
+/// `block`. No block is in two chunks, so a chunk has at least one, however large that is. With blocks of one
+/// point the chunks come in the file's order.
+void for_each_chunk(const Hyperslab& slab, const Indices& block, Index elements,
+                    const std::function<void(const Hyperslab&)>& visit);
 
 /// Elements that are neighbours both in the file and in a dense copy of a chunk.
 struct Run {
@@ -29,6 +25,6 @@ struct Run {
 };
 
 /// Visits the longest runs of `chunk`, in an array of `shape`.
-void for_each_run(const Box& chunk, const Index3& shape, const std::function<void(const Run&)>& visit);
+void for_each_run(const Hyperslab& chunk, const Indices& shape, const std::function<void(const Run&)>& visit);
 
 }  // namespace poolfft::cli

@@ -19,12 +19,21 @@ struct Half {
   std::uint16_t bits;
 };
 
+struct ComplexShort {
+  std::int16_t real;
+  std::int16_t imag;
+};
+
 template <class Number>
 Number value_of(Number number) {
   return number;
 }
 
 int value_of(Boolean boolean) { return boolean.byte != 0 ? 1 : 0; }
+
+std::complex<float> value_of(ComplexShort pair) {
+  return {static_cast<float>(pair.real), static_cast<float>(pair.imag)};
+}
 
 float value_of(Half half) {
   const std::uint32_t magnitude = half.bits & 0x7fffU;
@@ -96,7 +105,8 @@ ConvertRow<T> converter_for(const Dtype& dtype) {
       return by_size<T, Half, float, double, long double>(dtype.bytes);
     case Dtype::Kind::complex:
       if constexpr (!std::is_floating_point_v<T>) {
-        return by_size<T, std::complex<float>, std::complex<double>, std::complex<long double>>(dtype.bytes);
+        return by_size<T, ComplexShort, std::complex<float>, std::complex<double>, std::complex<long double>>(
+            dtype.bytes);
       }
   }
   throw std::logic_error{"no conversion from complex to real numbers"};

@@ -18,6 +18,7 @@ struct Dtype {
   };
 
   Kind kind = Kind::real;
+  /// A complex number of 4 is two 16-bit integers, as in MRC.
   int bytes = 8;
   /// Whether its byte order is not this machine's.
   bool swapped = false;

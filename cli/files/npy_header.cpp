@@ -9,8 +9,6 @@
 namespace poolfft::cli {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
-
 /// Reads the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class DictionaryParser {
  public:
@@ -37,12 +35,14 @@ class DictionaryParser {
     if (!dtype || !fortran_order || !shape) fail("all of descr, fortran_order and shape");
     skip_space();
     if (!rest_.empty()) fail("nothing after the '}'");
-    return {*dtype, *shape, *fortran_order};
+    Indices axis_order(*fortran_order ? shape->size() : 0);
+    std::iota(axis_order.rbegin(), axis_order.rend(), 0);
+    return {*dtype, *shape, axis_order};
   }
 
  private:
   [[noreturn]] static void fail(std::string_view expected) {
-    throw NpyError{fmt::format("has a damaged .npy header: expected {}", expected)};
+    throw FormatError{fmt::format("has a damaged .npy header: expected {}", expected)};
   }
 
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
@@ -95,13 +95,13 @@ class DictionaryParser {
 
   Dtype description() {
     if (accept("[") || accept("("))
-      throw NpyError{"has a structured dtype; save one of its fields as a plain array"};
+      throw FormatError{"has a structured dtype; save one of its fields as a plain array"};
     const std::string_view code = string();
-    if (code.starts_with("|O")) throw NpyError{"holds pickled Python objects, not numbers"};
+    if (code.starts_with("|O")) throw FormatError{"holds pickled Python objects, not numbers"};
     const std::optional<Dtype> dtype = parse_dtype(code);
     if (!dtype) {
-      throw NpyError{fmt::format("has the dtype '{}', which is not bool, integer, float or complex",
-                                 code.substr(0, 32))};
+      throw FormatError{fmt::format("has the dtype '{}', which is not bool, integer, float or complex",
+                                    code.substr(0, 32))};
     }
     return *dtype;
   }
@@ -109,38 +109,20 @@ class DictionaryParser {
   std::string_view rest_;
 };
 
-/// Says what a file without NumPy's magic string is instead.
-const char* diagnose(std::string_view start) {
-  if (start.empty()) return "is empty";
-  if (magic.starts_with(start)) return "is cut off inside its header";
-  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) {
-    return "is an .npz (zip) archive, not an .npy file; unzip it and give one of its arrays";
-  }
-  if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) {
-    return "is a Python pickle, not an .npy file; write the array with numpy.save";
-  }
-  if (start.starts_with("\x89HDF")) return "holds HDF5, which cannot be read from a pipe; give a file";
-  if (start.starts_with("\x1f\x8b"))
-    return "is compressed with gzip; unpack it first, or pipe it through zcat";
-  return "is not an .npy file; raw data needs --shape and --dtype";
-}
-
 std::string read_all(const ReadBytes& read, std::size_t count) {
   std::string bytes = read(count);
-  if (bytes.size() < count) throw NpyError{"is cut off inside its header"};
+  if (bytes.size() < count) throw FormatError{"is cut off inside its header"};
   return bytes;
 }
 
 }  // namespace
 
 ArrayFormat read_npy_header(const ReadBytes& read) {
-  if (const std::string start = read(magic.size()); start != magic) throw NpyError{diagnose(start)};
-
   const std::string version = read_all(read, 2);
   const int major = static_cast<unsigned char>(version[0]);
   const int minor = static_cast<unsigned char>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {
-    throw NpyError{fmt::format("has .npy version {}.{}; only 1.0, 2.0 and 3.0 are known", major, minor)};
+    throw FormatError{fmt::format("has .npy version {}.{}; only 1.0, 2.0 and 3.0 are known", major, minor)};
   }
 
   const std::string little_endian = read_all(read, major == 1 ? 2 : 4);
@@ -150,18 +132,18 @@ ArrayFormat read_npy_header(const ReadBytes& read) {
   }
   constexpr std::size_t longest_header = std::size_t{16} << 20;
   if (size > longest_header)
-    throw NpyError{fmt::format("has a damaged .npy header: it claims {} bytes", size)};
+    throw FormatError{fmt::format("has a damaged .npy header: it claims {} bytes", size)};
   return DictionaryParser{read_all(read, size)}.parse();
 }
 
 std::string make_npy_header(const ArrayFormat& format) {
   std::string text = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                                 format.dtype.code(), format.fortran_order ? "True" : "False",
+                                 format.dtype.code(), format.has_c_order() ? "False" : "True",
                                  fmt::join(format.shape, ", "), format.shape.size() == 1 ? "," : "");
   // The data starts at a multiple of 64 bytes, so that it can be mapped and read with aligned vectors.
-  constexpr std::size_t preamble = magic.size() + 4;
+  constexpr std::size_t preamble = npy_magic.size() + 4;
   text.append(63 - (preamble + text.size()) % 64, ' ').push_back('\n');
-  return std::string{magic} +
+  return std::string{npy_magic} +
          std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;
 }
 

@@ -9,7 +9,8 @@ class TransformFlags {
   explicit TransformFlags(CLI::App& app) {
     app.add_option(
            "IN", request_.input,
-           "A .npy file, FILE.h5[:/DATASET], raw data with --shape and --dtype, or - for standard input")
+           "A .npy or MRC file, FILE[:/DATASET] in HDF5, netCDF-4 or MATLAB v7.3, raw data with --shape and "
+           "--dtype, or - for standard input")
         ->required()
         ->type_name("");
     app.add_option("OUT", request_.output,
@@ -21,6 +22,10 @@ class TransformFlags {
     add_value(
         app, "--nx", "N", "The length of irfftn's last axis (default: 2 (m - 1) for m modes)",
         [this](const std::string& text) { request_.nx = parse_integer("--nx", text, 1, Index{1} << 24); });
+    add_value(app, "--axes", "LIST", "The axes to transform, such as 1,2 or -2,-1 (default: all)",
+              [this](const std::string& text) { request_.axes = parse_axes(text); });
+    add_value(app, "--fill", "VALUE", "What takes the place of missing values, NaN and infinity",
+              [this](const std::string& text) { request_.fill = parse_number("--fill", text, -1e38, 1e38); });
     add_choice(app, "--norm", "backward (default), ortho, forward, or none for no scaling",
                request_.plan.norm,
                {{"backward", Norm::backward},

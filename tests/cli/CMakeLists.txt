@@ -12,7 +12,7 @@ add_library(cli_test_faults MODULE faults.cpp)
 target_link_libraries(cli_test_faults PRIVATE ${CMAKE_DL_LIBS})
 
 include(Environment.cmake)
-foreach(part transform files commands ranks losses)
+foreach(part transform files maps commands ranks losses)
   add_test(NAME cli_${part} COMMAND ${POOLFFT_PYTHON} -m unittest test_${part}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli_${part} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")

@@ -36,15 +36,16 @@ def random_array(shape, dtype="float64"):
     return values.astype(dtype)
 
 
-def numpy_transform(array, inverse=False, real=False, nx=None, norm=None):
+def numpy_transform(array, inverse=False, real=False, nx=None, norm=None, axes=None):
     """Computed in double, and rounded to the type that the command must give."""
     single = array.dtype.name in ("float16", "float32", "complex64")
     wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
     function = getattr(np.fft, ("i" if inverse else "") + ("r" if real else "") + "fftn")
     if norm == "none":
         norm = "forward" if inverse else "backward"
-    lengths = (*array.shape[:-1], nx) if nx else None
-    result = function(wide, s=lengths, axes=range(array.ndim), norm=norm)
+    axes = [int(axis) for axis in axes.split(",")] if axes else range(array.ndim)
+    lengths = (*(array.shape[axis] for axis in axes[:-1]), nx) if nx else None
+    result = function(wide, s=lengths, axes=axes, norm=norm)
     return result.astype(np.complex64 if result.dtype.kind == "c" else np.float32) if single else result
 
 

@@ -6,6 +6,7 @@ namespace poolfft::cli {
 namespace {
 
 ArrayFormat parse(std::string file) {
+  file.erase(0, npy_magic.size());
   return read_npy_header([&](std::size_t count) {
     std::string bytes = file.substr(0, count);
     file.erase(0, count);
@@ -21,7 +22,7 @@ std::string refusal_of(const std::string& file) {
   try {
     parse(file);
     return "accepted";
-  } catch (const NpyError& error) {
+  } catch (const FormatError& error) {
     return error.what();
   }
 }
@@ -39,7 +40,7 @@ TEST(NpyHeader, TakesOtherWritersSpelling) {
   const ArrayFormat format =
       parse(header_with("{\"shape\":(2L,3L),\n u'fortran_order' :True,'descr':'>i2'}"));
   EXPECT_EQ(format.shape, (std::vector<Index>{2, 3}));
-  EXPECT_TRUE(format.fortran_order);
+  EXPECT_EQ(format.axis_order, (Indices{1, 0}));
   EXPECT_EQ(format.dtype.code(), ">i2");
 }
 

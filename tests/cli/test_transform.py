@@ -41,6 +41,12 @@ class Values(CommandTest):
             with self.subTest(shape=shape):
                 self.check_transform(random_array(shape), real=True)
 
+    def test_further_axes_of_length_one_do_not_count(self):
+        for shape in [(1, 2, 2, 2), (3, 1, 4, 1, 5), (3, 4, 5, 1), (1, 1, 1, 1)]:
+            with self.subTest(shape=shape):
+                self.check_transform(random_array(shape), real=True)
+                self.check_transform(random_array(shape, "c8"), real=True, inverse=True, nx=shape[-1])
+
     @unittest.skipUnless(
         (VOLUMES / "emd_3001.npy").exists(), "POOLFFT_TEST_VOLUMES names no folder of volumes"
     )
@@ -58,6 +64,36 @@ class Values(CommandTest):
                     "transform", "out.npy", "out.npy", "--real", "--inverse", "--nx", volume.shape[-1]
                 )
                 self.assert_holds("out.npy", volume)
+
+
+class Axes(CommandTest):
+    def test_random_axes_of_up_to_six(self):
+        dice = np.random.default_rng(3)
+        for _ in range(40):
+            shape = dice.integers(1, 6, dice.integers(1, 7)).tolist()
+            axes = dice.permutation(len(shape))[: dice.integers(1, 4)] - dice.integers(2) * len(shape)
+            real, inverse, fortran = (bool(choice) for choice in dice.integers(2, size=3))
+            options = {"axes": ",".join(map(str, axes)), "real": real, "inverse": inverse, "norm": "ortho"}
+            options["nx"] = int(dice.integers(1, 12)) if real and inverse else None
+            array = random_array(shape, "f4" if real and not inverse else "c16")
+            with self.subTest(shape=shape, fortran=fortran, **options):
+                self.check_transform(np.asfortranarray(array) if fortran else array, **options)
+
+    def test_series_of_several_batches(self):
+        self.check_transform(random_array((3, 41, 40, 41), "f4"), axes="1,2,3", real=True)
+        self.check_transform(random_array((3, 41, 40, 9), "c8"), axes="1,2,3", real=True, inverse=True, nx=43)
+        self.check_transform(random_array((3, 700, 4, 5, 6, 2)), axes="2,3,4")
+
+    def test_series_on_ranks(self):
+        self.check_transform(random_array((5, 7, 8, 9)), axes="1,2,3", real=True, ranks=3)
+        self.check_transform(random_array((2, 2, 2, 3), "c8"), axes="0,1,2", ranks=3)
+        self.check_transform(random_array((5, 7, 8)), axes="2,1", real=True, ranks=2)
+
+    def test_a_raw_series_through_pipes(self):
+        array = random_array((3, 1, 500, 4, 5, 6), "c16")
+        flags = ["--shape", "3x1x500x4x5x6", "--dtype", "c16", "--axes", "-3,-2,-1", "--real", "--inverse"]
+        output = self.succeed("transform", "-", "-", *flags, "--nx", 7, piped=array.tobytes())
+        self.assert_close(np.load(io.BytesIO(output)), numpy_transform(array, True, True, 7, axes="3,4,5"))
 
 
 class Formats(CommandTest):
@@ -111,6 +147,17 @@ class Messages(CommandTest):
         result = self.poolfft("transform", "in.npy", "out.npy")
         self.assert_one_line(result, 0, "warning: in.npy: NaN or infinity in 2 elements")
         self.assertEqual(np.load(self.folder / "out.npy").shape, (2, 2))
+
+    def test_fill_replaces_them(self):
+        np.save(self.folder / "in.npy", np.array([1, np.nan, -np.inf]))
+        self.succeed("transform", "in.npy", "out.npy", "--fill", "-2")
+        self.assert_holds("out.npy", np.fft.fft([1, -2, -2]))
+
+    def test_an_output_named_as_another_format_gets_a_warning(self):
+        np.save(self.folder / "in.npy", np.ones(4))
+        for name in ("out.nc", "out.mat", "out.MRC", "out.npz"):
+            self.assert_one_line(self.poolfft("transform", "in.npy", name), 0, f"warning: {name}", "as .npy")
+            self.assert_holds(name, np.fft.fft(np.ones(4)))
 
     def test_progress_can_be_forced(self):
         np.save(self.folder / "in.npy", random_array((8, 8, 8)))

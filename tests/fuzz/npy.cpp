@@ -1,4 +1,4 @@
-// Any file is refused as bad input, or read whole, and alike from a disk and from a pipe.
+// Any .npy or MRC file is refused as bad input, or read whole, and alike from a disk and from a pipe.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,14 +21,16 @@ using Bytes = std::span<const std::byte>;
 using Values = std::vector<std::complex<double>>;
 
 void check_rewriting(const cli::ArrayFormat& format) {
-  std::istringstream header{cli::make_npy_header(format)};
+  // MRC has types and orders that .npy lacks.
+  if (!cli::parse_dtype(format.dtype.code())) return;
+  std::istringstream header{cli::make_npy_header(format).substr(cli::npy_magic.size())};
   const cli::ArrayFormat again = cli::read_npy_header([&](std::size_t count) {
     std::string bytes(count, '\0');
     bytes.resize(header.readsome(bytes.data(), std::ssize(bytes)));
     return bytes;
   });
   require(again.dtype == format.dtype && again.shape == format.shape &&
-              again.fortran_order == format.fortran_order,
+              again.has_c_order() == format.has_c_order(),
           "a header that is written reads back");
 }
 
@@ -37,13 +39,15 @@ void check_rewriting(const cli::ArrayFormat& format) {
 std::optional<Values> read_part(const cli::File& file) try {
   cli::ArrayReader reader{bench::Job{}, "/proc/self/fd/" + std::to_string(file.descriptor()), std::nullopt};
   check_rewriting(reader.format());
-  Box box{.shape = reader.format().grid()};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    box.start[axis] = box.shape[axis] / 3;
-    box.shape[axis] = std::min<Index>(box.shape[axis] - box.start[axis], 16);
+  cli::Hyperslab slab;
+  for (const Index length : reader.format().shape) {
+    slab.start.push_back(length / 3);
+    slab.shape.push_back(std::min<Index>(length - length / 3, slab.size() > 256 ? 1 : 16));
   }
-  Values values(box.size());
-  reader.read(ArrayView{values.data(), box.size(), box, dense_strides(box.shape)}, [](double /*share*/) {});
+  Values values(slab.size());
+  reader.read(cli::SlabView<Values::value_type>{values.data(), slab, cli::row_major_strides(slab.shape)},
+              std::nullopt, [](double /*share*/) {});
+  reader.finish();
   return values;
 } catch (const Error& error) {
   // This build has no HDF5.

@@ -56,6 +56,13 @@ class Reading(Hdf5Test):
         array = random_array(SHAPE, "c8")
         self.check(array, ranks=4, flags=["--decomposition", "pencils"], chunks=(4, 4, 4), compression="gzip")
 
+    def test_a_chunked_series(self):
+        array = random_array((5, 1, 30, 40, 31), "f4")
+        with self.open("in.h5", "w") as file:
+            file.create_dataset("u", data=array, chunks=(2, 1, 7, 9, 16), compression="lzf")
+        self.succeed("transform", "in.h5", "out.h5", "--axes", "2,3,4", "--real", ranks=2)
+        self.assert_close(self.load("out.h5", "data"), numpy_transform(array, real=True, axes="2,3,4"))
+
     def test_spectrum_of_another_length(self):
         array = random_array(SHAPE, "c16")
         self.save("in.h5", spectrum=array)
@@ -114,6 +121,136 @@ class Reading(Hdf5Test):
         for path in ("in.h5", "in.npy"):
             loaded = self.poolfft("transform", path, "out.npy", before=["env", "LD_DEBUG=files"]).stderr
             self.assertEqual("libhdf5" in loaded, path == "in.h5")
+
+
+class Conventions(Hdf5Test):
+    """Attributes as netCDF and MATLAB write them."""
+
+    def store(self, stored, **attributes):
+        with self.open("in.nc", "w") as file:
+            file.create_dataset("u", data=stored).attrs.update(attributes)
+
+    def check(self, path, expected, *flags):
+        self.succeed("transform", path, "out.npy", *flags)
+        self.assert_holds("out.npy", numpy_transform(np.asarray(expected)))
+
+    def refuse(self, path, *phrases):
+        self.assert_one_line(self.poolfft("transform", path, "out.npy"), 2, *phrases)
+
+    def test_packed_and_unsigned_values(self):
+        wrapped = np.array([40000, 1], "u2")
+        for stored, attributes, expected in (
+            (np.int16([1, 1]), {"scale_factor": 0.5, "add_offset": np.float32([10])}, [10.5, 10.5]),
+            (np.float32([1, 2]), {"add_offset": 3}, np.float32([4, 5])),
+            (np.int16([2, 4]), {"scale_factor": "0.25", "valid_range": [0.5, 1.0]}, [0.5, 1]),
+            (wrapped.view("i2"), {"_Unsigned": "true"}, wrapped),
+            (wrapped.view("i2").astype(">i2"), {"_Unsigned": np.bytes_("True"), "scale_factor": 2}, [8e4, 2]),
+            (wrapped, {"_Unsigned": "false"}, wrapped.view("i2")),
+            (np.int16([1, 2]), {"_FillValue": -9999, "missing_value": "none"}, [1, 2]),
+        ):
+            with self.subTest(attributes):
+                self.store(stored, **attributes)
+                self.check("in.nc", expected)
+        self.store(np.int16([1, 2]), scale_factor=[1, 2])
+        self.refuse("in.nc:u", "scale_factor is not one")
+
+    def test_missing_values(self):
+        for stored, attributes in (
+            (np.int16([1, -9999]), {"_FillValue": np.int16(-9999)}),
+            (np.int16([2, -9999]), {"missing_value": [7, -9999], "scale_factor": 0.5}),
+            (np.float32([1, 1e20]), {"missing_value": 1e20}),
+            (np.int16([1, -1]), {"_FillValue": np.int16(-1), "_Unsigned": "true"}),
+            (np.int16([1, 101]), {"valid_range": np.int16([0, 100])}),
+            (np.float64([1, -1]), {"valid_min": 0.0}),
+        ):
+            with self.subTest(attributes):
+                self.store(stored, **attributes)
+                result = self.poolfft("transform", "in.nc", "out.npy")
+                self.assert_one_line(result, 0, "warning: in.nc:/u: a missing value", "in 1 element")
+                self.assertTrue(np.isnan(np.load(self.folder / "out.npy")).all())
+                self.check("in.nc", np.array([1, 5], stored.dtype), "--fill", 5)
+
+    def test_netcdf_coordinates_and_unwritten_values(self):
+        with self.open("in.nc", "w") as file:
+            file.attrs["_NCProperties"] = np.bytes_("version=2")
+            file.create_dataset("time", data=[0, 1]).make_scale("time")
+            file.create_dataset("x", (2,), "f4").make_scale(
+                "This is a netCDF dimension but not a netCDF variable."
+            )
+            file.create_dataset("u", (2, 2), "f4", fillvalue=9.969209968386869e36)[0] = 3
+        self.check("in.nc", np.float32([[3, 3], [0, 0]]), "--fill", 0)
+        self.check("in.nc:time", [0, 1])
+        self.refuse("in.nc:x", "is a netCDF dimension")
+
+    def test_matlab_files(self):
+        def save(**variables):
+            with self.open("in.mat", "w", userblock_size=512) as file:
+                file["#refs#/a"] = np.zeros(2, "u8")
+                for name, (stored, kind, attributes) in variables.items():
+                    variable = file.create_dataset(name, data=stored)
+                    variable.attrs.update(MATLAB_class=np.bytes_(kind), **attributes)
+            with open(self.folder / "in.mat", "r+b") as file:
+                file.write(b"MATLAB 7.3 MAT-file")
+
+        pairs = random_array((3, 4, 5, 2), "i2")
+        save(a=(pairs.view([("real", "i2"), ("imag", "i2")])[..., 0], "int16", {}))
+        self.check("in.mat", pairs[..., 0] + 1j * pairs[..., 1])
+        save(
+            empty=(np.uint64([0, 3]), "double", {"MATLAB_empty": 1}),
+            text=(np.uint16([[104], [105]]), "char", {}),
+        )
+        self.refuse("in.mat", "2 datasets: /empty, /text")
+        self.refuse("in.mat:empty", "empty array")
+        self.refuse("in.mat:/text", "MATLAB char")
+        with self.open("sparse.mat", "w") as file:
+            file.update({"s/data": [1.0], "s/ir": [0], "s/jc": [0, 1]})
+            file["s"].attrs["MATLAB_sparse"] = 3
+        for path in ("sparse.mat", "sparse.mat:s", "sparse.mat:s/data"):
+            self.refuse(path, "sparse MATLAB")
+
+    def test_virtual_datasets(self):
+        def join(name, *sources):
+            layout = h5py.VirtualLayout((len(sources), 4), "f8")
+            for place, source in enumerate(sources):
+                layout[place] = h5py.VirtualSource(source, "u", (4,))
+            with self.open(name, "w") as file:
+                file.create_virtual_dataset("u", layout)
+
+        (self.folder / "run").mkdir()
+        self.save("run/a.h5", u=np.ones(4))
+        self.save("run/b.h5", u=np.arange(4.0))
+        join("run/all.h5", "a.h5", "/moved/b.h5")
+        self.check("run/all.h5", [np.ones(4), np.arange(4)])
+        self.save("run/b.h5", other=np.ones(4))
+        self.refuse("run/all.h5", "its source /moved/b.h5:u cannot be opened")
+        (self.folder / "run/a.h5").unlink()
+        self.refuse("run/all.h5", "its source a.h5:u", "No such file")
+
+    def test_links(self):
+        self.save("data.h5", u=np.ones(4))
+        self.save("in.h5", run=h5py.ExternalLink("data.h5", "/u"))
+        self.check("in.h5", np.ones(4))
+        (self.folder / "data.h5").unlink()
+        for path in ("in.h5", "in.h5:/run", "in.h5:/run/deeper"):
+            self.refuse(path, "in.h5:/run: is a broken link to data.h5:/u")
+
+    def test_other_formats_under_its_names(self):
+        self.save("new.h5", u=np.ones(4))
+        contents = (self.folder / "new.h5").read_bytes()
+        (self.folder / "new.h5").write_bytes(
+            contents[:8] + b"\x09" + contents[9:]
+        )  # The superblock's version.
+        self.refuse("new.h5", "newer than the installed")
+        (self.folder / "old.nc").write_bytes(b"CDF\x02" + bytes(40))
+        self.refuse("old.nc:/u", "netCDF-3")
+        (self.folder / "old.hdf").write_bytes(b"\x0e\x03\x13\x01" + bytes(40))
+        self.refuse("old.hdf", "HDF4")
+
+    def test_groups_are_searched_only_so_deep(self):
+        path = "/g" * 100 + "/u"
+        self.save("in.h5", **{path: np.ones(4)})
+        self.refuse("in.h5", "more than 64 deep")
+        self.check(f"in.h5:{path}", np.ones(4))
 
 
 class Writing(Hdf5Test):

@@ -20,9 +20,9 @@ class Dataset {
   /// Its type is the one that `read` gives.
   [[nodiscard]] virtual const ArrayFormat& format() const = 0;
   /// The shape of the pieces that are stored, and so unpacked, as a whole.
-  [[nodiscard]] virtual Index3 chunk_shape() const = 0;
-  /// Gives a box of the format's grid, dense and row-major.
-  virtual void read(const Box& box, std::span<std::byte> bytes) const = 0;
+  [[nodiscard]] virtual Indices chunk_shape() const = 0;
+  /// Gives stored numbers, dense and row-major.
+  virtual void read(const Hyperslab& slab, std::span<std::byte> bytes) const = 0;
 };
 
 std::unique_ptr<Dataset> open_dataset(const Location& location);

@@ -49,6 +49,12 @@ std::string last_failure() {
     const std::string message = cause.substr(start + mark.size());
     cause = cause.substr(0, cause.find_first_of(":,")) + ": " + message.substr(0, message.find('\''));
   }
+  // That is all that a library says of a structure which came after its time.
+  const auto mentions = [&](const char* words) { return cause.find(words) != std::string::npos; };
+  if (mentions("version") || mentions("unknown datatype class")) {
+    cause += "; the file may need an HDF5 newer than the installed " + std::to_string(H5_VERS_MAJOR) + "." +
+             std::to_string(H5_VERS_MINOR);
+  }
   return cause;
 }
 

@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -28,6 +29,14 @@ inline constexpr unsigned replace = 2;
 
 /// The library's own words for its last failure.
 std::string last_failure();
+
+/// The text that `get(buffer, size)` gives, where a null buffer asks for its length.
+template <class Get>
+std::string text_from(const Get& get) {
+  std::string text(std::max<ssize_t>(0, get(nullptr, 0)), '\0');
+  get(text.data(), text.size() + 1);
+  return text;
+}
 
 /// Turns the results of failed calls into errors, as "CONTEXT: cause".
 struct Check {

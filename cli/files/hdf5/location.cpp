@@ -7,10 +7,13 @@
 namespace poolfft::cli::hdf5 {
 namespace {
 
-bool has_extension(std::string file) {
+/// netCDF and MATLAB files need not be HDF5, so these count only before a dataset's path.
+bool has_extension(std::string file, bool has_path) {
   std::ranges::transform(file, file.begin(), [](unsigned char letter) { return std::tolower(letter); });
   constexpr std::array extensions{".h5", ".hdf5", ".hdf", ".he5", ".nxs"};
-  return std::ranges::any_of(extensions, [&](const char* extension) { return file.ends_with(extension); });
+  const auto is_own = [&](const char* extension) { return file.ends_with(extension); };
+  return std::ranges::any_of(extensions, is_own) ||
+         (has_path && std::ranges::any_of(std::array{".nc", ".nc4", ".mat"}, is_own));
 }
 
 Location split_at(const std::string& path, std::size_t colon) {
@@ -23,9 +26,9 @@ Location split_at(const std::string& path, std::size_t colon) {
 
 std::optional<Location> parse_location(const std::string& path) {
   for (std::size_t colon = path.find(':'); colon != std::string::npos; colon = path.find(':', colon + 1)) {
-    if (has_extension(path.substr(0, colon))) return split_at(path, colon);
+    if (has_extension(path.substr(0, colon), !path.ends_with(".npy"))) return split_at(path, colon);
   }
-  if (has_extension(path)) return Location{path};
+  if (has_extension(path, false)) return Location{path};
   // The name of a folder may end with a colon too.
   const std::size_t colon = path.find(":/");
   if (colon == std::string::npos || path.ends_with(".npy")) return std::nullopt;

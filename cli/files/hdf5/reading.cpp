@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "cli/files/hdf5/contents.hpp"
+#include "cli/files/hdf5/conventions.hpp"
 #include "cli/files/hdf5/dataset.hpp"
+#include "cli/files/hdf5/links.hpp"
 #include "cli/files/hdf5/lzf.hpp"
 #include "cli/files/hdf5/types.hpp"
 
@@ -12,10 +14,9 @@ namespace {
 
 using Lengths = std::array<hsize_t, H5S_MAX_RANK>;
 
-/// The last `axes` of a grid's three.
-Lengths last_of(const Index3& values, std::size_t axes) {
+Lengths lengths_of(const Indices& values) {
   Lengths lengths{};
-  std::copy(values.end() - axes, values.end(), lengths.begin());
+  std::ranges::copy(values, lengths.begin());
   return lengths;
 }
 
@@ -34,22 +35,23 @@ class OpenDataset : public Dataset {
     for (int axis = 0; axis < axes; ++axis)
       format_.shape.push_back(static_cast<Index>(std::min<hsize_t>(lengths[axis], INT64_MAX)));
     if (POOLFFT_H5(H5Sget_simple_extent_type)(space_) == H5S_NULL) format_.shape = {0};
+    apply_conventions(dataset_, name_, format_);
   }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const ArrayFormat& format() const override { return format_; }
 
-  [[nodiscard]] Index3 chunk_shape() const override {
-    if (POOLFFT_H5(H5Pget_layout)(storage_) != H5D_CHUNKED) return {1, 1, 1};
+  [[nodiscard]] Indices chunk_shape() const override {
+    if (POOLFFT_H5(H5Pget_layout)(storage_) != H5D_CHUNKED) return Indices(format_.shape.size(), 1);
     Lengths lengths{};
     check_(POOLFFT_H5(H5Pget_chunk)(storage_, H5S_MAX_RANK, lengths.data()));
-    return ArrayFormat{.shape = {lengths.begin(), lengths.begin() + format_.shape.size()}}.grid();
+    return {lengths.begin(), lengths.begin() + format_.shape.size()};
   }
 
-  void read(const Box& box, std::span<std::byte> bytes) const override {
+  void read(const Hyperslab& slab, std::span<std::byte> bytes) const override {
     const std::size_t axes = format_.shape.size();
-    const Lengths start = last_of(box.start, axes);
-    const Lengths count = last_of(box.shape, axes);
+    const Lengths start = lengths_of(slab.start);
+    const Lengths count = lengths_of(slab.shape);
     check_(POOLFFT_H5(H5Sselect_hyperslab)(space_, H5S_SELECT_SET, start.data(), nullptr, count.data(),
                                            nullptr));
     const Handle memory{check_(POOLFFT_H5(H5Screate_simple)(static_cast<int>(axes), count.data(), nullptr))};
@@ -91,16 +93,19 @@ std::unique_ptr<Dataset> open_dataset(const Location& location) {
   const Handle file = open_for_reading(location.file);
   register_lzf();
   const Location chosen{location.file,
-                        location.dataset.empty() ? only_dataset(file, location.file) : location.dataset};
+                        location.dataset.empty() ? only_variable(file, location.file) : location.dataset};
   if (chosen.dataset.empty()) throw Error{ErrorKind::argument, location.file + ": has no dataset"};
+  check_matlab_variable(file, chosen);
   Handle dataset{POOLFFT_H5(H5Dopen2)(file, chosen.dataset.c_str(), H5P_DEFAULT)};
   if (dataset < 0) {
     const Check check{chosen.name() + ": cannot be opened: " + last_failure()};
+    check_links(file, chosen);
     const std::vector<std::string> paths = list_datasets(file, check);
     if (std::ranges::count(paths, chosen.dataset) > 0) throw Error{ErrorKind::argument, check.context};
     throw Error{ErrorKind::argument,
                 location.file + ": has no dataset " + chosen.dataset + "; " + describe_datasets(paths)};
   }
+  check_sources(dataset, chosen.name());
   return std::make_unique<OpenDataset>(std::move(dataset), chosen.name());
 }
 

@@ -50,8 +50,9 @@ std::optional<MemoryType> complex_for(hid_t stored) {
   int bytes = 0;
   for (unsigned member = 0; member < 2; ++member) {
     const Handle type{POOLFFT_H5(H5Tget_member_type)(stored, member)};
-    if (POOLFFT_H5(H5Tget_class)(type) != H5T_FLOAT) return std::nullopt;
-    bytes = std::max(bytes, real_bytes_for(type));
+    const H5T_class_t kind = POOLFFT_H5(H5Tget_class)(type);
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
+    bytes = std::max(bytes, kind == H5T_FLOAT ? real_bytes_for(type) : 8);
     const std::string name = member_name(stored, member);
     std::string lower = name;
     std::ranges::transform(name, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -75,7 +76,7 @@ MemoryType type_for_reading(hid_t stored, const std::string& name) {
   if (kind == H5T_COMPOUND) {
     if (std::optional<MemoryType> type = complex_for(stored)) return std::move(*type);
     throw Error{ErrorKind::argument,
-                name + ": holds records, and not complex numbers with the floats r and i"};
+                name + ": holds records, and not complex numbers with the parts r and i"};
   }
   throw Error{ErrorKind::argument, name + (kind == H5T_STRING ? ": holds text, not numbers"
                                                               : ": holds values that are not numbers")};
