@@ -11,9 +11,9 @@ target_include_directories(poolfft_python PRIVATE ../common)
 target_link_libraries(poolfft_python PRIVATE poolfft::poolfft)
 # Its warnings are not ours, and optimising it further would only lengthen the build.
 target_compile_options(nanobind-static PRIVATE -w -O1)
-# The module calls MPI too, and needs a cluster's library without its environment module.
-set_target_properties(poolfft_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/lib
-                                                INSTALL_RPATH_USE_LINK_PATH ON)
+# It only passes a communicator on, so it needs MPI's types and none of its libraries.
+target_link_options(poolfft_python PRIVATE LINKER:--as-needed)
+set_target_properties(poolfft_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/lib)
 
 # The libraries lie as in an installed prefix, so their search paths hold here too. A wheel cannot hold links,
 # so each is there once, under the name that the loader asks for.

@@ -226,6 +226,16 @@ class Conventions(Hdf5Test):
         (self.folder / "run/a.h5").unlink()
         self.refuse("run/all.h5", "its source a.h5:u", "No such file")
 
+    def test_external_raw_files(self):
+        np.arange(5.0).tofile(self.folder / "u.raw")
+        with self.open("in.h5", "w") as file:
+            file.create_dataset("u", (4,), "f8", external=[("u.raw", 8, h5py.h5f.UNLIMITED)])
+        self.check("in.h5", np.arange(1, 5))
+        os.truncate(self.folder / "u.raw", 39)
+        self.refuse("in.h5", "u.raw: that file is cut off")
+        (self.folder / "u.raw").unlink()
+        self.refuse("in.h5", "u.raw: No such file")
+
     def test_links(self):
         self.save("data.h5", u=np.ones(4))
         self.save("in.h5", run=h5py.ExternalLink("data.h5", "/u"))

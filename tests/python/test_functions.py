@@ -2,6 +2,7 @@
 
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -13,6 +14,27 @@ NAMES = ("fftn", "ifftn", "rfftn", "irfftn")
 
 def input_for(name, shape, single=False):
     return random_array(shape, ("df" if name == "rfftn" else "DF")[single])
+
+
+class Tensor:
+    """What matters here of the array API."""
+
+    def __init__(self, array):
+        self.array = array
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+    def __array_namespace__(self):
+        return SimpleNamespace(from_dlpack=Tensor)
+
+
+class ImmutableTensor(Tensor):
+    """As JAX's arrays, it says so only when it is assigned to."""
+
+    def __getitem__(self, index):
+        return self.array[index]
+
+    def __setitem__(self, index, value):
+        raise TypeError("immutable")
 
 
 class Functions(PackageTest):
@@ -104,6 +126,58 @@ class Functions(PackageTest):
             for function in (poolfft.fftn, poolfft.ifftn, poolfft.fftn):
                 function(random_array((4, 5, 6)))
         self.assertEqual(constructor.call_count, 1)
+
+    def test_many_plans_are_kept_within_a_limit_on_their_bytes(self):
+        def plans_made_for(lengths):
+            with mock.patch("poolfft._core.Plan", wraps=poolfft._core.Plan) as constructor:
+                for length in lengths:
+                    self.assertAlmostEqual(poolfft.fft(np.ones(length))[0], length)
+            return constructor.call_count
+
+        poolfft.clear_cache()
+        self.assertEqual(plans_made_for([*range(8, 108)] * 2), 100)
+        with mock.patch("poolfft._cache.MOST_BYTES", poolfft._cache.plans.bytes // 10):
+            self.assertEqual(plans_made_for([200]), 1)
+            self.assertLessEqual(poolfft._cache.plans.bytes, poolfft._cache.MOST_BYTES)
+            self.assertGreaterEqual(plans_made_for(range(8, 108)), 90)
+
+    def test_untransformed_axes_take_few_calls(self):
+        for shape, axes in (
+            ((5000, 2, 2, 2), (1, 2, 3)),
+            ((9, 4, 8, 3, 7, 2), (1, 3)),
+            ((3, 32, 32, 32), (1, 2, 3)),
+        ):
+            for array in (random_array(shape, "d"), strided_copies(random_array(shape, "d"))[1]):
+                poolfft.clear_cache()
+                with mock.patch("poolfft._core.Sweep", wraps=poolfft._core.Sweep) as sweeps:
+                    self.check("rfftn", array, axes=axes)
+                calls = [np.prod([loop[1] for loop in call.args[3]]) for call in sweeps.call_args_list]
+                self.assertLessEqual(sum(calls), 3)
+
+    def test_an_untransformed_axis_beyond_the_limit_of_a_plan(self):
+        poolfft.clear_cache()
+        with mock.patch("poolfft._layout.LONGEST_AXIS", 10):
+            for shape in ((23, 4), (20, 4, 11)):
+                self.check("rfftn", random_array(shape, "d"), axes=[1])
+
+    def test_arrays_of_other_libraries(self):
+        array = random_array((4, 6))
+        expected = np.fft.fftn(array)
+        result = poolfft.fft2(Tensor(array.copy()), overwrite_x=True)
+        self.assertIsInstance(result, Tensor)
+        self.assert_close(result.array, expected)
+        for function in (poolfft.fft2, poolfft.fftn):
+            out = Tensor(np.zeros((6, 4), complex).T)
+            self.assertIs(function(array, out=out), out)
+            self.assert_close(out.array, expected)
+        frozen = ImmutableTensor(array.copy())
+        self.assertRaisesRegex(ValueError, "read-only", poolfft.fft2, array, out=frozen)
+        plan = poolfft.Plan(poolfft.Runtime(), (1, 4, 6))
+        self.assertRaisesRegex(
+            ValueError, "read-only", plan.forward, array[None], ImmutableTensor(array[None])
+        )
+        self.assert_close(poolfft.fft2(frozen, overwrite_x=True).array, expected)
+        np.testing.assert_array_equal(frozen.array, array)
 
     def test_memory_of_a_result_is_reused_only_after_its_last_view(self):
         poolfft.clear_cache()

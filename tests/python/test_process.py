@@ -48,6 +48,27 @@ class Process(PackageTest):
         program = "import poolfft, sys; print(poolfft.fftn([1, 1]), {'mpi4py', 'scipy'} & set(sys.modules))"
         self.assertEqual(self.output_of(program), "[2.+0.j 0.+0.j] set()")
 
+    def test_it_loads_no_mpi_without_a_communicator(self):
+        program = "import poolfft; poolfft.fft([1, 1]); print('/libmpi' in open('/proc/self/maps').read())"
+        self.assertEqual(self.output_of(program), "False")
+
+    def test_the_interpreter_ends_while_daemon_threads_transform(self):
+        program = """
+import threading, numpy, poolfft
+started = threading.Barrier(4)
+def work(length):
+    ones = numpy.ones((length,) * 3)
+    poolfft.fftn(ones)
+    started.wait()
+    while True:
+        poolfft.fftn(ones)
+for length in (4, 32, 96):
+    threading.Thread(target=work, args=[length], daemon=True).start()
+started.wait()
+print("done")"""
+        for _ in range(3):
+            self.assertEqual(self.output_of(program), "done")
+
     def test_a_forked_child_transforms_and_ends(self):
         program = """
 import os, sys, warnings, numpy, poolfft

@@ -13,6 +13,8 @@
 
 #include <poolfft/poolfft.hpp>
 
+#include "gil.hpp"
+
 namespace poolfft::python {
 
 struct Filter {
@@ -68,7 +70,7 @@ inline Filter multiplying(ElementType spectrum, bool factors_are_complex, const 
 /// it alive, since the library drops its copies on any thread.
 inline Filter calling(nanobind::handle function) {
   return {[function](const Tile& tile, const TileView<std::byte>& spectrum) {
-    const nanobind::gil_scoped_acquire gil;
+    const GilHeld gil;
     const auto tuple = [](const Index3& of) { return nanobind::make_tuple(of[0], of[1], of[2]); };
     const nanobind::object failure =
         function(reinterpret_cast<std::uintptr_t>(spectrum.data()), tuple(tile.box().start),

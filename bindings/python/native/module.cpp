@@ -17,6 +17,7 @@
 #include "any_plan.hpp"
 #include "casters.hpp"
 #include "filter.hpp"
+#include "sweep.hpp"
 #include "tensor.hpp"
 #include "unlocked.hpp"
 
@@ -50,20 +51,14 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 CallOptions call_options(int norm, bool overwrite_input, Address stream) {
   CallOptions options{static_cast<Norm>(norm), overwrite_input, at(stream)};
   // A short call never takes the GIL, which a busy thread would be slow to give up.
-  constexpr std::chrono::milliseconds delay{100};
-  options.progress = [from = std::chrono::steady_clock::now() + delay](double share_done) {
+  static constexpr std::chrono::milliseconds delay{100};
+  options.progress = [from = std::chrono::steady_clock::now() + delay](double share_done) mutable {
     if (share_done >= 1 || std::chrono::steady_clock::now() < from) return;
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error{};
+    from = std::chrono::steady_clock::now() + delay;
   };
   return options;
-}
-
-std::string mpi_library() {
-  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  return text.erase(text.find('\0'));
 }
 
 nb::dict info_of(OwnedRuntime& runtime) {
@@ -108,8 +103,9 @@ void bind_runtime(nb::module_& module) {
       .def_rw("join_timeout", &RuntimeOptions::join_timeout)
       .def_rw("device_memory", &RuntimeOptions::device_memory);
 
-  const auto start = [](OwnedRuntime* self, std::optional<MPI_Fint> handle, const RuntimeOptions& options) {
-    new (self) OwnedRuntime{handle ? Runtime{MPI_Comm_f2c(*handle), options} : Runtime{options}};
+  const auto start = [](OwnedRuntime* self, std::optional<int> handle, const RuntimeOptions& options) {
+    new (self) OwnedRuntime{handle ? Runtime{detail::communicator_from_fortran(*handle), options}
+                                   : Runtime{options}};
   };
   nb::class_<OwnedRuntime>(module, "Runtime")
       .def("__init__", start, nb::arg().none(), nb::arg(), WithoutGil{})
@@ -152,7 +148,7 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   read("kinds", kinds);
   for (int axis = 0; axis < 3; ++axis) options.kinds[axis] = static_cast<AxisKind>(kinds[axis]);
 
-  const nb::gil_scoped_release released;
+  const GilReleased released;
   new (self) OwnedPlan{AnyPlan{*runtime, static_cast<detail::Purpose>(purpose),
                                static_cast<ElementType>(type), shape, options}};
 }
@@ -221,6 +217,19 @@ void bind_plan(nb::module_& module) {
       .def("convolve", convolve, WithoutGil{});
 }
 
+void bind_sweep(nb::module_& module) {
+  const auto make = [](Sweep* self, bool backward, int norm, bool overwrite, std::vector<Sweep::Loop> loops) {
+    new (self) Sweep{direction_of(backward), static_cast<Norm>(norm), overwrite, std::move(loops)};
+  };
+  const auto run = [](const Sweep& self, OwnedPlan& plan, nb::handle source, nb::handle destination) {
+    std::byte* const from = data_of(source);
+    std::byte* const to = data_of(destination);
+    const GilReleased released;
+    self.run(*plan, from, to, call_options(static_cast<int>(self.norm), self.overwrites, 0));
+  };
+  nb::class_<Sweep>(module, "Sweep").def("__init__", make).def("run", run);
+}
+
 void bind_graph(nb::module_& module) {
   nb::class_<OwnedFuture>(module, "Future")
       .def(
@@ -257,9 +266,10 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(&translate);
   module.def("version", &version);
-  module.def("mpi_library", &mpi_library);
+  module.def("address", [](nb::handle array) { return reinterpret_cast<Address>(data_of(array)); });
   bind_runtime(module);
   bind_plan(module);
+  bind_sweep(module);
   bind_graph(module);
   bind_tensor(module);
 }

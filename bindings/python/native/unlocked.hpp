@@ -6,11 +6,13 @@
 #include <optional>
 #include <utility>
 
+#include "gil.hpp"
+
 namespace poolfft::python {
 
 namespace nb = nanobind;
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 /// A library object that Python owns, and that is destroyed without the GIL.
 template <class T>
@@ -20,7 +22,7 @@ class Unlocked {
   Unlocked(Unlocked&& other) noexcept : value_(std::exchange(other.value_, std::nullopt)) {}
   ~Unlocked() {
     if (!value_) return;
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     value_.reset();
   }
 

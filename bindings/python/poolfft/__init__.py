@@ -1,17 +1,42 @@
 """3D FFTs from one task pool.
 
-`fftn`, `ifftn`, `rfftn` and `irfftn` stand in for NumPy's, and `scipy_backend` for SciPy's. `Runtime` and
-`Plan` give control of the layout, and reach MPI ranks and GPUs.
+`fft`, `rfftn`, `dctn` and the other transforms of `scipy.fft` are here by their names, and `scipy_backend`
+puts them behind SciPy's. `Runtime` and `Plan` give control of the layout, and reach MPI ranks and GPUs.
 """
 
 from . import _core, scipy_backend
 from ._arrays import Box
 from ._errors import ArgumentError, Error
 from ._filters import Tile
-from ._functions import clear_cache, fftn, ifftn, irfftn, rfftn
+from ._functions import fftn, ifftn, irfftn, rfftn
 from ._graph import Future, Graph
 from ._plan import Buffer, Plan, RealToRealPlan, Redistribution
 from ._runtime import Runtime
+from ._scipy_functions import (
+    dct,
+    dctn,
+    dst,
+    dstn,
+    fft,
+    fft2,
+    hfft,
+    hfft2,
+    hfftn,
+    idct,
+    idctn,
+    idst,
+    idstn,
+    ifft,
+    ifft2,
+    ihfft,
+    ihfft2,
+    ihfftn,
+    irfft,
+    irfft2,
+    rfft,
+    rfft2,
+)
+from ._transform import clear_cache
 
 __version__ = _core.version()
 
@@ -28,9 +53,31 @@ __all__ = [
     "Runtime",
     "Tile",
     "clear_cache",
+    "dct",
+    "dctn",
+    "dst",
+    "dstn",
+    "fft",
+    "fft2",
     "fftn",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
+    "ifft",
+    "ifft2",
     "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
     "irfftn",
+    "rfft",
+    "rfft2",
     "rfftn",
     "scipy_backend",
 ]

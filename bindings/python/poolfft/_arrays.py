@@ -48,6 +48,17 @@ class Operand(NamedTuple):
     owner: object
 
 
+class Exported(NamedTuple):
+    """What DLPack tells of an array. Strides are in elements."""
+
+    address: int
+    shape: tuple[int, ...]
+    strides: Strides
+    type_name: str
+    on_device: bool
+    owner: _core.Tensor
+
+
 def significant(shape: Sequence[int], strides: Sequence[int]) -> Strides:
     return tuple(stride if length > 1 and 0 not in shape else 0 for length, stride in zip(shape, strides))
 
@@ -84,7 +95,17 @@ def are_nested(shape: Sequence[int], strides: Strides) -> bool:
     return True
 
 
-def _export(name: str, array: Any, stream: int) -> tuple[_core.Tensor, bool]:
+def _is_immutable(array: Any, axes: int) -> bool:
+    """JAX and TensorFlow export their arrays as writable, but refuse even an assignment to no element."""
+    try:
+        if hasattr(array, "__getitem__") and axes > 0:
+            array[0:0, ...] = 0
+    except Exception as error:
+        return isinstance(error, TypeError)
+    return False
+
+
+def export(name: str, array: Any, stream: int, is_written: bool) -> Exported:
     if not hasattr(array, "__dlpack_device__"):
         raise ArgumentError(f"{name} is a {type(array).__name__}, not a NumPy array or one with DLPack")
     device = int(array.__dlpack_device__()[0])
@@ -99,9 +120,14 @@ def _export(name: str, array: Any, stream: int) -> tuple[_core.Tensor, bool]:
             capsule = array.__dlpack__(**order, max_version=(1, 0), copy=False)
         except TypeError:
             capsule = array.__dlpack__(**order)
-        return _core.Tensor(capsule), device in _DLPACK_CUDA
+        tensor = _core.Tensor(capsule)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise ArgumentError(f"{name} cannot be shared by DLPack: {error}") from error
+    address, shape, strides, code, bits, is_writable = tensor.layout()
+    if is_written and (not is_writable or _is_immutable(array, len(shape))):
+        raise ArgumentError(f"{name} is read-only")
+    type_name = f"{_DLPACK_KINDS.get(code, 'unknown')}{bits}"
+    return Exported(address, tuple(shape), tuple(strides), type_name, device in _DLPACK_CUDA, tensor)
 
 
 def operand(
@@ -112,19 +138,17 @@ def operand(
     if isinstance(array, np.ndarray):
         owner: object = array
         address, found_shape, strides = address_of(array), array.shape, element_strides(array)
-        found_type, is_writable, on_device = array.dtype, array.flags.writeable, False
+        found_type, on_device = array.dtype, False
+        if is_written and not array.flags.writeable:
+            raise ArgumentError(f"{name} is read-only")
     else:
-        tensor, on_device = _export(name, array, stream)
-        address, lengths, steps, code, bits, is_writable = tensor.layout()
-        owner, found_shape, strides = tensor, tuple(lengths), significant(lengths, steps)
-        found_type = f"{_DLPACK_KINDS.get(code, 'unknown')}{bits}"
+        address, found_shape, steps, found_type, on_device, owner = export(name, array, stream, is_written)
+        strides = significant(found_shape, steps)
 
     if found_type != (dtype.name if isinstance(found_type, str) else dtype):
         raise ArgumentError(f"{name} holds {found_type}, but the plan needs {dtype}")
     if found_shape != shape and not (0 in found_shape and 0 in shape):
         raise ArgumentError(f"{name} has the shape {found_shape}, but its box has {shape}")
-    if is_written and not is_writable:
-        raise ArgumentError(f"{name} is read-only")
     if 0 in shape:
         return Operand(0, (0, 0, 0), on_device, owner)
     if strides is None:

@@ -7,20 +7,24 @@ result serve the next one.
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
 import mmap
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import address_of
+from . import _core
 from ._errors import Error
 
 _HUGE_PAGE = 2 << 20
 _CACHE_LINE = 64
+#: Below this, aligning an array takes longer than it saves.
+_LEAST_ALIGNED = 32 << 10
 
 # Enough for a loop with a spectrum and a field. A deque needs no lock, which a finalizer could not take.
 _spare: deque[mmap.mmap] = deque(maxlen=2)
@@ -91,5 +95,25 @@ def empty(shape: Sequence[int], strides: Sequence[int], dtype: np.dtype[Any]) ->
         pages = _take_pages((size // _HUGE_PAGE + 2) * _HUGE_PAGE)
         storage, alignment = np.frombuffer(pages, np.uint8), _HUGE_PAGE
         weakref.finalize(storage, _give_back, pages).atexit = False
-    start = -(-address_of(storage) // alignment) * alignment
+    start = -(-_core.address(storage) // alignment) * alignment
     return view(start - sum(reach for reach in reaches if reach < 0), shape, byte_strides, dtype, storage)
+
+
+def allocator(
+    shape: tuple[int, ...], strides: Sequence[int], dtype: np.dtype[Any]
+) -> Callable[[], NDArray[Any]]:
+    """The quickest way to `empty`, for the strides of a dense array."""
+    size = math.prod(shape) * dtype.itemsize
+    byte_strides = tuple(stride * dtype.itemsize for stride in strides)
+    if size >= _HUGE_PAGE or size == 0:
+        return functools.partial(empty, shape, strides, dtype)
+    if size < _LEAST_ALIGNED:
+        if list(strides) == sorted(strides, reverse=True):
+            return functools.partial(np.empty, shape, dtype)
+        return functools.partial(np.ndarray, shape, dtype, None, 0, byte_strides)
+
+    def aligned() -> NDArray[Any]:
+        storage = np.empty(size + _CACHE_LINE, np.uint8)
+        return np.ndarray(shape, dtype, storage, -_core.address(storage) % _CACHE_LINE, byte_strides)
+
+    return aligned

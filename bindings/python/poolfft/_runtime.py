@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
-from . import _core
+from . import _core, _mpi
 from ._errors import ArgumentError, Error
 
 T = TypeVar("T")
@@ -31,9 +31,7 @@ def _handle_of(comm: Communicator) -> int:
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is None or not isinstance(comm, mpi.Comm):
         raise ArgumentError(f"comm is a {type(comm).__name__}, not an mpi4py communicator")
-    theirs, ours = (text.strip("\0 \n") for text in (mpi.Get_library_version(), _core.mpi_library()))
-    if theirs != ours:
-        raise Error(f"mpi4py uses {theirs[:60]!r}, but poolfft was built for {ours[:60]!r}", "unavailable")
+    _mpi.load_module_for(mpi)
     if not mpi.Is_initialized() or mpi.Is_finalized():
         raise ArgumentError("a runtime on a communicator works only between MPI_Init and MPI_Finalize")
     return int(comm.py2f())

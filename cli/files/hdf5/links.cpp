@@ -1,5 +1,6 @@
 #include "cli/files/hdf5/links.hpp"
 
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -65,9 +66,28 @@ Handle open_source(const Location& source, const std::string& own_file, const st
   throw Error{ErrorKind::argument, check.context + ": No such file"};
 }
 
+void check_raw_files(hid_t dataset, hid_t storage, const std::string& name) {
+  const Handle access{POOLFFT_H5(H5Dget_access_plist)(dataset)};
+  const fs::path folder = text_from(
+      [&](char* text, std::size_t size) { return POOLFFT_H5(H5Pget_efile_prefix)(access, text, size); });
+  hsize_t rest = POOLFFT_H5(H5Dget_storage_size)(dataset);
+  for (int place = 0; place < POOLFFT_H5(H5Pget_external_count)(storage) && rest > 0; ++place) {
+    std::vector<char> file(PATH_MAX);
+    off_t offset = 0;
+    hsize_t bytes = 0;
+    POOLFFT_H5(H5Pget_external)(storage, place, file.size() - 1, file.data(), &offset, &bytes);
+    bytes = std::min(bytes, rest);
+    rest -= bytes;
+    std::error_code error;
+    if (fs::file_size(folder / file.data(), error) >= offset + bytes && !error) continue;
+    throw Error{ErrorKind::argument, name + ": has its values in " + (folder / file.data()).string() + ": " +
+                                         (error ? error.message() : "that file is cut off")};
+  }
+}
+
 void check_nested_sources(hid_t dataset, const std::string& name, int depth) {
   const Handle storage{POOLFFT_H5(H5Dget_create_plist)(dataset)};
-  if (POOLFFT_H5(H5Pget_layout)(storage) != H5D_VIRTUAL) return;
+  if (POOLFFT_H5(H5Pget_layout)(storage) != H5D_VIRTUAL) return check_raw_files(dataset, storage, name);
   constexpr int deepest = 8;
   if (depth == deepest) {
     throw Error{ErrorKind::argument, name + ": is made of virtual datasets that are nested more than " +

@@ -11,7 +11,8 @@ namespace poolfft::cli::hdf5 {
 /// Refuses a path through a soft or external link that leads nowhere, and says where it should have led.
 void check_links(hid_t file, const Location& location);
 
-/// Refuses, with `name`, a virtual dataset that lacks a source. The library would give fill values for it.
+/// Refuses, with `name`, a dataset that lacks a virtual source or a part of its external raw files. The
+/// library would give zeros or fill values for them.
 void check_sources(hid_t dataset, const std::string& name);
 
 }  // namespace poolfft::cli::hdf5

@@ -98,10 +98,12 @@ std::unique_ptr<Dataset> open_dataset(const Location& location) {
   check_matlab_variable(file, chosen);
   Handle dataset{POOLFFT_H5(H5Dopen2)(file, chosen.dataset.c_str(), H5P_DEFAULT)};
   if (dataset < 0) {
-    const Check check{chosen.name() + ": cannot be opened: " + last_failure()};
+    const Check check{chosen.name() + ": cannot be opened"};
+    const std::string cause = last_failure();
     check_links(file, chosen);
     const std::vector<std::string> paths = list_datasets(file, check);
-    if (std::ranges::count(paths, chosen.dataset) > 0) throw Error{ErrorKind::argument, check.context};
+    if (std::ranges::count(paths, chosen.dataset) > 0)
+      throw Error{ErrorKind::argument, check.context + ": " + cause};
     throw Error{ErrorKind::argument,
                 location.file + ": has no dataset " + chosen.dataset + "; " + describe_datasets(paths)};
   }

@@ -1,0 +1,120 @@
+"""upstream.py [PYTEST OPTIONS]: runs the installed SciPy's and NumPy's own FFT tests on poolfft, and counts.
+
+It needs pytest and hypothesis. SciPy's tests call its public functions and its private pocketfft layer, so
+both are sent to the back end. NumPy's functions are replaced by poolfft's. A test reaches poolfft if that
+computes something for it. The exit status is 1 if a test fails, or has SciPy compute what poolfft should.
+"""
+
+import collections
+import inspect
+import sys
+
+import numpy as np
+import poolfft
+import pytest
+import scipy.fft
+import scipy.fft._pocketfft as pocketfft
+
+SUITES = {"SciPy": "scipy.fft", "NumPy": "numpy.fft"}
+NAMES = [name for name in poolfft.__all__ if hasattr(scipy.fft, name)]
+#: What has computed for the test that is running.
+computed = set()
+
+
+def is_wide(array):
+    return np.asarray(array).dtype.char in "gG"
+
+
+def through_backend(original, public):
+    def function(x, *args, **kwargs):
+        result = poolfft.scipy_backend.__ua_function__(public, (x, *args), kwargs)
+        if result is not NotImplemented:
+            computed.add("poolfft")
+            return result
+        result = original(x, *args, **kwargs)
+        computed.add("long double" if is_wide(x) else "declined")
+        return result
+
+    function.__name__ = public.__name__
+    return function
+
+
+def instead_of_numpy(original):
+    """NumPy's 2D functions are its n-dimensional ones with other defaults, which SciPy's are not quite."""
+    signature = inspect.signature(original)
+    ours = getattr(poolfft, original.__name__.replace("2", "n"))
+
+    def function(*args, **kwargs):
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        array, *arguments = bound.args
+        if is_wide(array):
+            computed.add("long double")
+            return original(*args, **kwargs)
+        result = ours(array, *arguments[:3], out=bound.arguments.get("out"))
+        computed.add("poolfft")
+        return result
+
+    function.__name__ = original.__name__
+    return function
+
+
+class Counter:
+    def __init__(self):
+        self.counts = {suite: collections.Counter() for suite in SUITES}
+        self.faults = []
+        self.for_numpy = {
+            name: instead_of_numpy(getattr(np.fft, name))
+            for name in NAMES
+            if "fft" in name and hasattr(np.fft, name)
+        }
+
+    @staticmethod
+    def suite_of(item):
+        return "SciPy" if item.module.__name__.startswith("scipy") else "NumPy"
+
+    @pytest.fixture(autouse=True)
+    def replace_numpy(self, request, monkeypatch):
+        """Only in its own tests, since SciPy's take it for their reference."""
+        computed.clear()
+        if self.suite_of(request.node) == "NumPy":
+            for name, function in self.for_numpy.items():
+                monkeypatch.setattr(np.fft, name, function)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item):
+        report = (yield).get_result()
+        if report.when != "call" and report.passed:
+            return
+        if report.skipped:
+            verdict = "skipped, or expected to fail"
+        elif report.failed:
+            verdict = "FAILED"
+        elif "declined" in computed:
+            verdict = "DECLINED by poolfft"
+        elif "poolfft" in computed:
+            verdict = "reach poolfft and pass"
+        else:
+            verdict = "use only long doubles" if computed else "transform nothing, and pass"
+        self.counts[self.suite_of(item)][verdict] += 1
+        if verdict[0].isupper():
+            self.faults.append(f"{verdict}: {item.module.__name__} {item.name}")
+
+
+def main(options):
+    for name in NAMES:
+        for module in (pocketfft, pocketfft.basic, pocketfft.realtransforms):
+            if name in vars(module):
+                setattr(module, name, through_backend(getattr(module, name), getattr(scipy.fft, name)))
+    counter = Counter()
+    status = pytest.main(["-q", "-p", "no:cacheprovider", "--pyargs", *SUITES.values(), *options], [counter])
+    print(*counter.faults, sep="\n")
+    for suite, counts in counter.counts.items():
+        print(f"{suite} {sys.modules[suite.lower()].__version__}: {counts.total()} tests")
+        for verdict, count in counts.most_common():
+            print(f"{count:8} {verdict}")
+    return 1 if counter.faults or status not in (0, 1) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
