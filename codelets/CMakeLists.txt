@@ -4,6 +4,7 @@ poolfft_layer(
   cpu/fftw_lines.cpp
   cpu/fftw_plan.cpp
   cpu/rounding.cpp
+  cpu/long_trigonometric_lines.cpp
   cpu/simd/across_lines.cpp
   cpu/simd/along_lines.cpp
   cpu/simd/gapped_rows.cpp

@@ -8,6 +8,7 @@
 
 #include "codelets/cpu/copy.hpp"
 #include "codelets/cpu/fftw_lines.hpp"
+#include "codelets/cpu/long_trigonometric_lines.hpp"
 #include "codelets/cpu/simd/large_planes.hpp"
 #include "codelets/cpu/simd/lines.hpp"
 #include "codelets/cpu/simd/tiles.hpp"
@@ -63,10 +64,21 @@ void check(const Step& step, bool on_reals) {
 
 std::unique_ptr<LineTransform> make_transform(const simd::Kernels* kernels, const Operation& operation,
                                               const Step& step, const CpuOptions& options) {
-  if (kernels != nullptr) {
-    if (auto lines = simd::make_lines(*kernels, step, operation.on_reals, options)) return lines;
+  if (kernels == nullptr) return make_fftw_lines(operation.precision, step, operation.on_reals, options);
+  // With a line in each lane, a few long DCTs leave most lanes idle.
+  const Index lines_in_tile = options.tile[(step.axis + 1) % 3] * options.tile[(step.axis + 2) % 3];
+  const bool is_long = tasks::is_trigonometric(step.kind) && step.length >= 192;
+  const bool has_few_lines = lines_in_tile > 0 && lines_in_tile < kernels->lanes;
+  std::unique_ptr<LineTransform> lines =
+      is_long && has_few_lines ? nullptr : simd::make_lines(*kernels, step, operation.on_reals, options);
+  if (!lines && is_long) {
+    lines =
+        make_long_trigonometric_lines(operation.precision, step, operation.on_reals, options,
+                                      [&](const Step& fourier, const CpuOptions& own) {
+                                        return make_transform(kernels, {operation.precision}, fourier, own);
+                                      });
   }
-  return make_fftw_lines(operation.precision, step, operation.on_reals, options);
+  return lines ? std::move(lines) : make_fftw_lines(operation.precision, step, operation.on_reals, options);
 }
 
 /// Neighbouring lines are taken along the contiguous axis, or else along the one that likely comes next.

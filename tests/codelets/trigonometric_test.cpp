@@ -36,6 +36,13 @@ TEST(Trigonometric, LongerLengths) {
   }
 }
 
+TEST(Trigonometric, SingleLongLines) {
+  for (const Index length : {192, 195, 262, 520}) {
+    expect_all_types({1, 1, length}, 2, true);
+    expect_all_types({1, length, 1}, 1, false);
+  }
+}
+
 TEST(Trigonometric, MixedWithOtherKinds) {
   const Index3 shape{6, 9, 20};
   expect_accurate(
