@@ -1,3 +1,4 @@
+#include <poolfft/direct_plan.hpp>
 #include <poolfft/plan.hpp>
 
 #include "fft3d/plan/plan_state.hpp"
@@ -97,6 +98,17 @@ PlanChoice UntypedPlan::choice() const { return state().blueprint()->choice; }
 Boxes UntypedPlan::suggest_boxes() const {
   const tasks::SuggestedLayouts layouts = tasks::fit_to_speeds(state().problem(), rank_speeds());
   return {layouts.input[state().rank()], layouts.output[state().rank()]};
+}
+
+DirectPlan::DirectPlan(const Runtime& runtime, Purpose purpose, ElementType type, const Index3& shape,
+                       const PlanOptions& options)
+    : DirectPlan(make_plan(RuntimeAccess::state_of(runtime), Specification{type, purpose, shape, options})) {}
+
+DirectPlan::DirectPlan(const std::shared_ptr<PlanState>& state) : UntypedPlan(state), direct_state_(state) {}
+
+bool DirectPlan::execute_directly(Direction direction, void* from, void* to, Norm norm,
+                                  bool overwrite_input) const {
+  return direct_state_->execute_directly(direction, from, to, norm, overwrite_input);
 }
 
 }  // namespace poolfft::detail

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <poolfft/direct_plan.hpp>
 #include <poolfft/poolfft.hpp>
 
 namespace poolfft::bindings {
 
 /// A plan whose element type is known only at run time.
-class AnyPlan : public detail::UntypedPlan {
+class AnyPlan : public detail::DirectPlan {
  public:
   // What a Graph asks of a plan.
   using input_type = std::byte;
@@ -14,7 +15,7 @@ class AnyPlan : public detail::UntypedPlan {
 
   AnyPlan(const Runtime& runtime, detail::Purpose purpose, ElementType type, const Index3& shape,
           const PlanOptions& options)
-      : UntypedPlan(runtime, purpose, type, shape, options), type_(type), purpose_(purpose) {}
+      : DirectPlan(runtime, purpose, type, shape, options), type_(type), purpose_(purpose) {}
 
   using UntypedPlan::allocate;
   using UntypedPlan::execute;

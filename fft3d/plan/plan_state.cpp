@@ -118,6 +118,16 @@ void PlanState::execute(Direction direction, const Operand& from, const Operand&
   }
 }
 
+bool PlanState::execute_directly(Direction direction, void* from, void* to, Norm norm, bool overwrite) const {
+  if (from == to && !blueprint_->sides_coincide) return false;
+  const bool backward = direction == Direction::backward;
+  const tasks::Aliasing aliasing =
+      from == to || overwrite ? tasks::Aliasing::disposable : tasks::Aliasing::separate;
+  return on_host_->compiled->run_directly(on_host_->table.graph_for({backward, aliasing}),
+                                          static_cast<std::byte*>(from), static_cast<std::byte*>(to),
+                                          blueprint_->scale_for(backward, norm));
+}
+
 void PlanState::execute(const std::function<void(GraphState&)>& record, const CallOptions& options) {
   const RunningMark running{is_running_};
   const auto lock = context().lock_collectives();

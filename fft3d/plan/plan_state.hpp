@@ -41,6 +41,9 @@ class PlanState {
   /// Without `recover`, a loss is an error even for a resilient plan.
   void execute(Direction direction, const Operand& from, const Operand& to, const CallOptions& options,
                Recover recover = nullptr);
+  /// See `DirectPlan`.
+  [[nodiscard]] bool execute_directly(Direction direction, void* from, void* to, Norm norm,
+                                      bool overwrite) const;
   /// Runs what `record` puts into a new graph, as one call.
   void execute(const std::function<void(GraphState&)>& record, const CallOptions& options);
 

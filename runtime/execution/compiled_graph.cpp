@@ -120,6 +120,41 @@ Tools CompiledGraph::tools_for(Variant& variant, codelets::Device* device) {
   return {&variant.on_core, device, &variant.on_device[device]};
 }
 
+bool CompiledGraph::run_directly(std::size_t graph, std::byte* from, std::byte* to, double scale) const {
+  const Variant& variant = variants_[graph];
+  const std::vector<tasks::Stage>& stages = variant.graph.stages;
+  constexpr std::size_t most_pieces = 2;
+  const auto is_plain = [&](const tasks::Stage& stage) {
+    return stage.action == tasks::Action::transform && !stage.return_trip &&
+           variant.graph.source_of(stage).pieces.size() <= most_pieces &&
+           variant.graph.destination_of(stage).pieces.size() <= most_pieces;
+  };
+  if (!variant.is_tiny || !resources_.devices().empty() || !resources_.injector().is_idle() ||
+      resources_.trace().is_on() || !resources_.settings().statistics_path.empty() ||
+      !std::ranges::all_of(stages, is_plain)) {
+    return false;
+  }
+  using Blocks = std::array<tasks::Block, most_pieces>;
+  const auto view_of = [&](const tasks::Value& value, Blocks& blocks) {
+    std::ranges::transform(value.pieces, blocks.begin(), [&](const tasks::Piece& piece) {
+      const auto storage = static_cast<std::size_t>(piece.storage);
+      std::byte* const data =
+          storage < 2 ? std::array{from, to}[storage] : working_arrays_[storage]->own().data();
+      return tasks::Block{piece.box, data, piece.strides};
+    });
+    return tasks::View{blocks.data(), value.pieces.size()};
+  };
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    const tasks::Stage& stage = stages[index];
+    Blocks source;
+    Blocks destination;
+    variant.on_core[index].first->run(stage.homes[0], view_of(variant.graph.source_of(stage), source),
+                                      view_of(variant.graph.destination_of(stage), destination),
+                                      stage.scales ? scale : 1, executor_->scratch_of(0));
+  }
+  return true;
+}
+
 Statistics CompiledGraph::statistics() const {
   const Communicator& communicator = resources_.communicator();
   const std::vector<Counters::Rank> ranks = communicator.all_gather(counters_.rank());

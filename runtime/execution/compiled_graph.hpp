@@ -36,6 +36,10 @@ class CompiledGraph {
   [[nodiscard]] double pace() const { return speeds_.rank_pace(); }
   [[nodiscard]] const tasks::Graph& graph(std::size_t number) const { return variants_[number].graph; }
 
+  /// Runs a transform between host arrays here and now, with no pool and no record. It does nothing, and
+  /// gives false, unless each stage is one task and nothing observes or disturbs the calls.
+  [[nodiscard]] bool run_directly(std::size_t graph, std::byte* from, std::byte* to, double scale) const;
+
  private:
   friend class Execution;
 

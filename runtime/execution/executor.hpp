@@ -38,6 +38,8 @@ class Executor {
   };
   Outcome run(const BoundGraph& call, const Tools& tools, int worker, const scheduler::Claim& claim) noexcept;
 
+  [[nodiscard]] std::byte* scratch_of(int worker) const { return workers_[worker].scratch; }
+
  private:
   struct alignas(scheduler::cache_line_bytes) Worker {
     std::byte* scratch = nullptr;

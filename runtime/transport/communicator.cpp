@@ -25,7 +25,11 @@ const MpiLibrary& mpi_library() {
 }
 
 std::string mpi_version() {
-  return loaded_libraries("libmpi").empty() ? "not loaded" : mpi_library().version();
+  try {
+    return loaded_libraries("libmpi").empty() ? "not loaded" : mpi_library().version();
+  } catch (const Error&) {
+    return "not loaded";  // The host's MPI need not be one that there is a module for.
+  }
 }
 
 Error current_error() {

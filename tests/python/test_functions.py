@@ -21,7 +21,10 @@ class Tensor:
 
     def __init__(self, array):
         self.array = array
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.__dlpack__ = array.__dlpack__
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
     def __array_namespace__(self):
         return SimpleNamespace(from_dlpack=Tensor)
@@ -63,6 +66,20 @@ class Functions(PackageTest):
     def test_grids_large_enough_for_all_workers(self):
         for name in NAMES:
             self.check(name, input_for(name, (48, 64, 81)))
+
+    def test_long_lines(self):
+        for name, length, shape, axis, dtype in (
+            ("fftn", 1 << 15, (32000, 2), 0, "d"),
+            ("ifftn", 3**10, (3**10,), 0, "f"),
+            ("fftn", 1 << 17, (2, 1 << 17), 1, "D"),
+            ("ifftn", 10**5, (10**5, 2), 0, "F"),
+            ("ifftn", 10**5, (1, 99000), 1, "D"),
+        ):
+            array = random_array(shape, dtype)
+            for view in (array, np.flip(np.asfortranarray(array))):
+                result = self.check(name, view, s=[length], axes=[axis], norm="forward")
+            out = np.zeros_like(result)
+            self.assert_close(getattr(poolfft, name)(view, [length], [axis], "forward", out), result)
 
     def test_s_alone_names_the_last_axes(self):
         array = random_array((4, 5, 6))

@@ -17,6 +17,9 @@ import scipy.fft._pocketfft as pocketfft
 
 SUITES = {"SciPy": "scipy.fft", "NumPy": "numpy.fft"}
 NAMES = [name for name in poolfft.__all__ if hasattr(scipy.fft, name)]
+#: These ask for pocketfft's own rounding, or for equal bits in any layout. They may fail while every result
+#: is within poolfft's bound.
+LAST_BITS = {"test_definition", "test_fft_inplace_out", "test_fft_with_order", "test_multiprocess"}
 #: What has computed for the test that is running.
 computed = set()
 
@@ -25,11 +28,21 @@ def is_wide(array):
     return np.asarray(array).dtype.char in "gG"
 
 
+def record(result, reference):
+    computed.add("poolfft")
+    if Counter.may_differ():
+        expected = reference()
+        bound = 4 * np.finfo(result.dtype).eps * np.sqrt(max(1, np.log2(result.size)))
+        if not np.linalg.norm(result - expected) <= bound * np.linalg.norm(expected):
+            computed.add("beyond the bound")
+
+
 def through_backend(original, public):
     def function(x, *args, **kwargs):
+        before = np.array(x) if Counter.may_differ() else None
         result = poolfft.scipy_backend.__ua_function__(public, (x, *args), kwargs)
         if result is not NotImplemented:
-            computed.add("poolfft")
+            record(result, lambda: original(before, *args, **kwargs))
             return result
         result = original(x, *args, **kwargs)
         computed.add("long double" if is_wide(x) else "declined")
@@ -45,14 +58,18 @@ def instead_of_numpy(original):
     ours = getattr(poolfft, original.__name__.replace("2", "n"))
 
     def function(*args, **kwargs):
+        # SciPy's tests take NumPy for their reference.
+        if Counter.suite() != "NumPy":
+            return original(*args, **kwargs)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        array, *arguments = bound.args
+        array, *arguments = bound.args[:4]
         if is_wide(array):
             computed.add("long double")
             return original(*args, **kwargs)
-        result = ours(array, *arguments[:3], out=bound.arguments.get("out"))
-        computed.add("poolfft")
+        before = np.array(array)
+        result = ours(array, *arguments, out=bound.arguments.get("out"))
+        record(result, lambda: original(before, *arguments))
         return result
 
     function.__name__ = original.__name__
@@ -60,26 +77,24 @@ def instead_of_numpy(original):
 
 
 class Counter:
+    item = None
+
     def __init__(self):
         self.counts = {suite: collections.Counter() for suite in SUITES}
         self.faults = []
-        self.for_numpy = {
-            name: instead_of_numpy(getattr(np.fft, name))
-            for name in NAMES
-            if "fft" in name and hasattr(np.fft, name)
-        }
 
-    @staticmethod
-    def suite_of(item):
-        return "SciPy" if item.module.__name__.startswith("scipy") else "NumPy"
+    @classmethod
+    def suite(cls):
+        return cls.item and ("SciPy" if cls.item.module.__name__.startswith("scipy") else "NumPy")
 
-    @pytest.fixture(autouse=True)
-    def replace_numpy(self, request, monkeypatch):
-        """Only in its own tests, since SciPy's take it for their reference."""
+    @classmethod
+    def may_differ(cls):
+        return cls.item is not None and cls.item.originalname in LAST_BITS
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item):
+        Counter.item = item
         computed.clear()
-        if self.suite_of(request.node) == "NumPy":
-            for name, function in self.for_numpy.items():
-                monkeypatch.setattr(np.fft, name, function)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item):
@@ -88,6 +103,8 @@ class Counter:
             return
         if report.skipped:
             verdict = "skipped, or expected to fail"
+        elif report.failed and self.may_differ() and computed == {"poolfft"}:
+            verdict = "reach poolfft and differ in the last bits"
         elif report.failed:
             verdict = "FAILED"
         elif "declined" in computed:
@@ -96,7 +113,7 @@ class Counter:
             verdict = "reach poolfft and pass"
         else:
             verdict = "use only long doubles" if computed else "transform nothing, and pass"
-        self.counts[self.suite_of(item)][verdict] += 1
+        self.counts[self.suite()][verdict] += 1
         if verdict[0].isupper():
             self.faults.append(f"{verdict}: {item.module.__name__} {item.name}")
 
@@ -106,6 +123,8 @@ def main(options):
         for module in (pocketfft, pocketfft.basic, pocketfft.realtransforms):
             if name in vars(module):
                 setattr(module, name, through_backend(getattr(module, name), getattr(scipy.fft, name)))
+        if hasattr(np.fft, name):
+            setattr(np.fft, name, instead_of_numpy(getattr(np.fft, name)))
     counter = Counter()
     status = pytest.main(["-q", "-p", "no:cacheprovider", "--pyargs", *SUITES.values(), *options], [counter])
     print(*counter.faults, sep="\n")

@@ -29,10 +29,14 @@ struct Sweep {
   bool overwrites;
   std::vector<Loop> loops;
 
+  /// `options` have this norm and `overwrites`.
   void run(const bindings::AnyPlan& plan, std::byte* from, std::byte* to, const CallOptions& options,
            std::size_t depth = 0) const {
-    if (depth == loops.size())
-      return plan.execute(direction, detail::Operand{from}, detail::Operand{to}, options);
+    if (depth == loops.size()) {
+      if (!plan.execute_directly(direction, from, to, norm, overwrites))
+        plan.execute(direction, detail::Operand{from}, detail::Operand{to}, options);
+      return;
+    }
     const auto [first, end, from_stride, to_stride] = loops[depth];
     for (Index index = first; index < end; ++index) {
       run(plan, from + index * from_stride, to + index * to_stride, options, depth + 1);

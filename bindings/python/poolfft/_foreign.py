@@ -13,7 +13,7 @@ from ._errors import ArgumentError
 
 
 def is_foreign(array: object) -> bool:
-    return hasattr(array, "__dlpack_device__") and not isinstance(array, (np.ndarray, np.generic))
+    return hasattr(type(array), "__dlpack_device__") and not isinstance(array, (np.ndarray, np.generic))
 
 
 def shared(name: str, array: Any, is_written: bool) -> NDArray[Any]:

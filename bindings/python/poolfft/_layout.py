@@ -39,6 +39,23 @@ class Layout(NamedTuple):
             strides[axis], stride = stride, stride * shape[axis]
         return Layout(shape, dtype, tuple(strides), self.order)
 
+    def split(self, axis: int, outer: int, inner: int) -> Layout:
+        """As `reshape` makes two axes of one."""
+        shape, strides = list(self.shape), list(self.strides or ())
+        shape[axis : axis + 1] = outer, inner
+        if strides:
+            strides.insert(axis, strides[axis] * inner)
+        order = [other + (other > axis) for other in self.order]
+        order.insert(order.index(axis) + 1, axis + 1)
+        return Layout(tuple(shape), self.dtype, tuple(strides) or None, tuple(order))
+
+    def swapped(self, first: int, second: int) -> Layout:
+        """As after `swapaxes`."""
+        old = [{first: second, second: first}.get(axis, axis) for axis in range(len(self.shape))]
+        strides = self.strides and tuple(self.strides[axis] for axis in old)
+        order = tuple(old[axis] for axis in self.order)
+        return Layout(tuple(self.shape[axis] for axis in old), self.dtype, strides, order)
+
 
 class Axis(NamedTuple):
     """A transformed axis of two arrays, or untransformed ones that continue each other in both."""

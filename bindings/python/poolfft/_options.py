@@ -64,6 +64,11 @@ def grain(value: int | str) -> int:
     return GRAINS[value]
 
 
+def opposite_norm(norm: str) -> str:
+    """The one that scales each direction as `norm` scales the other."""
+    return {"backward": "forward", "forward": "backward"}.get(norm, norm)
+
+
 def complex_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, np.complex64)
 

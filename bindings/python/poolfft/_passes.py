@@ -43,11 +43,13 @@ def _shapes_of(
     return (tuple(spectrum), tuple(physical)) if backward else (tuple(physical), tuple(spectrum))
 
 
-def _check_out(out: Layout, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+def check_out(out: Layout, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     if out.shape != shape:
-        raise ArgumentError(f"out has the shape {out.shape}, but the result has {shape}")
+        raise ArgumentError(
+            f"the output has wrong shape: out has the shape {out.shape}, and the result {shape}"
+        )
     if not np.can_cast(dtype, out.dtype, "same_kind"):
-        raise TypeError(f"out holds {out.dtype}, but the result is {dtype}")
+        raise TypeError(f"Cannot cast the result: it is {dtype}, but out holds {out.dtype}")
 
 
 class _Recorder:
@@ -199,7 +201,7 @@ def steps_for(
     for axis in waiting:
         shape = _shapes_of([axis], shape, problem.backward)[1]
     if out is not None:
-        _check_out(out, shape, problem.result_type)
+        check_out(out, shape, problem.result_type)
     if waiting and 0 in shape:
         return [lambda array, given: np.empty(shape, problem.result_type) if out is None else given]
 

@@ -14,7 +14,6 @@ from ._errors import ArgumentError
 Numbers: TypeAlias = tuple[int | None, ...] | int | None
 
 _AxisError = getattr(np, "exceptions", np).AxisError
-_OPPOSITE_NORM = {"backward": "forward", "forward": "backward"}
 
 
 class Function(NamedTuple):
@@ -103,7 +102,7 @@ def _lengths_along(
             length = shape[number]
         if length < 1:
             raise ArgumentError(
-                f"the transform along axis {number} has {length} points, and needs at least 1"
+                f"Invalid number of FFT data points: axis {number} has {length} points, and needs at least 1"
             )
         lengths.append((number % len(shape), length))
     if function.style == "grid" and len(dict(lengths)) < len(lengths):
@@ -161,7 +160,7 @@ def problem_of(
         kind,
         is_real,
         backward,
-        _options.NORMS.index(norm if backward == inverse else _OPPOSITE_NORM.get(norm, norm)),
+        _options.NORMS.index(norm if backward == inverse else _options.opposite_norm(norm)),
         is_real and backward != inverse,
         norm == "ortho" if orthogonalize is None else bool(orthogonalize),
         _worker_count(workers),

@@ -49,6 +49,19 @@ def conjugating(target: Callable[[], Array] | None) -> Step:
     return lambda array, out: np.conjugate(array, target())
 
 
+def mirroring(axis: int, length: int, target: Callable[[], Array]) -> Step:
+    """From half of a real line's spectrum to all of it."""
+    before, half = (slice(None),) * axis, length // 2 + 1
+
+    def step(array: Array, out: Array) -> Array:
+        result = target()
+        result[(*before, slice(half))] = array
+        np.conjugate(array[(*before, slice(length - half, 0, -1))], result[(*before, slice(half, None))])
+        return result
+
+    return step
+
+
 def scaling(axis: int, indices: Sequence[int], factor: float) -> Step:
     places = [(slice(None),) * axis + (index,) for index in indices]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _cache, _core, _foreign, _memory, _passes
+from . import _cache, _core, _foreign, _long_lines, _memory, _passes
 from ._errors import ArgumentError
 from ._layout import Layout
 from ._problem import as_numbers, problem_of
@@ -22,7 +22,9 @@ def _writable(out: object) -> NDArray[Any]:
     if _foreign.is_foreign(out):
         return _foreign.shared("out", out, True)
     if not isinstance(out, np.ndarray):
-        raise TypeError(f"out is a {type(out).__name__}, not a NumPy array or one with DLPack")
+        raise TypeError(
+            f"out is a {type(out).__name__}, and must be of ArrayType: from NumPy, or with DLPack"
+        )
     if not out.flags.writeable:
         raise ArgumentError("out is read-only")
     return out
@@ -70,7 +72,9 @@ def transform(
         problem = problem_of(name, array.shape, array.dtype, s, axes, norm, workers, type, orthogonalize)
         overwrite = bool(overwrite_x) and array.flags.writeable
         target_layout = None if target is None else Layout.of(target)
-        steps = _passes.steps_for(problem, Layout.of(array), overwrite, target_layout, is_out)
+        source = Layout.of(array)
+        steps = _long_lines.steps_for(problem, source, target_layout)
+        steps = steps or _passes.steps_for(problem, source, overwrite, target_layout, is_out)
         if len(_recipes) >= _MOST_RECIPES:
             _recipes.clear()
         _recipes[key] = steps
