@@ -24,6 +24,12 @@ install(CODE "set(folder \"\${CMAKE_INSTALL_PREFIX}/${library_folder}\")
               file(RENAME \"\${folder}/$<TARGET_FILE_NAME:poolfft>\" \"\${folder}/$<TARGET_SONAME_FILE_NAME:poolfft>\")"
         COMPONENT python)
 
+set(POOLFFT_WHEEL_LICENSES "" CACHE PATH "From scripts/build-wheel: makes the wheel portable, with these licences")
+if(POOLFFT_WHEEL_LICENSES)
+  include(Portable.cmake)
+  return()
+endif()
+
 foreach(module poolfft_mpi poolfft_cuda poolfft_opencl)
   if(TARGET ${module})
     install(TARGETS ${module} LIBRARY DESTINATION ${library_folder}/poolfft COMPONENT python)

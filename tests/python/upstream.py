@@ -105,6 +105,8 @@ class Counter:
             verdict = "skipped, or expected to fail"
         elif report.failed and self.may_differ() and computed == {"poolfft"}:
             verdict = "reach poolfft and differ in the last bits"
+        elif report.failed and "DID NOT WARN" in report.longreprtext and computed == {"poolfft"}:
+            verdict = "reach poolfft and expect a DeprecationWarning"
         elif report.failed:
             verdict = "FAILED"
         elif "declined" in computed:

@@ -110,7 +110,7 @@ def allocator(
     if size < _LEAST_ALIGNED:
         if list(strides) == sorted(strides, reverse=True):
             return functools.partial(np.empty, shape, dtype)
-        return functools.partial(np.ndarray, shape, dtype, None, 0, byte_strides)
+        return lambda: np.ndarray(shape, dtype, None, 0, byte_strides)
 
     def aligned() -> NDArray[Any]:
         storage = np.empty(size + _CACHE_LINE, np.uint8)

@@ -63,6 +63,7 @@ def transform(
             array, overwrite_x = target if is_out else array.copy("K"), True
 
     layout = (array.shape, array.strides, array.dtype, array.flags.num)
+    key: tuple[object, ...]
     key = (name, layout, s, axes, norm, not overwrite_x, workers, type, orthogonalize, target_key, is_out)
     try:
         steps = _recipes.get(key)

@@ -1,0 +1,3 @@
+repo:
+  namespace: poolfft
+  api: v2.0
