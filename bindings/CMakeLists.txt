@@ -1,3 +1,5 @@
 add_subdirectory(c)
 add_subdirectory(fortran)
 add_subdirectory(python)
+add_subdirectory(fftw)
+add_subdirectory(heffte)

@@ -5,6 +5,7 @@ add_library(
   poolfft_commands STATIC
   arguments.cpp
   axis_map.cpp
+  child_process.cpp
   commands/bench.cpp
   commands/demo.cpp
   commands/experiment.cpp
@@ -12,6 +13,7 @@ add_library(
   commands/model.cpp
   commands/model_output.cpp
   commands/plan.cpp
+  commands/run.cpp
   commands/simulate.cpp
   commands/transform.cpp
   commands/trial.cpp
@@ -39,6 +41,9 @@ poolfft_expose_folder(poolfft_commands)
 add_subdirectory(files/hdf5)
 target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment poolfft_model poolfft_scheduler
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(poolfft_commands PRIVATE $<TARGET_PROPERTY:poolfft_fftw_entries,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(commands/run.cpp PROPERTIES COMPILE_OPTIONS -O0
+                            COMPILE_DEFINITIONS POOLFFT_FFTW_LIBRARY="$<TARGET_SONAME_FILE_NAME:poolfft_fftw_mpi>")
 # These run once. Optimising them would take far longer than it ever saves.
 set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/simulate.cpp
                             commands/tune.cpp json.cpp arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -46,6 +51,8 @@ set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/
 add_executable(poolfft_cli main.cpp)
 target_link_libraries(poolfft_cli PRIVATE poolfft_commands)
 set_target_properties(poolfft_cli PROPERTIES OUTPUT_NAME poolfft RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# scripts/run builds only the program, and its folder can be installed too.
+add_dependencies(poolfft_cli poolfft_fftw_mpi poolfft_heffte)
 if(TARGET poolfft_simulator)
   add_dependencies(poolfft_cli poolfft_simulator)
 endif()

@@ -7,6 +7,7 @@
 #include "cli/flags/experiment.hpp"
 #include "cli/flags/model.hpp"
 #include "cli/flags/plan.hpp"
+#include "cli/flags/run.hpp"
 #include "cli/flags/simulate.hpp"
 #include "cli/flags/transform.hpp"
 #include "cli/flags/tune.hpp"
@@ -52,6 +53,19 @@ void add_runtime_flags(CLI::App& app, RuntimeOptions& runtime) {
   }
 }
 
+/// Removes and returns what follows "--", if the command is `run`.
+std::vector<std::string> take_program(const std::vector<Command>& commands,
+                                      std::vector<std::string>& arguments) {
+  const auto separator = std::ranges::find(arguments, "--");
+  const auto name = std::find_first_of(
+      arguments.begin(), separator, commands.begin(), commands.end(),
+      [](const std::string& word, const Command& command) { return word == command.flags->get_name(); });
+  if (separator == arguments.end() || *name != "run") return {};
+  std::vector<std::string> program{separator + 1, arguments.end()};
+  arguments.erase(separator, arguments.end());
+  return program;
+}
+
 class InfoFlags {
  public:
   explicit InfoFlags(CLI::App& app) { app.add_flag("--json", json_, "Print JSON instead of a table"); }
@@ -72,6 +86,8 @@ Request parse_arguments(std::vector<std::string> arguments) {
   app.get_formatter()->column_width(36);
 
   const std::vector<Command> commands{
+      add_command<RunFlags>(app, "run", "Run an unmodified FFTW or FFTW-MPI program on poolfft",
+                            "run --report -- mpb crystal.ctl"),
       add_command<TransformFlags>(app, "transform",
                                   "Transform a file as NumPy's fftn, ifftn, rfftn or irfftn",
                                   "transform volume.npy spectrum.npy --real"),
@@ -104,6 +120,7 @@ Request parse_arguments(std::vector<std::string> arguments) {
     if (command.takes_runtime_flags) add_runtime_flags(*command.flags, runtime);
   }
 
+  const std::vector<std::string> program = take_program(commands, arguments);
   try {
     std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back.
     app.parse(arguments);
@@ -119,7 +136,13 @@ Request parse_arguments(std::vector<std::string> arguments) {
   }
 
   for (const Command& command : commands) {
-    if (command.flags->parsed()) return command.finish(runtime);
+    if (!command.flags->parsed()) continue;
+    Request request = command.finish(runtime);
+    if (auto* const run = std::get_if<RunRequest>(&request)) {
+      if (program.empty()) refuse_usage(app, "expected -- and a program to run");
+      run->command = program;
+    }
+    return request;
   }
   return DemoRequest{runtime};
 }

@@ -87,10 +87,13 @@ Ending run_command_line(const Job& job, const CommandLine& line) {
 
 int main(int argc, char** argv) {
   using poolfft::cli::Job;
-  // A file over the size limit should be an error with a message, like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-  const bool launched = poolfft::cli::started_by_launcher([](const char* name) { return std::getenv(name); });
   const poolfft::cli::CommandLine line{{argv + 1, argv + argc}};
+  // Under `run`, the rank and the signals are the program's.
+  const bool is_wrapper = std::holds_alternative<poolfft::cli::RunRequest>(line.request);
+  // A file over the size limit should be an error with a message, like a full disk.
+  if (!is_wrapper) std::signal(SIGXFSZ, SIG_IGN);
+  const bool launched =
+      !is_wrapper && poolfft::cli::started_by_launcher([](const char* name) { return std::getenv(name); });
   if (launched) line.start_mpi(argc, argv);
   const Job job = launched ? Job{MPI_COMM_WORLD} : Job{};
   const poolfft::cli::JobEnding ending{job};

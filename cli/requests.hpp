@@ -120,8 +120,18 @@ struct SimulateRequest {
   std::optional<std::string> report{};
 };
 
+struct RunRequest {
+  /// The program and its arguments.
+  std::vector<std::string> command{};
+  std::map<std::string, std::string> runtime_flags{};
+  /// Empty leaves it to the variable.
+  std::string plans{};
+  bool report = false;
+  bool check = false;
+};
+
 using Request =
     std::variant<TextRequest, DemoRequest, InfoRequest, PlanRequest, TransformRequest, BenchRequest,
-                 ExperimentRequest, TrialRequest, TuneRequest, ModelRequest, SimulateRequest>;
+                 ExperimentRequest, TrialRequest, TuneRequest, ModelRequest, SimulateRequest, RunRequest>;
 
 }  // namespace poolfft::cli

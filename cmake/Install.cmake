@@ -62,6 +62,17 @@ file(RELATIVE_PATH include_folder ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_I
 configure_file(cmake/poolfft.pc.in poolfft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/poolfft.pc DESTINATION ${pkg_config_folder})
 
+foreach(fftw_part fftw fftw_mpi)
+  if(TARGET poolfft_${fftw_part})
+    # FFTW is found there if the linker has dropped the host's.
+    set_property(TARGET poolfft_${fftw_part} PROPERTY INSTALL_RPATH $ORIGIN ${foreign_folders})
+    install(TARGETS poolfft_${fftw_part} EXPORT poolfft-targets)
+    string(REPLACE _ - fftw_package ${fftw_part})
+    configure_file(cmake/poolfft-fftw.pc.in poolfft-${fftw_package}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/poolfft-${fftw_package}.pc DESTINATION ${pkg_config_folder})
+  endif()
+endforeach()
+
 if(TARGET poolfft_fortran)
   if(POOLFFT_BUILD_PROGRAM)
     # scripts/run builds only the program, and its folder can be installed too.

@@ -6,6 +6,6 @@ if(NOT POOLFFT_SANITIZE)
 endif()
 
 foreach(folder support layers tasks scheduler codelets platform devices fft3d tuning bench experiment simulator cli hdf5
-                bindings/c bindings/fortran python released install docs formats fuzz)
+                bindings/c bindings/fftw bindings/fortran bindings/heffte python released install docs formats fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -22,5 +22,7 @@ void run(const Job& job, const ExperimentRequest& request);
 void run(const Job& job, const TrialRequest& request);
 void run(const Job& job, const TuneRequest& request);
 void run(const Job& job, const ModelRequest& given);
+/// Each rank on its own. It ends the process as the program ends.
+void run(const Job& job, const RunRequest& request);
 
 }  // namespace poolfft::cli

@@ -52,7 +52,7 @@ is_provided() {
   optional_build_packages=(ninja-build libfftw3-mpi-dev ocl-icd-opencl-dev libvkfft-dev libhdf5-dev libsimgrid-dev
     gfortran)
   test_packages=(libgtest-dev libgmock-dev python3-numpy)
-  optional_test_packages=(git iproute2 pocl-opencl-icd python3-dev python3-venv)
+  optional_test_packages=(git iproute2 pocl-opencl-icd python3-dev python3-venv mpb mpb-mpi)
 }
 
 as_root() {

@@ -1,0 +1,143 @@
+#include "fftw/local_transform.hpp"
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "fftw/rule.hpp"
+#include "fftw/runtimes.hpp"
+#include "fftw/settings.hpp"
+
+namespace poolfft::fftw {
+namespace {
+
+/// A runtime runs one call at a time. So there are as many as the host has had threads in FFTW at once.
+class RuntimeLease {
+ public:
+  explicit RuntimeLease(int workers) {
+    struct Entry {
+      Entry(int count, Runtime started) : workers(count), runtime(std::move(started)) {}
+      int workers;
+      Runtime runtime;
+      std::mutex in_use;
+    };
+    static std::mutex mutex;
+    // Never destroyed, since the host may transform while it exits.
+    static auto& entries = *new std::list<Entry>;
+    const std::lock_guard lock{mutex};
+    for (auto entry = entries.begin(); !in_use_; ++entry) {
+      if (entry == entries.end()) {
+        entry = entries.emplace(entry, workers, start_runtime(workers, [](const RuntimeOptions& options) {
+                                  return Runtime{options};
+                                }));
+      }
+      if (entry->workers != workers) continue;
+      in_use_ = std::unique_lock{entry->in_use, std::try_to_lock};
+      runtime_ = &entry->runtime;
+    }
+  }
+
+  [[nodiscard]] const Runtime& runtime() const { return *runtime_; }
+
+ private:
+  std::unique_lock<std::mutex> in_use_;
+  const Runtime* runtime_ = nullptr;
+};
+
+class LocalTransform final : public Transform {
+ public:
+  LocalTransform(const Problem& problem, std::vector<Pass> passes, int workers)
+      : passes_(std::move(passes)),
+        arrays_{problem.input_layout(), problem.output_layout()},
+        input_span_(arrays_.input.span()),
+        output_span_(arrays_.output.span()),
+        scalar_bytes_(problem.scalar_bytes()),
+        is_in_place_(problem.is_in_place()),
+        wanted_workers_(workers) {
+    const RuntimeLease lease{workers};
+    plans_on(lease.runtime());
+    workers_ = lease.runtime().workers();
+  }
+
+  bool execute(void* input, void* output) override {
+    if (!suits(input, output)) return false;
+    std::optional<RuntimeLease> lease;
+    const std::vector<bindings::AnyPlan>* plans = nullptr;
+    try {
+      plans = &plans_on(lease.emplace(wanted_workers_).runtime());
+    } catch (const std::exception&) {
+      return false;
+    }
+    const auto address = [&](Place place) {
+      return static_cast<std::byte*>(place == Place::input ? input : output);
+    };
+    for (std::size_t index = 0; index < passes_.size(); ++index) {
+      const Pass& pass = passes_[index];
+      run((*plans)[index], pass.direction, pass.loops, address(pass.from), address(pass.to));
+    }
+    return true;
+  }
+
+  [[nodiscard]] const Arrays& arrays() const override { return arrays_; }
+  [[nodiscard]] int workers() const override { return workers_; }
+
+ private:
+  /// Arrays that break FFTW's rules for a plan, or that are interleaved, get whatever FFTW does with them.
+  [[nodiscard]] bool suits(const void* input, const void* output) const {
+    const auto from = static_cast<Index>(reinterpret_cast<std::uintptr_t>(input));
+    const auto to = static_cast<Index>(reinterpret_cast<std::uintptr_t>(output));
+    if (from == 0 || to == 0 || from % scalar_bytes_ != 0 || to % scalar_bytes_ != 0) return false;
+    if (from == to) return is_in_place_;
+    return !is_in_place_ && (from + input_span_.second <= to + output_span_.first ||
+                             to + output_span_.second <= from + input_span_.first);
+  }
+
+  const std::vector<bindings::AnyPlan>& plans_on(const Runtime& runtime) {
+    const std::lock_guard lock{mutex_};
+    if (const auto known = plans_.find(&runtime); known != plans_.end()) return known->second;
+    std::vector<bindings::AnyPlan> plans;
+    plans.reserve(passes_.size());
+    for (const Pass& pass : passes_) plans.push_back(pass.plan(runtime));
+    return plans_.emplace(&runtime, std::move(plans)).first->second;
+  }
+
+  static void run(const bindings::AnyPlan& plan, Direction direction, std::span<const Pass::Loop> loops,
+                  std::byte* from, std::byte* to) {
+    if (loops.empty()) return plan.execute(direction, detail::Operand{from}, detail::Operand{to}, {});
+    for (Index index = 0; index < loops[0].length; ++index)
+      run(plan, direction, loops.subspan(1), from + index * loops[0].from_bytes,
+          to + index * loops[0].to_bytes);
+  }
+
+  std::vector<Pass> passes_;
+  Arrays arrays_;
+  std::pair<Index, Index> input_span_;
+  std::pair<Index, Index> output_span_;
+  Index scalar_bytes_;
+  bool is_in_place_;
+  int wanted_workers_;
+  int workers_ = 1;
+  std::mutex mutex_;
+  std::map<const Runtime*, std::vector<bindings::AnyPlan>> plans_;
+};
+
+}  // namespace
+
+Choice choose_local(const Problem& problem) {
+  const bool takes_all = settings().share == Share::all;
+  const char* reason = obstacle_in_lengths(problem);
+  if (reason == nullptr && !takes_all) reason = doubt_about_size(problem);
+  if (reason == nullptr) reason = obstacle_in_layout(problem);
+  if (reason == nullptr && !takes_all) reason = doubt_about_layout(problem);
+  if (reason != nullptr) return {nullptr, reason};
+
+  const int workers = wanted_workers(problem.precision);
+  std::vector<Pass> passes = local_passes(problem, workers);
+  if (!takes_all) reason = doubt_about_passes(passes, workers);
+  if (reason != nullptr) return {nullptr, reason};
+  return {std::make_unique<LocalTransform>(problem, std::move(passes), workers)};
+}
+
+}  // namespace poolfft::fftw

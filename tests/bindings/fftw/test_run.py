@@ -1,0 +1,122 @@
+"""`poolfft run` on programs that know only FFTW."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+import numpy as np
+from command import EXECUTABLE, MPIEXEC, CommandTest
+
+HOST = os.environ["POOLFFT_TEST_HOST"]
+CRYSTAL = Path(__file__).resolve().parents[3] / "bench/applications/crystal.ctl"
+LARGE = "48x48x48, double, real to complex"
+# Elsewhere the rule leaves every plan to FFTW.
+HAS_AVX2 = " avx2 " in Path("/proc/cpuinfo").read_text()
+
+
+class Run(CommandTest):
+    def errors_of(self, *arguments, **options):
+        result = self.poolfft("run", *arguments, **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stderr
+
+    def test_prints_nothing_unasked(self):
+        self.succeed("run", "--", HOST)
+
+    @unittest.skipUnless(HAS_AVX2, "needs AVX2")
+    def test_report_tells_who_ran_each_plan_and_why(self):
+        report = self.errors_of("--report", "--", HOST)
+        self.assertIn("ran 1 of 2 plans, and 3 of 4 calls", report)
+        self.assertRegex(report, LARGE + r" +1 +3 +0\.\d+  poolfft, 1 worker: faster")
+        self.assertRegex(report, r"  8, double, real to complex +1 +1 +0\.\d+  FFTW: small")
+
+    def test_plans_can_be_all_or_none(self):
+        self.assertIn("ran 2 of 2 plans", self.errors_of("--report", "--plans=all", "--", HOST))
+        self.assertIn("ran 0 of 2 plans", self.errors_of("--report", "--plans=none", "--", HOST))
+
+    def test_workers_follow_the_host_unless_given(self):
+        for flags, threads, workers in ([], 0, 1), ([], 2, 2), (["--workers=1"], 2, 1), (["--workers=2"], 0, 2):
+            report = self.errors_of("--report", "--plans=all", *flags, "--", HOST, threads)
+            self.assertRegex(report, f"{LARGE}.*poolfft, {workers} worker")
+
+    def test_check_reports_rounding_errors(self):
+        found = re.search(r"difference from FFTW in 4 calls was (\S+)", self.errors_of("--check", "--plans=all", "--", HOST))
+        self.assertTrue(0 < float(found[1]) < 2e-15, found[0])
+        self.assertIn("nothing to check", self.errors_of("--check", "--plans=none", "--", HOST))
+
+    def test_runtime_flags_reach_a_child_in_another_folder(self):
+        flags = ["--plans=all", "--stats=stats.json", "--trace=trace.json"]
+        self.succeed("run", *flags, "--", "sh", "-c", 'cd / && "$0" && true', HOST)
+        self.assertEqual(len(json.loads((self.folder / "stats.json").read_text())["runs"]), 4)
+        self.assertTrue(any(event["ph"] == "X" for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]))
+
+    def test_faults_are_retried_or_end_the_program(self):
+        self.assertIn("injected", self.errors_of("--plans=all", "--inject=fail-task:rate=0.1", "--", HOST))
+        result = self.poolfft("run", "--plans=all", "--inject=fail-task:rate=1", "--", HOST)
+        self.assert_one_line(result, 1, "a transform failed")
+
+    def test_sees_an_fftw_that_a_plugin_brings(self):
+        script = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).transform(2))"
+        report = self.errors_of("--report", "--plans=all", "--", sys.executable, "-c", script, os.environ["POOLFFT_TEST_PLUGIN"])
+        self.assertRegex(report, f"{LARGE}.*poolfft, 2 workers")
+
+    def test_arguments_and_status_pass_unchanged(self):
+        words = ["--", "--report", "[a,b]", "++", "", "run"]
+        result = self.poolfft("run", "--", "sh", "-c", 'printf "<%s>" "$@"; exit 7', "sh", *words)
+        self.assertEqual(result.stdout.decode(), "".join(f"<{word}>" for word in words))
+        self.assert_one_line(result, 7, "'sh' made no FFTW call")
+
+    def test_signals_pass_both_ways(self):
+        self.assertEqual(self.poolfft("run", "--", "sh", "-c", "kill -USR1 $$").returncode, -signal.SIGUSR1)
+        script = "trap 'exit 9' TERM; echo; while :; do sleep 0.05; done"
+        process = self.start([EXECUTABLE, "run", "--", "sh", "-c", script])
+        process.stdout.readline()
+        process.terminate()
+        self.assertEqual(self.finish(process).returncode, 9)
+
+    def test_mistakes_get_one_line(self):
+        self.assert_one_line(self.poolfft("run", "--", "no-such-program"), 127, "no-such-program", "No such file")
+        self.assert_one_line(self.poolfft("run", "--", self.folder), 126, "Permission denied")
+        self.assert_one_line(self.poolfft("run"), 2, "expected -- and a program")
+        self.assert_one_line(self.poolfft("run", HOST), 2, "-- PROGRAM")
+        self.assert_one_line(self.poolfft("run", "--workers=many", "--", HOST), 2, "--workers is 'many'")
+        self.assert_one_line(self.poolfft("run", "--plans=some", "--", HOST), 2, "faster, all, none")
+
+    def test_bad_variables_warn_once_and_leave_plans_to_fftw(self):
+        for variable in "POOLFFT_POLICY", "POOLFFT_FFTW_CHECK":
+            result = self.poolfft("run", "--plans=all", "--", "env", f"{variable}=odd", HOST)
+            self.assert_one_line(result, 0, f"{variable} is 'odd'", "FFTW runs")
+
+    def test_another_mpi_gets_one_warning(self):
+        result = self.poolfft("run", "--", os.environ["POOLFFT_TEST_OTHER_MPI"])
+        self.assert_one_line(result, 0, "MPI (Another MPI 9) is not the one")
+
+
+@unittest.skipUnless(shutil.which("mpb") and shutil.which("mpb-mpi") and HAS_AVX2, "needs MPB and AVX2")
+class Mpb(CommandTest):
+    def frequencies(self, *command):
+        result = self.finish(self.start([*command, "resolution=24", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"}))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        line = re.findall(r"^freqs:, 1,.*", result.stdout.decode(), re.M)[0]
+        return np.array(line.split(", ")[6:], float), result.stderr
+
+    def check(self, expected, launcher, program, plan):
+        found, report = self.frequencies(*launcher, EXECUTABLE, "run", "--report", "--check", "--", program)
+        np.testing.assert_allclose(found, expected, rtol=1e-4)
+        self.assertRegex(report, rf"12 of 24x24x24, double, {plan} .*poolfft, 1 worker")
+        self.assertLess(float(re.search(r"calls was (\S+)", report)[1]), 2e-15)
+
+    def test_frequencies_stay_the_same(self):
+        expected, _ = self.frequencies("mpb")
+        self.assertEqual(len(expected), 4)
+        self.check(expected, [], "mpb", "forward, in place")
+        needs = subprocess.run(["ldd", shutil.which("mpb-mpi"), EXECUTABLE], capture_output=True, text=True).stdout
+        if len(set(re.findall(r"libmpi(?:ch)?\.so\S* => \S+", needs))) > 1:
+            self.skipTest("mpb-mpi has another MPI")
+        self.check(expected, [*MPIEXEC, 2], "mpb-mpi", r"\w+, in place, transposed out, MPI")

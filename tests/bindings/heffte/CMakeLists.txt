@@ -1,0 +1,7 @@
+add_executable(heffte_test heffte_test.cpp)
+target_link_libraries(heffte_test PRIVATE poolfft_heffte poolfft_test_mpi_main GTest::gmock)
+target_compile_options(heffte_test PRIVATE -O0)
+foreach(ranks 1 4)
+  add_test(NAME heffte_ranks_${ranks} COMMAND ${POOLFFT_MPIEXEC_COMMAND} ${ranks} $<TARGET_FILE:heffte_test> --gtest_brief=1)
+  set_tests_properties(heffte_ranks_${ranks} PROPERTIES TIMEOUT 120 PROCESSORS ${ranks})
+endforeach()
