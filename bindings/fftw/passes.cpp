@@ -144,9 +144,10 @@ std::vector<Pass> local_passes(const Problem& problem, int workers) {
   // More axes in a pass save sweeps through memory, but leave more to a loop, whose calls must be worth it.
   std::vector<Pass> passes;
   for (std::size_t first = 0, count = 0; first < transformed; first += count) {
+    // Strided lines stream through memory as fast as they run in the cache, so fusing them gains nothing.
     const bool starts_at_fastest = std::ranges::none_of(
         axes, [&](const Axis& other) { return other.length > 1 && spacing(other) < spacing(axes[first]); });
-    for (count = std::min<std::size_t>(transformed - first, starts_at_fastest ? 3 : 2);; --count) {
+    for (count = std::min<std::size_t>(transformed - first, starts_at_fastest ? 3 : 1);; --count) {
       Pass pass = pass_over(problem, axes, first, count);
       if (count > 1 && !pass.loops.empty() && pass.shape.product() < worthwhile_points(workers)) continue;
       pass.options.overwrite_input =

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "fftw/address_table.hpp"
 #include "fftw/check.hpp"
 #include "fftw/passes.hpp"
-#include "fftw/plan_table.hpp"
 #include "fftw/real_fftw.hpp"
 #include "fftw/report.hpp"
 #include "fftw/runtimes.hpp"
@@ -28,7 +28,7 @@ struct PlanRecord {
   Usage* usage;
 };
 
-constinit PlanTable<PlanRecord> plan_table;
+constinit AddressTable<PlanRecord> plan_table;
 
 Choice choose(const Planners& planners) {
   if (settings().share == Share::none) return {nullptr, "as asked"};

@@ -160,5 +160,19 @@ POOLFFT_API void C_NAME(destroy_plan)(Handle plan) {
   REAL_FUNCTION(destroy_plan)(plan);
 }
 
+POOLFFT_API void* C_NAME(malloc)(std::size_t bytes) {
+  void* const array = allocate_aligned(bytes);
+  return array != nullptr ? array : REAL_FUNCTION(malloc)(bytes);
+}
+POOLFFT_API Real* C_NAME(alloc_real)(std::size_t count) {
+  return static_cast<Real*>(C_NAME(malloc)(count * sizeof(Real)));
+}
+POOLFFT_API Complex* C_NAME(alloc_complex)(std::size_t count) {
+  return static_cast<Complex*>(C_NAME(malloc)(count * sizeof(Complex)));
+}
+POOLFFT_API void C_NAME(free)(void* array) {
+  if (!free_aligned(array)) REAL_FUNCTION(free)(array);
+}
+
 }  // extern "C"
 // NOLINTEND(misc-definitions-in-headers,readability-inconsistent-declaration-parameter-name)

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "fftw/aligned_arrays.hpp"
 #include "fftw/entries/arguments.hpp"
 #include "fftw/entries/types.hpp"
 #include "fftw/local_transform.hpp"

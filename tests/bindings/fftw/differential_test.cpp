@@ -377,6 +377,17 @@ TEST_F(FftwLayer, BadArgumentsGiveNoPlan) {
   fftw_destroy_plan(nullptr);
 }
 
+TEST_F(FftwLayer, LargeArraysStartOnACacheLine) {
+  std::vector<double*> arrays;
+  for (std::size_t count = 20000; count < 20008; ++count) arrays.push_back(fftw_alloc_real(count));
+  for (double* array : arrays) {
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(array) % 64, 0);
+    fftw_free(array);
+  }
+  fftw_free(fftw_malloc(8));
+  fftw_free(nullptr);
+}
+
 TEST_F(FftwLayer, LeavesInterleavedArraysToFftw) {
   const int n = 64;
   const Reals data{false, 4 * n, 0, 0};
