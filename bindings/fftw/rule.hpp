@@ -17,8 +17,9 @@ const char* obstacle_in_layout(const Problem& problem);
 /// Where FFTW may be faster, however the values lie. This is quick, since programs make many small plans.
 POOLFFT_API const char* doubt_about_size(const Problem& problem);
 
-/// Where it may be faster on the arrays of one process.
-const char* doubt_about_layout(const Problem& problem);
+/// Where it may be faster because of what lies along the contiguous axis.
+POOLFFT_API const char* doubt_about_layout(const Problem& problem);
+
 const char* doubt_about_passes(const std::vector<Pass>& passes, int workers);
 
 }  // namespace poolfft::fftw

@@ -13,7 +13,8 @@ endif()
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${nvcc}
                               ${POOLFFT_MPIEXEC_COMMAND})
 set(environment CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} MPICC=${MPI_C_COMPILER}
-                PRIVATE_FFTW=${POOLFFT_PRIVATE_FFTW})
+                PRIVATE_FFTW=${POOLFFT_PRIVATE_FFTW} FFTW_INCLUDE_DIR=${FFTW_INCLUDE_DIR}
+                FFTW_LIBRARY=${FFTW_fftw3_LIBRARY})
 if(TARGET poolfft_fortran)
   list(APPEND environment FC=${CMAKE_Fortran_COMPILER})
   poolfft_build_for_labels(poolfft_fortran starpu)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # install_test.sh BUILD_FOLDER NVCC LAUNCHER...: installs, moves the prefix, and uses it as a host would.
 # NVCC may be "none". CMAKE, CC, CXX, FC and MPICC name those programs; FC is empty without the Fortran module.
-# PRIVATE_FFTW is the CMake setting POOLFFT_PRIVATE_FFTW.
+# PRIVATE_FFTW is the CMake setting POOLFFT_PRIVATE_FFTW. FFTW_INCLUDE_DIR and FFTW_LIBRARY are the host's FFTW.
 set -euo pipefail
 build=$1 nvcc=$2
 shift 2
@@ -57,6 +57,30 @@ serial_consumer/build/consumer
 read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs poolfft)
 "$MPICC" c_consumer/main.c "${flags[@]}" -o by_pkg_config
 ./by_pkg_config
+
+# runs_on_poolfft COMMAND...
+runs_on_poolfft() {
+  local report
+  report=$(POOLFFT_FFTW_PLANS=all POOLFFT_FFTW_REPORT=1 "$@" 2>&1) || fail "$* failed: $report"
+  [[ $report == *"ran 1 of 1 plans"* ]] || fail "$* did not run on poolfft: $report"
+}
+
+libraries=$(dirname "$library")
+build_host drop_in_consumer -DHeffte_DIR="$libraries/poolfft/heffte" -DFFTW_INCLUDE_DIR="$FFTW_INCLUDE_DIR" \
+  -DFFTW_LIBRARY="$FFTW_LIBRARY"
+"$@" 2 drop_in_consumer/build/heffte_host
+if [[ $FFTW_LIBRARY == *.so ]]; then
+  runs_on_poolfft drop_in_consumer/build/fftw_host
+  fftw_host=(drop_in_consumer/fftw_host.c -I"$FFTW_INCLUDE_DIR" -o fftw_host "-Wl,-rpath,$(dirname "$FFTW_LIBRARY")")
+  read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --libs poolfft-fftw-mpi)
+  "$CC" "${fftw_host[@]}" "${flags[@]}" "$FFTW_LIBRARY"
+  runs_on_poolfft ./fftw_host
+  # LD_PRELOAD cannot hold a path with a space.
+  "$CC" "${fftw_host[@]}" "$FFTW_LIBRARY"
+  mv "$prefix" "second place"
+  runs_on_poolfft "second place/bin/poolfft" run -- ./fftw_host
+  mv "second place" "$prefix"
+fi
 
 if [[ -n $FC ]]; then
   build_host fortran_consumer

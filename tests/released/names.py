@@ -112,10 +112,19 @@ def variables(program):
             yield name
 
 
+def drop_in_names(library):
+    """The functions of FFTW and of heFFTe's C interface that the libraries define, and the layer's variables."""
+    build = Path(library).parents[1]
+    for path in build / "fft3d/libpoolfft_fftw_mpi.so", build / "bindings/heffte/libpoolfft_heffte.so":
+        yield from re.findall(r" T ((?:fftwf?|[ds]fftw|heffte)_\w+)", output_of("nm", "--dynamic", path))
+    yield from re.findall(r"POOLFFT_FFTW_(?:PLANS|REPORT|CHECK)", (BINDINGS / "fftw/launch.hpp").read_text())
+
+
 def main(program, library, add=None):
     kinds = {
         "c": c_names(ctypes.CDLL(library)),
         "command": command_line_names(program),
+        "drop-in": drop_in_names(library),
         "fortran": fortran_names(),
         "python": python_names(),
         "variable": variables(program),

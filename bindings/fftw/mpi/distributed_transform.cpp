@@ -115,7 +115,13 @@ class DistributedTransform final : public Transform {
 const char* doubt_on_ranks(const SlabProblem& slabs, int ranks) {
   if (slabs.is_transposition) return "only a transpose";
   if (const char* const doubt = doubt_about_size(slabs.problem)) return doubt;
-  return slabs.problem.points() / ranks < 0x1p14 ? "small" : nullptr;
+  // The ranks agree before and after each pass.
+  if (slabs.problem.points() < std::max(0x1p18, 0x1p15 * ranks)) return "small";
+  // Only the contiguous axis matters, which is the last that has any length.
+  Problem dense = slabs.problem;
+  if (dense.axes.back().length == 1) dense.axes.pop_back();
+  dense.axes.back().physical_stride = dense.axes.back().spectral_stride = 1;
+  return doubt_about_layout(dense);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ class Run(CommandTest):
 @unittest.skipUnless(shutil.which("mpb") and shutil.which("mpb-mpi") and HAS_AVX2, "needs MPB and AVX2")
 class Mpb(CommandTest):
     def frequencies(self, *command):
-        result = self.finish(self.start([*command, "resolution=24", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"}))
+        result = self.finish(self.start([*command, "resolution=32", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"}))
         self.assertEqual(result.returncode, 0, result.stderr)
         line = re.findall(r"^freqs:, 1,.*", result.stdout.decode(), re.M)[0]
         return np.array(line.split(", ")[6:], float), result.stderr
@@ -109,7 +109,7 @@ class Mpb(CommandTest):
     def check(self, expected, launcher, program, plan):
         found, report = self.frequencies(*launcher, EXECUTABLE, "run", "--report", "--check", "--", program)
         np.testing.assert_allclose(found, expected, rtol=1e-4)
-        self.assertRegex(report, rf"12 of 24x24x24, double, {plan} .*poolfft, 1 worker")
+        self.assertRegex(report, rf"12 of 32x32x32, double, {plan} .*poolfft, 1 worker")
         self.assertLess(float(re.search(r"calls was (\S+)", report)[1]), 2e-15)
 
     def test_frequencies_stay_the_same(self):
