@@ -35,7 +35,7 @@ foreach(part fftw fftw_mpi)
   target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:poolfft,INTERFACE_INCLUDE_DIRECTORIES>)
   add_dependencies(${target} poolfft)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                                        LINKER:-z,nodelete LINKER:-z,defs)
+                                        LINKER:-z,nodelete)
   # Beside libpoolfft, as when installed, which is where `poolfft run` looks.
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${part}

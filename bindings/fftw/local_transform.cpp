@@ -63,19 +63,25 @@ class LocalTransform final : public Transform {
 
   bool execute(void* input, void* output) override {
     if (!suits(input, output)) return false;
-    std::optional<RuntimeLease> lease;
-    const std::vector<bindings::AnyPlan>* plans = nullptr;
-    try {
-      plans = &plans_on(lease.emplace(wanted_workers_).runtime());
-    } catch (const std::exception&) {
-      return false;
-    }
     const auto address = [&](Place place) {
       return static_cast<std::byte*>(place == Place::input ? input : output);
     };
-    for (std::size_t index = 0; index < passes_.size(); ++index) {
-      const Pass& pass = passes_[index];
-      run((*plans)[index], pass.direction, pass.loops, address(pass.from), address(pass.to));
+    bool has_written = false;
+    try {
+      const RuntimeLease lease{wanted_workers_};
+      const std::vector<bindings::AnyPlan>& plans = plans_on(lease.runtime());
+      for (std::size_t index = 0; index < passes_.size(); ++index) {
+        const Pass& pass = passes_[index];
+        for_each_call(pass.loops, address(pass.from), address(pass.to),
+                      [&](const void* from, const void* to) {
+                        plans[index].execute(pass.direction, detail::Operand{from}, detail::Operand{to}, {});
+                        has_written = true;
+                      });
+      }
+    } catch (const Error& error) {
+      // A lack of threads or memory shows before a call writes.
+      if (has_written || error.kind() == ErrorKind::failure) throw;
+      return false;
     }
     return true;
   }
@@ -103,12 +109,13 @@ class LocalTransform final : public Transform {
     return plans_.emplace(&runtime, std::move(plans)).first->second;
   }
 
-  static void run(const bindings::AnyPlan& plan, Direction direction, std::span<const Pass::Loop> loops,
-                  std::byte* from, std::byte* to) {
-    if (loops.empty()) return plan.execute(direction, detail::Operand{from}, detail::Operand{to}, {});
+  template <class Call>
+  static void for_each_call(std::span<const Pass::Loop> loops, std::byte* from, std::byte* to,
+                            const Call& call) {
+    if (loops.empty()) return call(from, to);
     for (Index index = 0; index < loops[0].length; ++index)
-      run(plan, direction, loops.subspan(1), from + index * loops[0].from_bytes,
-          to + index * loops[0].to_bytes);
+      for_each_call(loops.subspan(1), from + index * loops[0].from_bytes, to + index * loops[0].to_bytes,
+                    call);
   }
 
   std::vector<Pass> passes_;

@@ -85,7 +85,7 @@ class DistributedTransform final : public Transform {
       }
     } catch (const Error& error) {
       // All ranks refuse a pass before it writes, and only the last pass writes to the host's arrays.
-      if (error.kind() == ErrorKind::argument) return false;
+      if (error.kind() != ErrorKind::failure) return false;
       throw;
     }
     return true;
