@@ -1,10 +1,13 @@
 #include "fftw/local_transform.hpp"
 
+#include <fftw3.h>
+
 #include <cstdint>
 #include <list>
 #include <map>
 #include <mutex>
 #include <span>
+#include <tuple>
 
 #include "fftw/rule.hpp"
 #include "fftw/runtimes.hpp"
@@ -130,6 +133,26 @@ class LocalTransform final : public Transform {
   std::map<const Runtime*, std::vector<bindings::AnyPlan>> plans_;
 };
 
+/// Some programs plan anew for every call, which FFTW makes cheap. So the latest small transforms are kept.
+std::shared_ptr<Transform> find_or_make(const Problem& problem, std::vector<Pass> passes, int workers) {
+  constexpr std::size_t most_kept = 8;
+  if (problem.points() > 0x1p20) return std::make_shared<LocalTransform>(problem, std::move(passes), workers);
+  std::tuple key{problem.precision, problem.kind, problem.is_in_place(), problem.flags & FFTW_PRESERVE_INPUT,
+                 workers,           problem.axes};
+  using Kept = std::pair<decltype(key), std::shared_ptr<Transform>>;
+  static std::mutex mutex;
+  static auto& latest = *new std::list<Kept>;
+  const std::lock_guard lock{mutex};
+  if (const auto known = std::ranges::find(latest, key, &Kept::first); known != latest.end()) {
+    latest.splice(latest.begin(), latest, known);
+  } else {
+    latest.emplace_front(std::move(key),
+                         std::make_shared<LocalTransform>(problem, std::move(passes), workers));
+    if (latest.size() > most_kept) latest.pop_back();
+  }
+  return latest.front().second;
+}
+
 }  // namespace
 
 Choice choose_local(const Problem& problem) {
@@ -144,7 +167,7 @@ Choice choose_local(const Problem& problem) {
   std::vector<Pass> passes = local_passes(problem, workers);
   if (!takes_all) reason = doubt_about_passes(passes, workers);
   if (reason != nullptr) return {nullptr, reason};
-  return {std::make_unique<LocalTransform>(problem, std::move(passes), workers)};
+  return {find_or_make(problem, std::move(passes), workers)};
 }
 
 }  // namespace poolfft::fftw

@@ -23,7 +23,7 @@ struct PlanRecord {
   Kind kind;
   void* input;
   void* output;
-  std::unique_ptr<Transform> transform;
+  std::shared_ptr<Transform> transform;
   /// Null unless there will be a report.
   Usage* usage;
 };

@@ -25,6 +25,7 @@ struct Axis {
 
   [[nodiscard]] bool is_transformed() const { return kind != AxisKind::none; }
   [[nodiscard]] Index spectral_length() const { return is_halved ? length / 2 + 1 : length; }
+  bool operator==(const Axis&) const = default;
 };
 
 /// Where the values of an array lie.

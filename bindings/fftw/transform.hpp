@@ -36,7 +36,7 @@ class Transform {
 /// Who runs a plan, and why.
 struct Choice {
   /// Null for FFTW.
-  std::unique_ptr<Transform> transform;
+  std::shared_ptr<Transform> transform;
   std::string reason;
 };
 

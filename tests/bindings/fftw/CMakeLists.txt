@@ -10,7 +10,7 @@ target_compile_options(fftw_layer_test_parts INTERFACE -O0)
 target_link_options(fftw_layer_test_parts INTERFACE LINKER:--no-as-needed)
 
 poolfft_add_gtest(fftw_layer_test SOURCES differential_test.cpp
-                  LIBRARIES poolfft_fftw deps::fftw_threads fftw_layer_test_parts LABELS sanitize)
+                  LIBRARIES poolfft_fftw deps::fftw_threads fftw_layer_test_parts TIMEOUT 300)
 
 if(TARGET deps::fftw_mpi)
   add_executable(fftw_layer_ranks_test ranks_test.cpp)

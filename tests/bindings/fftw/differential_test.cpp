@@ -291,11 +291,7 @@ class FftwLayer : public testing::Test {
 };
 
 TEST_F(FftwLayer, AgreesWithFftwOnRandomProblems) {
-#ifdef POOLFFT_SANITIZED
-  constexpr unsigned problems = 600;
-#else
   constexpr unsigned problems = 4000;
-#endif
   std::map<std::tuple<Family, Entry, bool>, int> computed;
   unsigned total = 0;
   for (unsigned seed = 0; seed < problems && !HasFailure(); ++seed) {
@@ -375,6 +371,16 @@ TEST_F(FftwLayer, BadArgumentsGiveNoPlan) {
       fftw_plan_dft_c2r(2, square.data(), spectrum.data(), reals.data(), FFTW_ESTIMATE | FFTW_PRESERVE_INPUT),
       nullptr);
   fftw_destroy_plan(nullptr);
+}
+
+TEST_F(FftwLayer, APlanThatIsMadeAgainUsesItsOwnArraysAndSign) {
+  for (const int sign : {FFTW_FORWARD, FFTW_FORWARD, FFTW_BACKWARD}) {
+    std::array<fftw_complex, 8> line{{{0, 0}, {1, 0}}};
+    fftw_plan plan = fftw_plan_dft_1d(8, line.data(), line.data(), sign, FFTW_ESTIMATE);
+    EXPECT_TRUE(execute_plan(plan));
+    EXPECT_NEAR(line[2][1], sign, 1e-15);
+    fftw_destroy_plan(plan);
+  }
 }
 
 TEST_F(FftwLayer, LargeArraysStartOnACacheLine) {
