@@ -113,7 +113,7 @@ def variables(program):
 
 
 def drop_in_names(library):
-    """The functions of FFTW and of heFFTe's C interface that the libraries define, and the layer's variables."""
+    """The C functions of FFTW and heFFTe that the libraries define, and the layer's variables."""
     build = Path(library).parents[1]
     for path in build / "fft3d/libpoolfft_fftw_mpi.so", build / "bindings/heffte/libpoolfft_heffte.so":
         yield from re.findall(r" T ((?:fftwf?|[ds]fftw|heffte)_\w+)", output_of("nm", "--dynamic", path))

@@ -99,7 +99,7 @@ struct Case {
       for (int place = 1; place < std::ssize(order); ++place)
         std::swap(order[place], order[dice.between(0, place)]);
       if (is_real() && in_place)
-        std::ranges::stable_partition(order, [&](int axis) { return axis == rank - 1; });
+        std::stable_partition(order.begin(), order.end(), [&](int axis) { return axis == rank - 1; });
       int pitch = dice.one_in(6) && !(is_real() && in_place) ? 2 : 1;
       for (const int axis : order) {
         const bool is_row = is_real() && axis == rank - 1;

@@ -41,12 +41,19 @@ class Run(CommandTest):
         self.assertIn("ran 0 of 2 plans", self.errors_of("--report", "--plans=none", "--", HOST))
 
     def test_workers_follow_the_host_unless_given(self):
-        for flags, threads, workers in ([], 0, 1), ([], 2, 2), (["--workers=1"], 2, 1), (["--workers=2"], 0, 2):
+        for flags, threads, workers in (
+            ([], 0, 1),
+            ([], 2, 2),
+            (["--workers=1"], 2, 1),
+            (["--workers=2"], 0, 2),
+        ):
             report = self.errors_of("--report", "--plans=all", *flags, "--", HOST, threads)
             self.assertRegex(report, f"{LARGE}.*poolfft, {workers} worker")
 
     def test_check_reports_rounding_errors(self):
-        found = re.search(r"difference from FFTW in 4 calls was (\S+)", self.errors_of("--check", "--plans=all", "--", HOST))
+        found = re.search(
+            r"difference from FFTW in 4 calls was (\S+)", self.errors_of("--check", "--plans=all", "--", HOST)
+        )
         self.assertTrue(0 < float(found[1]) < 2e-15, found[0])
         self.assertIn("nothing to check", self.errors_of("--check", "--plans=none", "--", HOST))
 
@@ -54,7 +61,12 @@ class Run(CommandTest):
         flags = ["--plans=all", "--stats=stats.json", "--trace=trace.json"]
         self.succeed("run", *flags, "--", "sh", "-c", 'cd / && "$0" && true', HOST)
         self.assertEqual(len(json.loads((self.folder / "stats.json").read_text())["runs"]), 4)
-        self.assertTrue(any(event["ph"] == "X" for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]))
+        self.assertTrue(
+            any(
+                event["ph"] == "X"
+                for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]
+            )
+        )
 
     def test_faults_are_retried_or_end_the_program(self):
         self.assertIn("injected", self.errors_of("--plans=all", "--inject=fail-task:rate=0.1", "--", HOST))
@@ -63,7 +75,9 @@ class Run(CommandTest):
 
     def test_sees_an_fftw_that_a_plugin_brings(self):
         script = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).transform(2))"
-        report = self.errors_of("--report", "--plans=all", "--", sys.executable, "-c", script, os.environ["POOLFFT_TEST_PLUGIN"])
+        report = self.errors_of(
+            "--report", "--plans=all", "--", sys.executable, "-c", script, os.environ["POOLFFT_TEST_PLUGIN"]
+        )
         self.assertRegex(report, f"{LARGE}.*poolfft, 2 workers")
 
     def test_arguments_and_status_pass_unchanged(self):
@@ -81,7 +95,9 @@ class Run(CommandTest):
         self.assertEqual(self.finish(process).returncode, 9)
 
     def test_mistakes_get_one_line(self):
-        self.assert_one_line(self.poolfft("run", "--", "no-such-program"), 127, "no-such-program", "No such file")
+        self.assert_one_line(
+            self.poolfft("run", "--", "no-such-program"), 127, "no-such-program", "No such file"
+        )
         self.assert_one_line(self.poolfft("run", "--", self.folder), 126, "Permission denied")
         self.assert_one_line(self.poolfft("run"), 2, "expected -- and a program")
         self.assert_one_line(self.poolfft("run", HOST), 2, "-- PROGRAM")
@@ -101,7 +117,9 @@ class Run(CommandTest):
 @unittest.skipUnless(shutil.which("mpb") and shutil.which("mpb-mpi") and HAS_AVX2, "needs MPB and AVX2")
 class Mpb(CommandTest):
     def frequencies(self, *command):
-        result = self.finish(self.start([*command, "resolution=32", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"}))
+        result = self.finish(
+            self.start([*command, "resolution=32", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"})
+        )
         self.assertEqual(result.returncode, 0, result.stderr)
         line = re.findall(r"^freqs:, 1,.*", result.stdout.decode(), re.M)[0]
         return np.array(line.split(", ")[6:], float), result.stderr
@@ -116,7 +134,9 @@ class Mpb(CommandTest):
         expected, _ = self.frequencies("mpb")
         self.assertEqual(len(expected), 4)
         self.check(expected, [], "mpb", "forward, in place")
-        needs = subprocess.run(["ldd", shutil.which("mpb-mpi"), EXECUTABLE], capture_output=True, text=True).stdout
+        needs = subprocess.run(
+            ["ldd", shutil.which("mpb-mpi"), EXECUTABLE], capture_output=True, text=True
+        ).stdout
         if len(set(re.findall(r"libmpi(?:ch)?\.so\S* => \S+", needs))) > 1:
             self.skipTest("mpb-mpi has another MPI")
         self.check(expected, [*MPIEXEC, 2], "mpb-mpi", r"\w+, in place, transposed out, MPI")
