@@ -118,25 +118,27 @@ class Run(CommandTest):
 class Mpb(CommandTest):
     def frequencies(self, *command):
         result = self.finish(
-            self.start([*command, "resolution=32", CRYSTAL], env=os.environ | {"OMP_NUM_THREADS": "1"})
+            self.start(
+                [*command, "resolution=32", "tolerance=1e-2", CRYSTAL],
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+            )
         )
         self.assertEqual(result.returncode, 0, result.stderr)
         line = re.findall(r"^freqs:, 1,.*", result.stdout.decode(), re.M)[0]
         return np.array(line.split(", ")[6:], float), result.stderr
 
-    def check(self, expected, launcher, program, plan):
+    def check(self, launcher, program, plan):
+        expected, _ = self.frequencies(*launcher, program)
         found, report = self.frequencies(*launcher, EXECUTABLE, "run", "--report", "--check", "--", program)
-        np.testing.assert_allclose(found, expected, rtol=1e-4)
+        self.assertEqual(len(expected), 4)
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
         self.assertRegex(report, rf"12 of 32x32x32, double, {plan} .*poolfft, 1 worker")
         self.assertLess(float(re.search(r"calls was (\S+)", report)[1]), 2e-15)
 
     def test_frequencies_stay_the_same(self):
-        expected, _ = self.frequencies("mpb")
-        self.assertEqual(len(expected), 4)
-        self.check(expected, [], "mpb", "forward, in place")
-        needs = subprocess.run(
-            ["ldd", shutil.which("mpb-mpi"), EXECUTABLE], capture_output=True, text=True
-        ).stdout
+        self.check([], "mpb", "forward, in place")
+        programs = [shutil.which("mpb-mpi"), EXECUTABLE]
+        needs = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
         if len(set(re.findall(r"libmpi(?:ch)?\.so\S* => \S+", needs))) > 1:
             self.skipTest("mpb-mpi has another MPI")
-        self.check(expected, [*MPIEXEC, 2], "mpb-mpi", r"\w+, in place, transposed out, MPI")
+        self.check([*MPIEXEC, 2], "mpb-mpi", r"\w+, in place, transposed out, MPI")
