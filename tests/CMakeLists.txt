@@ -5,7 +5,7 @@ if(NOT POOLFFT_SANITIZE)
   add_compile_options($<$<CONFIG:Release>:-Og>)
 endif()
 
-foreach(folder support layers tasks scheduler codelets platform devices fft3d tuning bench experiment simulator cli hdf5
-                bindings/c bindings/fftw bindings/fortran bindings/heffte python released install docs formats fuzz)
+foreach(folder support layers tasks scheduler codelets platform cuda_emulator devices fft3d tuning bench experiment simulator
+                cli hdf5 bindings/c bindings/fftw bindings/fortran bindings/heffte python released install docs formats fuzz)
   add_subdirectory(${folder})
 endforeach()
