@@ -15,6 +15,7 @@ inline constexpr auto runtime_flags = std::to_array<RuntimeFlag>({
     {"workers", "N", "CPU workers of each process (default: its cores)"},
     {"devices", "LIST", "cpu, cuda, opencl, a list, or all (default): the CPUs and every real GPU"},
     {"device-memory", "SIZE", "The most memory to use on each device, such as 2GiB"},
+    {"gpu-aware-mpi", "NAME", "Give MPI a GPU's memory: on, off, or auto (default) where MPI can tell"},
     {"policy", "NAME", "z-first (default), mixed, owner, static, one of StarPU's, or a shared object"},
     {"grain", "GRAIN", "Lines in a task: auto (default), line, plane, stage or a number"},
     {"fusion", "NAME", "Run a plane's two axes as one task: auto (default), fused or unfused"},

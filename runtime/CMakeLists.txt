@@ -7,13 +7,13 @@ target_link_libraries(${below} PRIVATE fmt::fmt-header-only nlohmann_json::nlohm
 target_compile_options(${below} PRIVATE $<$<CONFIG:Release>:-O1>)
 
 poolfft_part(injection faults.cpp injector.cpp)
-poolfft_part(memory mapping.cpp payload.cpp process_copy.cpp segment.cpp shared_file.cpp)
+poolfft_part(memory mapping.cpp payload.cpp peer_mappings.cpp process_copy.cpp segment.cpp shared_file.cpp)
 
 poolfft_part(transport communicator.cpp mpi_transport.cpp node.cpp)
 # Only this module links MPI.
 add_library(poolfft_mpi MODULE transport/mpi/mpi_network.cpp platform/waiting.cpp)
 target_include_directories(poolfft_mpi PRIVATE $<TARGET_PROPERTY:${below},INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(poolfft_mpi PRIVATE deps::mpi)
+target_link_libraries(poolfft_mpi PRIVATE deps::mpi ${CMAKE_DL_LIBS})
 set_target_properties(poolfft_mpi PROPERTIES OUTPUT_NAME poolfft-mpi-${PROJECT_VERSION}
                                              LIBRARY_OUTPUT_DIRECTORY ${POOLFFT_MODULE_FOLDER})
 target_compile_definitions(${below} PRIVATE POOLFFT_MPI_MODULE="libpoolfft-mpi-${PROJECT_VERSION}.so")
@@ -22,8 +22,9 @@ add_dependencies(${below} poolfft_mpi)
 poolfft_part(workers helper_thread.cpp lease.cpp model_folder.cpp runners.cpp starpu_start.cpp worker_pool.cpp)
 target_link_libraries(${below} PRIVATE deps::starpu)
 
-poolfft_part(execution codelet_set.cpp compiled_graph.cpp execution.cpp execution_messages.cpp execution_tasks.cpp
-             executor.cpp operands.cpp policy_library.cpp request.cpp resources.cpp row_mover.cpp)
+poolfft_part(execution codelet_set.cpp compiled_graph.cpp execution.cpp execution_devices.cpp
+             execution_messages.cpp execution_tasks.cpp executor.cpp operands.cpp policy_library.cpp request.cpp
+             resources.cpp row_mover.cpp started_tasks.cpp)
 poolfft_part(recovery backup.cpp loss_agreement.cpp)
 
 poolfft_layer(context.cpp progress_loop.cpp)

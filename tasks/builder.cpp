@@ -77,6 +77,7 @@ class Builder {
       graph_.stages.back().after_barrier = true;
     }
     free_unwritten_values();
+    if (tuning_.on_device && middle_ < 0) scale_while_crossing();
     return std::move(graph_);
   }
 
@@ -97,6 +98,15 @@ class Builder {
     for (int value = 1; value + 1 < static_cast<int>(graph_.values.size()); ++value) {
       if (!graph_.has_joins(value)) graph_.values[value].pieces.clear();
     }
+  }
+
+  /// A device scales for nothing only while it copies, which a stage that changes ranks does anyway. On
+  /// devices each stage takes the whole grid.
+  void scale_while_crossing() {
+    const auto crossing = std::ranges::find_if(
+        graph_.stages, [&](const Stage& stage) { return !needs_no_other_rank(graph_, stage); });
+    if (crossing == graph_.stages.end()) return;
+    for (Stage& stage : graph_.stages) stage.scales = &stage == &*crossing;
   }
 
   void add_legs(int first, int end) {
@@ -153,7 +163,8 @@ class Builder {
   /// grain.
   void add(Stage stage, Index task_bytes) {
     if (home_bytes(stage) == 0) return;
-    const Index wave = wave_bytes(graph_, stage, tuning_.workers);
+    const Index wave =
+        tuning_.on_device ? bulk_task_bytes(stage, tuning_) : wave_bytes(graph_, stage, tuning_.workers);
     if (tuning_.between_nodes)
       task_bytes = std::min(task_bytes, std::max(small_task_bytes, wave / tuning_.workers));
     if (stage.tile.product() == 0) {
@@ -324,6 +335,7 @@ Graph finished(Graph graph, const Tuning& tuning) {
   if (tuning.between_nodes && !tuning.on_device) order_waves_for_readers(graph, tuning);
   choose_joins(graph);
   if (tuning.between_nodes) fit_wave_buffers(graph);
+  for (Stage& stage : graph.stages) stage.on_device = tuning.on_device;
   return graph;
 }
 

@@ -98,6 +98,9 @@ Index home_bytes(const Stage& stage) {
 }
 
 Index bulk_task_bytes(const Stage& stage, const Tuning& tuning) {
+  // On ranks a task is a wave, and 16 of those and its scratch should be less than an array.
+  if (tuning.on_device && tuning.between_nodes)
+    return std::clamp(home_bytes(stage) / 24, 2 * mebibyte, 64 * mebibyte);
   if (tuning.on_device) return 32 * mebibyte;
   if (tuning.task_bytes > 0) return tuning.task_bytes;
   constexpr Index tasks_per_worker = 16;

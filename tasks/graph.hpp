@@ -89,6 +89,8 @@ struct Stage {
   Index wave_tasks = 1;
   /// Its tasks can run on another node.
   bool fits_wave_buffer = false;
+  /// Its arrays may lie on devices, which pack a portion of a message best in one go.
+  bool on_device = false;
   /// Where not 0, what it fetches from other nodes and commits to them is rounded to this many bytes a
   /// scalar.
   int rounded_width = 0;

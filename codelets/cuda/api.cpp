@@ -12,6 +12,11 @@ static_assert(static_cast<int>(Memory::device) == CU_MEMORYTYPE_DEVICE);
 static_assert(static_cast<int>(PointerAttribute::memory_type) == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
 static_assert(static_cast<int>(PointerAttribute::device_ordinal) == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
 static_assert(static_cast<int>(PointerAttribute::range_start) == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
+static_assert(static_cast<int>(PointerAttribute::range_size) == CU_POINTER_ATTRIBUTE_RANGE_SIZE);
+static_assert(static_cast<int>(PointerAttribute::buffer_id) == CU_POINTER_ATTRIBUTE_BUFFER_ID);
+static_assert(static_cast<int>(PointerAttribute::is_managed) == CU_POINTER_ATTRIBUTE_IS_MANAGED);
+static_assert(static_cast<int>(PointerAttribute::is_shareable) ==
+              CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE);
 
 /// Found at run time, since a machine that only builds has no driver to link.
 template <class Function>
@@ -21,10 +26,11 @@ Function required(const char* name) {
   return reinterpret_cast<Function>(function);
 }
 
+/// The driver numbers its errors as the runtime does.
 void check_driver(CUresult status, const char* call) {
   if (status == CUDA_SUCCESS) return;
   device::fail(status == CUDA_ERROR_OUT_OF_MEMORY ? std::errc::not_enough_memory : std::errc::io_error,
-               std::string{call} + " failed with " + std::to_string(status));
+               std::string{call} + " failed: " + cudaGetErrorString(static_cast<cudaError_t>(status)));
 }
 
 }  // namespace
@@ -45,9 +51,17 @@ Context::Context(int device)
   check_driver(required<decltype(&cuDeviceGet)>("cuDeviceGet")(&handle, device), "cuDeviceGet");
   check_driver(required<decltype(&cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&handle_, handle),
                "cuDevicePrimaryCtxRetain");
+  call("cudaMalloc", cudaMalloc, &sentinel_, 1);
+  sentinel_id_ = allocation_holding(sentinel_).id;
+}
+
+bool Context::is_lost() const {
+  return sentinel_id_ != 0 && allocation_holding(sentinel_).id != sentinel_id_;
 }
 
 Context::Scope::Scope(const Context& context) : context_(context) {
+  if (context.is_lost())
+    device::fail(std::errc::no_such_device, "the GPU's context is gone, as after cudaDeviceReset");
   check_driver(context.push_(context.handle_), "cuCtxPushCurrent");
 }
 

@@ -15,6 +15,9 @@ class Context {
  public:
   explicit Context(int device);
 
+  /// After cudaDeviceReset, every handle and address from before is dead, and a scope fails.
+  [[nodiscard]] bool is_lost() const;
+
   /// Directs this thread's calls to the device, and afterwards leaves the thread as it was. cudaSetDevice
   /// could not: setting a thread back to device 0 would start a context there.
   class Scope {
@@ -38,7 +41,7 @@ class Context {
   /// For destructors, which may run after CUDA has shut down.
   template <class Function, class Handle>
   void release(Function function, Handle handle) const noexcept {
-    if (push_(handle_) != CUDA_SUCCESS) return;
+    if (is_lost() || push_(handle_) != CUDA_SUCCESS) return;
     static_cast<void>(function(handle));
     CUcontext popped = nullptr;
     pop_(&popped);
@@ -48,6 +51,9 @@ class Context {
   CUcontext handle_ = nullptr;
   decltype(&cuCtxPushCurrent) push_;
   decltype(&cuCtxPopCurrent) pop_;
+  /// An allocation that only a reset frees. The context's handle stays the same through one.
+  void* sentinel_ = nullptr;
+  unsigned long long sentinel_id_ = 0;
 };
 
 }  // namespace poolfft::codelets::cuda

@@ -16,6 +16,15 @@ using tasks::Precision;
 
 cudaStream_t native(Queue queue) { return static_cast<cudaStream_t>(queue); }
 
+bool is_being_captured(const Context& context, Queue queue) {
+  // The legacy stream never is, and asking could spoil another stream's capture.
+  if (native(queue) == nullptr || native(queue) == cudaStreamLegacy) return false;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  context.call("cudaStreamIsCapturing", cudaStreamIsCapturing, native(queue), &status);
+  return status != cudaStreamCaptureStatusNone;
+}
+
+/// In a capture, it is recorded and awaited each time that the graph runs.
 class CudaEvent final : public device::Event {
  public:
   explicit CudaEvent(const Context& context) : context_(context) {
@@ -28,12 +37,21 @@ class CudaEvent final : public device::Event {
   ~CudaEvent() override { context_.release(cudaEventDestroy, event_); }
 
   void record(Queue queue) override {
-    context_.call("cudaEventRecord", cudaEventRecord, event_, native(queue));
+    context_.call("cudaEventRecord", cudaEventRecordWithFlags, event_, native(queue),
+                  is_being_captured(context_, queue) ? cudaEventRecordExternal : cudaEventRecordDefault);
   }
   void hold(Queue queue) override {
-    context_.call("cudaStreamWaitEvent", cudaStreamWaitEvent, native(queue), event_, 0);
+    context_.call("cudaStreamWaitEvent", cudaStreamWaitEvent, native(queue), event_,
+                  is_being_captured(context_, queue) ? cudaEventWaitExternal : cudaEventWaitDefault);
   }
   void wait() override { context_.call("cudaEventSynchronize", cudaEventSynchronize, event_); }
+
+  bool has_passed() override {
+    const Context::Scope scope{context_};
+    const cudaError_t status = cudaEventQuery(event_);
+    if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
+    return status == cudaSuccess;
+  }
 
  private:
   const Context& context_;
@@ -130,6 +148,30 @@ class CudaBackend final : public device::Backend {
 
   std::unique_ptr<device::Fft> plan(const device::FftShape& shape) override {
     return make_cufft_plan(context_, shape);
+  }
+
+  [[nodiscard]] bool is_lost() const override { return context_.is_lost(); }
+  bool is_capturing(Queue queue) override { return is_being_captured(context_, queue); }
+
+  void with_current(const std::function<void()>& function) override {
+    const Context::Scope scope{context_};
+    function();
+  }
+
+  SharedAllocation share(const std::byte* pointer) override {
+    const AllocationFacts facts = allocation_holding(pointer);
+    if (facts.is_shareable == 0) return {};
+    cudaIpcMemHandle_t handle{};
+    context_.call("cudaIpcGetMemHandle", cudaIpcGetMemHandle, &handle, reinterpret_cast<void*>(facts.start));
+    return {facts.id, facts.start, static_cast<Index>(facts.bytes),
+            std::bit_cast<decltype(SharedAllocation::handle)>(handle)};
+  }
+
+  std::shared_ptr<std::byte> map(const SharedAllocation& allocation) override {
+    void* memory = nullptr;
+    context_.call("cudaIpcOpenMemHandle", cudaIpcOpenMemHandle, &memory,
+                  std::bit_cast<cudaIpcMemHandle_t>(allocation.handle), cudaIpcMemLazyEnablePeerAccess);
+    return owned(memory, cudaIpcCloseMemHandle);
   }
 
  private:

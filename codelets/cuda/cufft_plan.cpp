@@ -2,6 +2,7 @@
 
 #include <cufft.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,24 @@ namespace {
 
 using tasks::LineKind;
 
+/// cuFFT has no texts of its own.
+std::string name_of(cufftResult status) {
+  static const std::map<cufftResult, const char*> names{
+      {CUFFT_INVALID_PLAN, "CUFFT_INVALID_PLAN"},   {CUFFT_ALLOC_FAILED, "CUFFT_ALLOC_FAILED"},
+      {CUFFT_INVALID_VALUE, "CUFFT_INVALID_VALUE"}, {CUFFT_INTERNAL_ERROR, "CUFFT_INTERNAL_ERROR"},
+      {CUFFT_EXEC_FAILED, "CUFFT_EXEC_FAILED"},     {CUFFT_SETUP_FAILED, "CUFFT_SETUP_FAILED"},
+      {CUFFT_INVALID_SIZE, "CUFFT_INVALID_SIZE"},   {CUFFT_INVALID_DEVICE, "CUFFT_INVALID_DEVICE"},
+      {CUFFT_NO_WORKSPACE, "CUFFT_NO_WORKSPACE"},   {CUFFT_NOT_SUPPORTED, "CUFFT_NOT_SUPPORTED"}};
+  const auto known = names.find(status);
+  return known != names.end() ? known->second : "cuFFT's error " + std::to_string(status);
+}
+
 void check_cufft(cufftResult status, const char* call) {
   if (status == CUFFT_SUCCESS) return;
-  static_cast<void>(cudaGetLastError());
-  device::fail(status == CUFFT_ALLOC_FAILED ? std::errc::not_enough_memory : std::errc::io_error,
-               std::string{call} + " failed with " + std::to_string(status));
+  std::string text = std::string{call} + " failed: " + name_of(status);
+  if (const cudaError_t cause = cudaGetLastError(); cause != cudaSuccess)
+    text += std::string{" ("} + cudaGetErrorString(cause) + ")";
+  device::fail(status == CUFFT_ALLOC_FAILED ? std::errc::not_enough_memory : std::errc::io_error, text);
 }
 
 cufftType type_of(const device::FftShape& shape) {
@@ -37,8 +51,10 @@ class CufftPlan final : public device::Fft {
       check_cufft(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
       std::vector<long long> lengths(shape.lengths.begin(), shape.lengths.end());
       // Without embeddings it takes the basic layout, and ignores the strides and distances.
-      check_cufft(cufftMakePlanMany64(handle_, static_cast<int>(lengths.size()), lengths.data(), nullptr, 1,
-                                      0, nullptr, 1, 0, type_, shape.batch, &work_bytes_),
+      long long* const embedding = shape.is_interleaved ? lengths.data() : nullptr;
+      const long long stride = shape.is_interleaved ? shape.batch : 1;
+      check_cufft(cufftMakePlanMany64(handle_, static_cast<int>(lengths.size()), lengths.data(), embedding,
+                                      stride, 1, embedding, stride, 1, type_, shape.batch, &work_bytes_),
                   "cufftMakePlanMany64");
     } catch (...) {
       cufftDestroy(handle_);

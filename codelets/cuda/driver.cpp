@@ -31,6 +31,21 @@ bool is_driver_loaded() {
   return search.found;
 }
 
+/// It fails before cuInit, and gives zeros for ordinary memory.
+template <std::size_t Count>
+bool ask(const void* pointer, std::array<PointerAttribute, Count> attributes,
+         std::array<void*, Count> results) {
+  using Query = int (*)(unsigned count, PointerAttribute* attributes, void** results, std::uintptr_t pointer);
+  static std::atomic<Query> known_query = nullptr;
+  Query query = known_query;
+  if (query == nullptr) {
+    query = reinterpret_cast<Query>(driver_function("cuPointerGetAttributes"));
+    if (query == nullptr) return false;
+    known_query = query;
+  }
+  return query(Count, attributes.data(), results.data(), reinterpret_cast<std::uintptr_t>(pointer)) == 0;
+}
+
 }  // namespace
 
 void* driver_function(const char* name) {
@@ -41,22 +56,20 @@ void* driver_function(const char* name) {
 }
 
 PointerFacts facts_about(const void* pointer) {
-  using Query = int (*)(unsigned count, PointerAttribute* attributes, void** results, std::uintptr_t pointer);
-  static std::atomic<Query> known_query = nullptr;
-  Query query = known_query;
-  if (query == nullptr) {
-    query = reinterpret_cast<Query>(driver_function("cuPointerGetAttributes"));
-    if (query == nullptr) return {};
-    known_query = query;
-  }
+  using enum PointerAttribute;
   PointerFacts facts;
-  std::array attributes{PointerAttribute::memory_type, PointerAttribute::device_ordinal,
-                        PointerAttribute::range_start};
-  std::array<void*, 3> results{&facts.memory, &facts.device, &facts.range_start};
-  // It fails before cuInit, and gives zeros for ordinary memory.
-  const int failure =
-      query(attributes.size(), attributes.data(), results.data(), reinterpret_cast<std::uintptr_t>(pointer));
-  return failure == 0 ? facts : PointerFacts{};
+  const bool is_known = ask<3>(pointer, {memory_type, device_ordinal, range_start},
+                               {&facts.memory, &facts.device, &facts.range_start});
+  return is_known ? facts : PointerFacts{};
+}
+
+AllocationFacts allocation_holding(const void* pointer) {
+  using enum PointerAttribute;
+  AllocationFacts facts;
+  const bool is_known =
+      ask<5>(pointer, {buffer_id, range_start, range_size, is_managed, is_shareable},
+             {&facts.id, &facts.start, &facts.bytes, &facts.is_managed, &facts.is_shareable});
+  return is_known ? facts : AllocationFacts{};
 }
 
 }  // namespace poolfft::codelets::cuda

@@ -4,13 +4,15 @@ target_sources(
           allocations.cpp
           device_context.cpp
           context_device.cpp
+          direct_transform.cpp
+          errors.cpp
+          extension.cpp
           host_pieces.cpp
           line_passes.cpp
           modules.cpp
           mover.cpp
           pipeline.cpp
           registry.cpp
-          whole_transform.cpp
           workspace.cpp)
 target_link_libraries(poolfft_codelets PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -17,9 +17,18 @@
 
 namespace poolfft::codelets::device {
 
-[[noreturn]] inline void fail(std::errc code, const std::string& what) {
-  throw std::system_error(std::make_error_code(code), what);
-}
+/// Its text is only what it was given: the errno is a rough translation, for programs.
+class BackendError final : public std::system_error {
+ public:
+  BackendError(std::errc code, const std::string& text)
+      : system_error(std::make_error_code(code)), text_(text) {}
+  [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
+
+ private:
+  std::runtime_error text_;
+};
+
+[[noreturn]] inline void fail(std::errc code, const std::string& what) { throw BackendError{code, what}; }
 
 /// Runs its work in order, and apart from other queues.
 using Queue = void*;
@@ -34,6 +43,7 @@ class Event {
   /// What is put in `queue` from now on waits for the point that was last recorded.
   virtual void hold(Queue queue) = 0;
   virtual void wait() = 0;
+  [[nodiscard]] virtual bool has_passed() = 0;
 };
 
 /// Rows of bytes, on the host and on the device. No pitch is under `row_bytes` or over `largest_pitch`,
@@ -68,6 +78,8 @@ struct FftShape {
   tasks::LineKind kind = tasks::LineKind::forward;
   std::vector<Index> lengths;  ///< Each at least 2.
   Index batch = 1;
+  /// For complex lines: they lie side by side instead, so that the batch varies fastest.
+  bool is_interleaved = false;
 
   bool operator==(const FftShape&) const = default;
 };
@@ -121,6 +133,14 @@ class Backend {
   /// The batch, of at least `lines`, to plan for lines of this length. Few distinct ones keep planning rare.
   [[nodiscard]] virtual Index batch_for(Index length, Index lines) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Fft> plan(const FftShape& shape) = 0;
+
+  // The rest is for a back end whose device the host uses too. Any thread may call it.
+  /// The host has destroyed all that was made on the device. Every other call then fails.
+  [[nodiscard]] virtual bool is_lost() const { return false; }
+  [[nodiscard]] virtual bool is_capturing(Queue /*queue*/) { return false; }
+  virtual void with_current(const std::function<void()>& function) { function(); }
+  [[nodiscard]] virtual SharedAllocation share(const std::byte* /*pointer*/) { return {}; }
+  [[nodiscard]] virtual std::shared_ptr<std::byte> map(const SharedAllocation& /*allocation*/) { return {}; }
 };
 
 /// The devices of one kind.

@@ -15,6 +15,8 @@ struct CodeletCall {
   /// For the arithmetic.
   Queue queue;
   DeviceCodelet::Outcome& outcome;
+  /// Somebody waits for it, and runs it elsewhere if it fails before its first store.
+  bool is_awaited = false;
 };
 
 }  // namespace poolfft::codelets::device

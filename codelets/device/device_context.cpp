@@ -23,6 +23,16 @@ void DeviceContext::settle() noexcept {
   }
 }
 
+void DeviceContext::require_no_capture() const {
+  if (is_capturing_)
+    fail(std::errc::operation_not_permitted,
+         "a call must have run once before it is captured in a CUDA graph");
+}
+
+void DeviceContext::keep_plans(std::set<std::shared_ptr<const void>>& kept) const {
+  for (const auto& [shape, plan] : ffts_) kept.insert(plan);
+}
+
 void DeviceContext::prepare_moves(tasks::Precision precision) {
   bool& is_prepared = has_moves_[static_cast<int>(precision)];
   if (is_prepared) return;

@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "codelets/device/backend.hpp"
@@ -44,8 +45,18 @@ class DeviceContext {
   /// Planned once, and kept while it is among the recently used.
   [[nodiscard]] std::shared_ptr<Fft> fft(const FftShape& shape);
 
-  /// Counts, for as long as it lives, as time that says nothing of the device's speed.
-  [[nodiscard]] ScopedTimer preparing() { return ScopedTimer{preparation_seconds_}; }
+  /// Adds all plans to `kept`.
+  void keep_plans(std::set<std::shared_ptr<const void>>& kept) const;
+
+  /// While a caller's stream is being captured, nothing may plan, allocate or wait.
+  void set_capturing(bool is_capturing) { is_capturing_ = is_capturing; }
+  void require_no_capture() const;
+
+  /// Counts, for as long as it lives, as time that says nothing of the device's speed. Fails in a capture.
+  [[nodiscard]] ScopedTimer preparing() {
+    require_no_capture();
+    return ScopedTimer{preparation_seconds_};
+  }
   [[nodiscard]] double preparation_seconds() const { return preparation_seconds_; }
 
  private:
@@ -56,6 +67,7 @@ class DeviceContext {
   std::array<bool, 2> has_moves_{};
   std::list<std::pair<FftShape, std::shared_ptr<Fft>>> ffts_;  // The most recently used first.
   double preparation_seconds_ = 0;
+  bool is_capturing_ = false;
 };
 
 }  // namespace poolfft::codelets::device

@@ -57,6 +57,23 @@ bool add_direct_transfers(const Block& piece, const Block& twin, const tasks::Ax
 
 }  // namespace
 
+std::vector<Rows> direct_transfers(Backend& backend, const Block& on_host, const Block& on_device,
+                                   Index element_bytes) {
+  const tasks::AxisOrder order = order_of(on_host.box.shape, on_host.strides);
+  std::vector<Rows> transfers;
+  if (!has_strides_of(on_host, dense_block(on_host.box, nullptr, order, element_bytes)) ||
+      !backend.is_pinned(on_host.data, on_host.box.size() * element_bytes) ||
+      !add_direct_transfers(on_device, on_host, order, element_bytes, transfers)) {
+    return {};
+  }
+  // Here the dense twin is the host's.
+  for (Rows& rows : transfers) {
+    std::swap(rows.host, rows.device);
+    std::swap(rows.host_pitch, rows.device_pitch);
+  }
+  return transfers;
+}
+
 void HostPieces::assign(Workspace& workspace, int slot, Index offset, tasks::View view, const Box& region,
                         Index element_bytes) {
   element_bytes_ = element_bytes;

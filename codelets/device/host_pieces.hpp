@@ -7,6 +7,11 @@
 
 namespace poolfft::codelets::device {
 
+/// The copies by which a device moves a block of its own to or from dense, pinned memory. None where they
+/// would be slow or impossible.
+std::vector<Rows> direct_transfers(Backend& backend, const tasks::Block& on_host,
+                                   const tasks::Block& on_device, Index element_bytes);
+
 /// One side of one chunk. Each part in host memory has a dense twin in a slot. The device copies wide rows of
 /// pinned memory by itself, and the host packs all else in the slot's staging buffer.
 class HostPieces {
@@ -18,6 +23,10 @@ class HostPieces {
   /// The region, in twins and in the blocks that were on the device already.
   [[nodiscard]] tasks::View on_device() const { return on_device_; }
   [[nodiscard]] Index bytes() const { return bytes_; }
+
+  [[nodiscard]] bool uses_staging() const { return !staged_.empty(); }
+  /// The device itself touches the host's blocks.
+  [[nodiscard]] bool has_direct_transfers() const { return transfers_.size() > staged_.size(); }
 
   void pack() const;
   void upload(Backend& backend, Queue queue) const;

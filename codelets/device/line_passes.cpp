@@ -1,6 +1,7 @@
 #include "codelets/device/line_passes.hpp"
 
 #include "codelets/device/blocks.hpp"
+#include "codelets/device/extension.hpp"
 
 namespace poolfft::codelets::device {
 namespace {
@@ -9,13 +10,17 @@ using tasks::Block;
 using tasks::LineKind;
 using tasks::Step;
 
+Index fft_length(const Step& step) {
+  return is_trigonometric(step.kind) ? Extension{step}.period() : step.length;
+}
+
 /// Calls `visit(index of the step, batch)`.
 template <class Visit>
 void for_each_batch(const Backend& backend, const tasks::Operation& operation, Index3 shape, Visit visit) {
   for (std::size_t index = 0; index < operation.steps.size(); ++index) {
     const Step& step = operation.steps[index];
     const Index lines = shape.product() / shape[step.axis];
-    visit(index, step.length > 1 ? backend.batch_for(step.length, lines) : lines);
+    visit(index, fft_length(step) > 1 ? backend.batch_for(fft_length(step), lines) : lines);
     shape[step.axis] = step.destination_length();
   }
 }
@@ -36,14 +41,49 @@ void gather_hermitian(const Mover& move, const Block& from, const Block& lines, 
   move(paired, from, mirrored(lines, axis), {.conjugates = !conjugates});
 }
 
+/// The lowest `count` wavenumbers of complex lines, in the order of a shortened spectrum.
+std::array<Block, 2> lowest_wavenumbers(const Block& lines, int axis, Index count) {
+  const Index positive = (count + 1) / 2;
+  return {resampled(lines, axis, 0, positive, 0, 1),
+          resampled(lines, axis, positive, count / 2, lines.box.shape[axis] - count / 2, 1)};
+}
+
+void gather(const Mover& move, const Step& step, const Block& from, const Block& lines,
+            const Conversion& conversion) {
+  if (is_trigonometric(step.kind)) {
+    Extension{step}.gather(move, from, lines, conversion);
+  } else if (step.kind == LineKind::complex_to_real) {
+    gather_hermitian(move, from, lines, step.axis, conversion.conjugates);
+  } else if (step.kind == LineKind::backward && step.short_source > 0) {
+    for (const Block& part : lowest_wavenumbers(lines, step.axis, step.short_source))
+      move(part.box, from, part, conversion);
+  } else {
+    move(lines.box, from, lines, conversion);
+  }
+}
+
+/// Where transformed lines hold a step's result. The second block may be empty.
+std::array<Block, 2> result_in(const Block& lines, const Step& step) {
+  if (is_trigonometric(step.kind)) return {Extension{step}.result_in(lines)};
+  if (step.kind == LineKind::forward && step.short_destination > 0)
+    return lowest_wavenumbers(lines, step.axis, step.short_destination);
+  return {resampled(lines, step.axis, 0, step.destination_length(), 0, 1)};
+}
+
 }  // namespace
+
+Index LinePasses::expansion(const tasks::Operation& operation) {
+  Index most = 1;
+  for (const Step& step : operation.steps) most = std::max(most, fft_length(step) / step.source_length());
+  return most;
+}
 
 Workspace::Sizes LinePasses::scratch_sizes(const Backend& backend, const tasks::Operation& operation,
                                            const Index3& shape) {
   Workspace::Sizes sizes{};
   for_each_batch(backend, operation, shape, [&](std::size_t index, Index batch) {
     Index& bytes = sizes[Workspace::first_scratch + index % 2];
-    bytes = std::max(bytes, batch * operation.steps[index].length * 2 * operation.scalar_bytes());
+    bytes = std::max(bytes, batch * fft_length(operation.steps[index]) * 2 * operation.scalar_bytes());
   });
   return sizes;
 }
@@ -53,7 +93,7 @@ LinePasses::LinePasses(Workspace& workspace, const CodeletCall& call, const Inde
       call_(call),
       move_{workspace.context().backend(), call.queue, call.operation.precision} {
   for_each_batch(move_.backend, call.operation, shape, [&](std::size_t index, Index batch) {
-    const Index length = call.operation.steps[index].length;
+    const Index length = fft_length(call.operation.steps[index]);
     if (length > 1)
       ffts_[index] = workspace.context().fft({move_.precision, LineKind::forward, {length}, batch});
   });
@@ -70,30 +110,28 @@ Index LinePasses::fft_work_bytes() const {
 void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destination) const {
   const tasks::Operation& operation = call_.operation;
   Box box = chunk;
-  Block transformed;
+  std::array<Block, 2> transformed;
   bool holds_reals = operation.reads_reals();
   bool holds_conjugates = false;
   for (std::size_t index = 0; index < operation.steps.size(); ++index) {
     const Step& step = operation.steps[index];
-    box.shape[step.axis] = step.length;
+    box.shape[step.axis] = fft_length(step);
     const Block lines =
         dense_block(box, workspace_.buffer(Workspace::first_scratch + index % 2),
                     with_fastest(call_.memory_order, step.axis), 2 * operation.scalar_bytes());
-    const bool conjugates = holds_conjugates != works_on_conjugates(step);
+    if (is_trigonometric(step.kind) || step.short_source > 0)
+      move_.backend.clear(call_.queue, lines.data, box.size() * 2 * operation.scalar_bytes());
     for (const Block& from : source) {
-      if (step.kind == LineKind::complex_to_real) {
-        gather_hermitian(move_, from, lines, step.axis, conjugates);
-      } else {
-        move_(box, from, lines, {.from_reals = holds_reals, .conjugates = conjugates});
-      }
+      gather(move_, step, from, lines,
+             {.from_reals = holds_reals, .conjugates = holds_conjugates != works_on_conjugates(step)});
     }
     if (ffts_[index] != nullptr) {
       ffts_[index]->run(call_.queue, lines.data, lines.data, workspace_.buffer(Workspace::fft_work));
     }
     box.shape[step.axis] = step.destination_length();
-    transformed = lines.within(box);
-    source = {&transformed, 1};
-    holds_reals = false;
+    transformed = result_in(lines, step);
+    source = transformed;
+    holds_reals = operation.on_reals;
     holds_conjugates = works_on_conjugates(step);
   }
 

@@ -20,6 +20,9 @@ class LinePasses {
   static Workspace::Sizes scratch_sizes(const Backend& backend, const tasks::Operation& operation,
                                         const Index3& shape);
 
+  /// How many times as long as its own the longest lines are that it has the back end transform.
+  static Index expansion(const tasks::Operation& operation);
+
   /// Plans for source chunks of up to `shape`. Smaller ones use the same plans.
   LinePasses(Workspace& workspace, const CodeletCall& call, const Index3& shape);
 

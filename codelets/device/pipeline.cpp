@@ -37,7 +37,8 @@ Index3 grown_chunk(const CodeletCall& call, Index count) {
 /// Nothing overlaps the first copy in and the last copy out, so a region with host memory is cut into many
 /// chunks. Each must still be worth its dozen calls.
 Index wished_chunk_bytes(const CodeletCall& call) {
-  if (!has_host_memory(call.source) && !has_host_memory(call.destination)) return 256 * mebibyte;
+  if (!has_host_memory(call.source) && !has_host_memory(call.destination))
+    return 256 * mebibyte / LinePasses::expansion(call.operation);
   const Index share = call.region.size() * call.operation.source_element_bytes() / 16;
   return std::bit_floor<std::uint64_t>(std::clamp(share, 2 * mebibyte, 32 * mebibyte));
 }
@@ -79,6 +80,8 @@ class Pipeline {
       const auto slot = static_cast<int>(number % Workspace::slots);
       if (number >= Workspace::slots) retire(slot);
       if (number < count) launch(slot, chunks_.tile(number));
+      // One step behind, so that the next chunk is on its way while the first is checked.
+      if (number > 0 && number <= count) download(static_cast<int>((number - 1) % Workspace::slots));
     }
   }
 
@@ -102,6 +105,9 @@ class Pipeline {
     call_.outcome.bytes_copied += input_.bytes() + output.bytes();
 
     if (input_.bytes() > 0) {
+      // The slot's last chunk, which may be an earlier call's, need not have left yet.
+      input_.uses_staging() ? events.downloaded->wait()
+                            : events.downloaded->hold(backend_.queue(Lane::upload));
       input_.pack();
       input_.upload(backend_, backend_.queue(Lane::upload));
       events.uploaded->record(backend_.queue(Lane::upload));
@@ -109,19 +115,29 @@ class Pipeline {
     }
     if (std::ranges::any_of(call_.destination, &tasks::Block::on_device)) call_.outcome.has_committed = true;
     passes_.run(chunk, input_.on_device(), output.on_device());
-    if (layout_.bytes == 0) return;
+    if (layout_.bytes > 0) events.computed->record(call_.queue);
+  }
 
-    events.computed->record(call_.queue);
+  void download(int slot) {
+    if (layout_.bytes == 0) return;
+    const Workspace::Events& events = workspace_.events(slot);
+    if (outputs_[slot].has_direct_transfers() && !call_.outcome.has_committed) {
+      // A device reports its errors late. Up to here, another worker can still do the task.
+      if (call_.is_awaited) events.computed->wait();
+      call_.outcome.has_committed = true;
+    }
     events.computed->hold(backend_.queue(Lane::download));
-    call_.outcome.has_committed = true;
-    output.download(backend_, backend_.queue(Lane::download));
+    outputs_[slot].download(backend_, backend_.queue(Lane::download));
     events.downloaded->record(backend_.queue(Lane::download));
   }
 
-  /// Waits until the slot's chunk has gone all the way.
+  /// All later work in the call's queue comes after the slot's chunk.
   void retire(int slot) {
     if (layout_.bytes == 0) return;
-    workspace_.events(slot).downloaded->wait();
+    Event& downloaded = *workspace_.events(slot).downloaded;
+    if (!outputs_[slot].uses_staging()) return downloaded.hold(call_.queue);
+    downloaded.wait();
+    call_.outcome.has_committed = true;
     outputs_[slot].unpack();
   }
 

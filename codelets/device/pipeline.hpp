@@ -9,8 +9,8 @@ namespace poolfft::codelets::device {
 /// What one line or plane of host data needs at least.
 Workspace::Sizes least_sizes(const Backend& backend, const tasks::Operation& operation);
 
-/// Chunks shrink until they fit. Host memory is done with on return, but work may be left in the call's
-/// queue.
+/// Chunks shrink until they fit. Work may be left in the call's queue, and only pinned host memory may be in
+/// use until that ends.
 void run_in_chunks(Workspace& workspace, const CodeletCall& call);
 
 }  // namespace poolfft::codelets::device

@@ -1,6 +1,7 @@
 // The devices of this process.
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include <poolfft/error.hpp>
 
@@ -77,6 +78,8 @@ class Registry {
         throw std::runtime_error(known.devices.empty() ? known.why_none : "there is no such device");
       }
       OpenContext& open = contexts_[{kind, number}];
+      if (open.context != nullptr && open.context->backend().is_lost())
+        lost_.push_back(std::exchange(open, {}));
       if (open.context == nullptr) {
         const device::SignalGuard signals;
         open.context =
@@ -93,6 +96,8 @@ class Registry {
   std::mutex mutex_;
   std::map<DeviceKind, Listing> listings_;
   std::map<std::pair<DeviceKind, int>, OpenContext> contexts_;
+  /// Those that the host has reset. Older plans still point to them.
+  std::vector<OpenContext> lost_;
 };
 
 }  // namespace
@@ -113,5 +118,7 @@ std::shared_ptr<Device> device_holding(const void* pointer) {
   if (facts.memory != cuda::Memory::device) return nullptr;
   return Registry::instance().any(DeviceKind::cuda, facts.device);
 }
+
+bool is_managed(const void* pointer) { return cuda::allocation_holding(pointer).is_managed != 0; }
 
 }  // namespace poolfft::codelets

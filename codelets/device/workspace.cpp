@@ -17,8 +17,8 @@ Workspace::Workspace(DeviceContext& context, Index limit)
   for (Events& events : events_) events = {backend.make_event(), backend.make_event(), backend.make_event()};
 }
 
-bool Workspace::could_hold(const Sizes& sizes) const {
-  return total(sizes) <= limit_ &&
+bool Workspace::could_hold(const Sizes& sizes, Index codelet_limit) const {
+  return total(sizes) <= limit_ && (codelet_limit == 0 || total(sizes) <= codelet_limit) &&
          std::ranges::max(sizes) <= context_.backend().abilities().largest_allocation;
 }
 
@@ -27,7 +27,8 @@ bool Workspace::holds(const Sizes& sizes) const {
 }
 
 bool Workspace::has_room(const Sizes& sizes) const {
-  if (!could_hold(sizes)) return false;
+  context_.require_no_capture();
+  if (!could_hold(sizes, codelet_limit_)) return false;
   // The rest is for plans, and for other users of the device.
   const Index free = context_.backend().free_bytes();
   return total(sizes) <= total(sizes_) + free - free / 8;

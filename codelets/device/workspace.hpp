@@ -17,21 +17,28 @@ class Workspace {
   static constexpr int first_slot = 0;
   static constexpr int first_scratch = slots;
   static constexpr int second_scratch = slots + 1;
-  static constexpr int fft_work = slots + 2;
-  using Sizes = std::array<Index, slots + 3>;
+  static constexpr int third_scratch = slots + 2;
+  static constexpr int fft_work = slots + 3;
+  using Sizes = std::array<Index, slots + 4>;
 
   /// With a limit of 0 it may take what is free.
   Workspace(DeviceContext& context, Index limit);
 
   [[nodiscard]] DeviceContext& context() const { return context_; }
 
-  /// By the limits that never change. Needs no lock.
-  [[nodiscard]] bool could_hold(const Sizes& sizes) const;
+  /// By the limits that never change, and by a codelet's unless that is 0. Needs no lock.
+  [[nodiscard]] bool could_hold(const Sizes& sizes, Index codelet_limit) const;
+  /// For the next calls of the two below.
+  void set_codelet_limit(Index limit) { codelet_limit_ = limit; }
   /// Fails with ENOMEM unless they are within the limit and there is that much free.
   void require_room(const Sizes& sizes) const;
   /// Fails with ENOMEM. What the buffers held is lost.
   void reserve(const Sizes& sizes);
   void release() noexcept;
+  /// Adds all buffers on the device to `kept`.
+  void keep_buffers(std::set<std::shared_ptr<const void>>& kept) const {
+    kept.insert(buffers_.begin(), buffers_.end());
+  }
 
   [[nodiscard]] std::byte* buffer(int place) const { return buffers_[place].get(); }
   /// Host memory, pinned if possible, as large as the slot. The slot must be idle if it has grown.
@@ -50,6 +57,7 @@ class Workspace {
 
   DeviceContext& context_;
   Index limit_;
+  Index codelet_limit_ = 0;
   Sizes sizes_{};
   std::array<std::shared_ptr<std::byte>, std::tuple_size_v<Sizes>> buffers_;
   std::array<std::shared_ptr<std::byte>, slots> staging_;

@@ -39,6 +39,15 @@ class Marker final : public device::Event {
     if (cl_event event = passing.get()) check(clWaitForEvents(1, &event), "clWaitForEvents");
   }
 
+  bool has_passed() override {
+    if (event_ == nullptr) return true;
+    cl_int state = CL_COMPLETE;
+    check(clGetEventInfo(event_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+          "clGetEventInfo");
+    if (state < 0) check(state, "a command");
+    return state == CL_COMPLETE;
+  }
+
  private:
   OwnedEvent event_;
 };

@@ -50,6 +50,15 @@ class Relations {
   std::vector<std::byte> bytes_;
 };
 
+std::shared_ptr<codelets::Device> device_of(const std::vector<OperationRecord>& records) {
+  for (const OperationRecord& record : records) {
+    for (const OperationRecord::Array& array : record.arrays) {
+      if (array.argument.device) return array.argument.device;
+    }
+  }
+  return nullptr;
+}
+
 std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
                                                 const std::vector<OperationRecord>& records,
                                                 const Relations& relations) {
@@ -64,7 +73,8 @@ std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
       records, [](const OperationRecord& record) { return record.plan->choice.fftw_only; });
   return std::make_shared<runtime::CompiledGraph>(
       context, std::move(graphs),
-      runtime::CompiledGraph::Options{.on_device = relations.on_device(), .fftw_only = fftw_only});
+      runtime::CompiledGraph::Options{
+          .on_device = relations.on_device(), .fftw_only = fftw_only, .device = device_of(records)});
 }
 
 }  // namespace
@@ -89,16 +99,21 @@ void GraphState::add(const std::shared_ptr<Blueprint>& plan, const std::function
   prepared_.reset();
 }
 
+void GraphState::add_stream(void* stream) {
+  std::erase(streams_, stream);
+  streams_.insert(stream != nullptr ? streams_.end() : streams_.begin(), stream);
+}
+
 void GraphState::add_transform(const std::shared_ptr<Blueprint>& plan, Direction direction,
                                const Operand& from, const Operand& to, const CallOptions& options) {
   add(plan, [&] { return OperationRecord::transform(plan, direction, from, to, options); });
-  if (options.stream != nullptr) stream_ = options.stream;
+  add_stream(options.stream);
 }
 
 void GraphState::add_convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from,
                                  const Operand& to, ErasedFunction function, const CallOptions& options) {
   add(plan, [&] { return OperationRecord::convolution(plan, from, to, std::move(function), options); });
-  if (options.stream != nullptr) stream_ = options.stream;
+  add_stream(options.stream);
 }
 
 Reduction GraphState::add_function(const Domain& domain, ErasedFunction function,
@@ -173,9 +188,14 @@ void GraphState::prepare(GraphCache& cache) {
   Relations relations{prepared.nodes};
   relations.agree(context.communicator());
 
-  const auto known = std::ranges::find_if(cache, [&](const CachedGraph& entry) {
+  auto known = std::ranges::find_if(cache, [&](const CachedGraph& entry) {
     return entry.structure == structure && entry.relations == relations.bytes();
   });
+  if (known != cache.end() && relations.on_device() &&
+      !context.communicator().all_of(known->compiled->options().device == device_of(prepared.nodes))) {
+    cache.erase(known);
+    known = cache.end();
+  }
   if (known != cache.end()) {
     std::rotate(cache.begin(), known, known + 1);
   } else if (!prepared.nodes.empty()) {
@@ -197,7 +217,8 @@ void GraphState::prepare() {
 runtime::Request GraphState::request(const CallOptions& options) const {
   runtime::Request request = request_for(prepared_->nodes, options);
   request.totals = *prepared_->totals;
-  request.stream = stream_;
+  request.stream = streams_.empty() ? nullptr : streams_.back();
+  if (streams_.size() > 1) request.other_streams.assign(streams_.begin(), streams_.end() - 1);
   request.signature = prepared_->signature;
   return request;
 }

@@ -65,6 +65,7 @@ class GraphState {
   };
 
   void add(const std::shared_ptr<Blueprint>& plan, const std::function<OperationRecord()>& make);
+  void add_stream(void* stream);
   void prepare(GraphCache& cache);
   [[nodiscard]] std::uint64_t agree_on_structure() const;
   [[nodiscard]] Prepared expand() const;
@@ -73,7 +74,7 @@ class GraphState {
   std::shared_ptr<RuntimeState> runtime_;
   std::vector<OperationRecord> operations_;
   std::vector<int> awaited_;
-  void* stream_ = nullptr;
+  std::vector<void*> streams_;  // Each once. Functions use the last.
   std::optional<Error> objection_;
   std::shared_ptr<Totals> totals_ = std::make_shared<Totals>();
   std::shared_ptr<const Prepared> prepared_;

@@ -6,7 +6,9 @@ namespace poolfft::detail {
 namespace {
 
 /// All ranks learn this from the same verdict, and try again.
-struct ArraysAreOnDevices {};
+struct ArraysLieElsewhere {
+  bool on_device;
+};
 
 class RunningMark {
  public:
@@ -40,13 +42,14 @@ PlanState::PlanState(std::shared_ptr<RuntimeState> runtime, const Specification&
   last_graph_ = on_host_->compiled;
 }
 
-PlanState::PlanVariant PlanState::make_variant(bool on_device) const {
+PlanState::PlanVariant PlanState::make_variant(bool on_device,
+                                               std::shared_ptr<codelets::Device> device) const {
   std::vector<tasks::Graph> graphs;
   const GraphTable table{problem(), blueprint_->tuning(on_device, backup_.has_value()), graphs};
   return {table, std::make_shared<runtime::CompiledGraph>(
                      context(), std::move(graphs),
                      runtime::CompiledGraph::Options{GraphTable::plain_graphs, on_device, backup_.has_value(),
-                                                     blueprint_->choice.fftw_only})};
+                                                     blueprint_->choice.fftw_only, std::move(device)})};
 }
 
 Index PlanState::workspace_bytes() const {
@@ -77,23 +80,31 @@ runtime::Request PlanState::request_for(bool backward, const Operand& from, cons
 void PlanState::run(runtime::Request request, bool backward) {
   const auto run_variant = [&](const PlanVariant& variant, runtime::Request own) {
     own.choose = [&](std::uint32_t flags) {
-      if ((flags & runtime::Request::has_device_array) != 0 && &variant == &*on_host_)
-        throw ArraysAreOnDevices{};
+      const bool on_device = (flags & runtime::Request::has_device_array) != 0;
+      if (on_device != was_on_device_ || (flags & runtime::Request::has_other_device) != 0)
+        throw ArraysLieElsewhere{on_device};
       return variant.table.graph_for(
           {backward, agreed_aliasing(problem(), blueprint_->sides_coincide, backward, flags)});
     };
     context().loop().run(*variant.compiled, std::move(own));
     last_graph_ = variant.compiled;
   };
-  if (context().ranks() == 1 && !request.arrays[0].device && !request.arrays[1].device)
-    return run_variant(*on_host_, std::move(request));
-  try {
-    if (context().ranks() > 1) return run_variant(*on_host_, request);
-  } catch (const ArraysAreOnDevices&) {
-    // Nothing has been touched.
+  const std::shared_ptr<codelets::Device> device = runtime::device_of(request.arrays);
+  if (context().ranks() == 1) {
+    if (device && (!on_device_ || on_device_->compiled->options().device != device))
+      on_device_ = make_variant(true, device);
+    was_on_device_ = device != nullptr;
+    return run_variant(was_on_device_ ? *on_device_ : *on_host_, std::move(request));
   }
-  if (!on_device_) on_device_ = make_variant(true);
-  run_variant(*on_device_, std::move(request));
+  while (true) {
+    try {
+      return run_variant(was_on_device_ ? *on_device_ : *on_host_, request);
+    } catch (const ArraysLieElsewhere& arrays) {
+      // Nothing has been touched.
+      if (arrays.on_device && (was_on_device_ || !on_device_)) on_device_ = make_variant(true, device);
+      was_on_device_ = arrays.on_device;
+    }
+  }
 }
 
 void PlanState::execute(Direction direction, const Operand& from, const Operand& to,

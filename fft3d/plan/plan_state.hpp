@@ -58,7 +58,7 @@ class PlanState {
     std::shared_ptr<runtime::CompiledGraph> compiled;
   };
 
-  [[nodiscard]] PlanVariant make_variant(bool on_device) const;
+  [[nodiscard]] PlanVariant make_variant(bool on_device, std::shared_ptr<codelets::Device> device = {}) const;
   [[nodiscard]] runtime::Request request_for(bool backward, const Operand& from, const Operand& to,
                                              const CallOptions& options) const;
   void run(runtime::Request request, bool backward);
@@ -67,6 +67,8 @@ class PlanState {
   std::optional<runtime::Backup> backup_;
   std::optional<PlanVariant> on_host_;
   std::optional<PlanVariant> on_device_;  // Made by the first call that needs it.
+  /// Where the last call's arrays lay, which the next one tries first. The same on all ranks.
+  bool was_on_device_ = false;
   GraphCache batches_;
   std::shared_ptr<runtime::CompiledGraph> last_graph_;
   std::optional<UntypedRecovery> recovery_;

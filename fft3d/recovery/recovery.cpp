@@ -151,8 +151,9 @@ class Recoverer {
       tasks::Graph graph = tasks::build_copy(std::move(from), std::move(to), plan_->problem().precision,
                                              plan_->blueprint()->tuning(on_device, true));
       arrays.resize(graph.arguments);
-      compiled.emplace(context, std::vector{std::move(graph)},
-                       runtime::CompiledGraph::Options{1, on_device, true});
+      compiled.emplace(
+          context, std::vector{std::move(graph)},
+          runtime::CompiledGraph::Options{1, on_device, true, false, runtime::device_of(arrays)});
     });
     context.loop().run(*compiled,
                        {.arrays = std::move(arrays), .nodes = {{}}, .stream = call_.options.stream});

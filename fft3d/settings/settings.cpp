@@ -173,6 +173,8 @@ Settings resolve_settings(const RuntimeOptions& options, int ranks) {
   context.workers = workers_from(sources.read("workers", std::to_string(options.workers)));
   context.devices = devices_from(sources.read("devices", options.devices));
   context.device_memory = bytes_from(sources.read("device-memory", std::to_string(options.device_memory)));
+  const std::size_t awareness = sources.read("gpu-aware-mpi", "auto").choice({"auto", "on", "off", "1", "0"});
+  if (awareness > 0) context.gpu_aware_mpi = awareness % 2 == 1;
   context.policy = policy_from(sources.read("policy", options.policy));
   context.transport =
       static_cast<runtime::TransportMode>(sources.read("transport", options.transport).choice(transports));

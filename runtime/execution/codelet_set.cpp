@@ -94,18 +94,19 @@ std::vector<StageCodelets> CodeletSet::plan(const tasks::Graph& graph) {
   return planned;
 }
 
-DeviceCodelets CodeletSet::plan(const tasks::Graph& graph, codelets::Device& device) {
+DeviceCodelets CodeletSet::plan(const tasks::Graph& graph, codelets::Device& device, Index memory_limit) {
   DeviceCodelets planned;
   for (const tasks::Stage& stage : graph.stages) {
-    const auto make = [&] {
-      return device.plan(stage.operation,
-                         {stage.memory_order, stage.tile, tasks::largest_extents(stage.homes)});
+    const auto codelet_for = [&](const tasks::Operation& operation) {
+      return find_or_make(for_devices_, Key{operation, stage.tile, stage.memory_order, false, &device}, [&] {
+        return device.plan(
+            operation, {stage.memory_order, stage.tile, tasks::largest_extents(stage.homes), memory_limit});
+      });
     };
-    const bool has_form = stage.action == tasks::Action::transform && !stage.return_trip;
-    planned.push_back(
-        has_form ? find_or_make(for_devices_,
-                                Key{stage.operation, stage.tile, stage.memory_order, false, &device}, make)
-                 : nullptr);
+    DeviceStageCodelets& own = planned.emplace_back();
+    if (stage.return_trip) own.back = codelet_for(*stage.return_trip);
+    if (stage.action == tasks::Action::transform && (!stage.return_trip || own.back != nullptr))
+      own.first = codelet_for(stage.operation);
   }
   return planned;
 }
@@ -125,6 +126,10 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
     }
     const tasks::Stage& stage = graph.stages[index];
     const Box tile{{}, stage.tile};
+    if (stage.return_trip) {
+      needs.spectrum = std::max(needs.spectrum, stage.operation.destination_region(tile).size() *
+                                                    stage.operation.destination_element_bytes());
+    }
     Index bytes = 0;
     for (const int source : stage.sources) {
       const tasks::Value& value = graph.values[source];
@@ -147,8 +152,8 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
 void Workspace::cover(const Workspace& other) {
   arrays.resize(other.arrays.size());
   std::ranges::transform(arrays, other.arrays, arrays.begin(), std::ranges::max);
-  for (Index Workspace::*part :
-       {&Workspace::pool, &Workspace::scratch, &Workspace::staging, &Workspace::exchange}) {
+  for (Index Workspace::*part : {&Workspace::pool, &Workspace::scratch, &Workspace::staging,
+                                 &Workspace::exchange, &Workspace::spectrum}) {
     this->*part = std::max(this->*part, other.*part);
   }
 }

@@ -30,8 +30,12 @@ struct StageCodelets {
 /// Where a middle keeps the spectrum of a part.
 tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch);
 
-/// For each stage; null where the device has no form of it.
-using DeviceCodelets = std::vector<codelets::DeviceCodelet*>;
+/// Null where the device has no form of a stage. Only the middle of a convolution has the second.
+struct DeviceStageCodelets {
+  codelets::DeviceCodelet* first = nullptr;
+  codelets::DeviceCodelet* back = nullptr;
+};
+using DeviceCodelets = std::vector<DeviceStageCodelets>;
 
 /// Stages that do the same share one codelet.
 class CodeletSet {
@@ -41,7 +45,7 @@ class CodeletSet {
 
   /// One for each stage. They live as long as the set.
   std::vector<StageCodelets> plan(const tasks::Graph& graph);
-  DeviceCodelets plan(const tasks::Graph& graph, codelets::Device& device);
+  DeviceCodelets plan(const tasks::Graph& graph, codelets::Device& device, Index memory_limit);
 
  private:
   struct Key {
@@ -71,6 +75,7 @@ struct Workspace {
   Index scratch = 0;   ///< For each worker.
   Index staging = 0;   ///< For each worker: a task's pieces of arrays that it cannot touch.
   Index exchange = 0;  ///< For messages between nodes.
+  Index spectrum = 0;  ///< Of a task in the middle of a convolution. Only a device holds that.
 
   static Workspace of(const tasks::Graph& graph, const std::vector<StageCodelets>& codelets, int rank,
                       bool needs_staging, int wave_buffers);

@@ -1,6 +1,7 @@
 #include "runtime/execution/compiled_graph.hpp"
 
 #include "runtime/workers/runners.hpp"
+#include "tasks/placement.hpp"
 
 namespace poolfft::runtime {
 
@@ -34,6 +35,11 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
 
   // With arrays on a device, most of it is there only in case the device fails, and is never touched.
   if (!options.on_device) resources.check_memory(workspace_bytes(), "the plan");
+  shares_devices_ = try_to_share_devices();
+  if (options.device) {
+    device_storage_ = std::make_shared<DeviceStorage>(options.device, resources.settings().device_memory);
+    if (shares_devices_) peer_mappings_ = PeerMappings::of(options.device);
+  }
   allocate(likely_needs);
 
   communicator.together([&] {
@@ -41,8 +47,7 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
     for (const int member : resources.node().members()) bases_[member].resize(working_arrays_.size());
     for (Variant& variant : variants_) make_schedules(variant);
     exchange_memory_ = std::make_shared<Segment>(needs_.exchange);
-
-    resources.pin(*exchange_memory_);
+    if (!options.device) resources.pin(*exchange_memory_);
   });
 }
 
@@ -51,6 +56,10 @@ void CompiledGraph::add_variant(tasks::Graph graph) {
   variant.graph = std::move(graph);
   variant.columns = Columns{variant.graph};
   for (const tasks::Stage& stage : variant.graph.stages) variant.kinds.push_back(&stage_kind(stage.name()));
+  for (int storage = variant.graph.arguments; storage < variant.graph.storages; ++storage) {
+    if (tasks::storage_bytes(variant.graph, resources_.rank(), tasks::Storage{storage}) > 0)
+      variant.working_storages.push_back(storage);
+  }
   variant.on_core = codelets_.plan(variant.graph);
   variant.longest_seconds.resize(variant.graph.stages.size());
   variant.is_tiny = resources_.ranks() == 1 &&
@@ -71,17 +80,58 @@ void CompiledGraph::allocate(const Workspace& likely_needs) {
   }
   for (std::size_t storage = variants_[0].graph.arguments; storage < working_arrays_.size(); ++storage) {
     if (!communicator.all_of(needs_.arrays[storage] == 0))
-      working_arrays_[storage] =
-          resources_.allocate_array(needs_.arrays[storage], likely_needs.arrays[storage] > 0);
+      working_arrays_[storage] = resources_.allocate_array(
+          needs_.arrays[storage], !options_.on_device && likely_needs.arrays[storage] > 0);
   }
 }
 
 Index CompiledGraph::header_bytes() const {
-  return tasks::round_up(std::ssize(working_arrays_) * Index{sizeof(Address)}, scheduler::cache_line_bytes);
+  const Index entry_bytes = sizeof(Address) + (shares_devices_ ? sizeof(codelets::SharedAllocation) : 0);
+  return tasks::round_up(std::ssize(working_arrays_) * entry_bytes, scheduler::cache_line_bytes);
 }
 
 std::span<Address> CompiledGraph::addresses_in(std::size_t part) const {
   return {reinterpret_cast<Address*>(pool_memory_->parts[part].data()), working_arrays_.size()};
+}
+
+std::span<codelets::SharedAllocation> CompiledGraph::allocations_in(std::size_t part) const {
+  const std::span<Address> addresses = addresses_in(part);
+  return {reinterpret_cast<codelets::SharedAllocation*>(addresses.data() + addresses.size()),
+          addresses.size()};
+}
+
+bool CompiledGraph::try_to_share_devices() const {
+  const Node& node = resources_.node();
+  if (!options_.on_device || options_.is_resilient || node.nodes() == resources_.ranks() ||
+      resources_.settings().transport != TransportMode::automatic)
+    return false;
+  codelets::Device* const device = options_.device.get();
+  const std::shared_ptr<std::byte> probe = device != nullptr ? device->allocate_workspace(1, 0) : nullptr;
+  const std::vector<codelets::SharedAllocation> probes =
+      resources_.communicator().all_gather(probe ? device->share(probe.get()) : codelets::SharedAllocation{});
+  // This also keeps the probe until all have unmapped it.
+  return resources_.communicator().all_of(std::ranges::all_of(node.members(), [&](int rank) {
+    return rank == resources_.rank() ||
+           (probe && probes[rank].id != 0 && device->map(probes[rank]) != nullptr);
+  }));
+}
+
+void CompiledGraph::provide_on_device(const Variant& variant) {
+  device_storage_->provide(DeviceStorage::spectrum, needs_.spectrum);
+  for (const int storage : variant.working_storages)
+    device_storage_->provide(storage, needs_.arrays[storage]);
+}
+
+std::byte* CompiledGraph::provide_exchange_for_device() {
+  const std::optional<bool>& setting = resources_.settings().gpu_aware_mpi;
+  if (options_.device->description().kind == codelets::DeviceKind::cuda &&
+      (setting ? *setting : resources_.communicator().network().takes_cuda_pointers()))
+    device_storage_->provide(DeviceStorage::exchange, needs_.exchange);
+  std::byte* const on_device = device_storage_->find(DeviceStorage::exchange);
+  if (const Mapping& memory = exchange_memory_->memory;
+      on_device == nullptr && exchange_memory_->pins.empty())
+    exchange_memory_->pins.push_back(options_.device->pin(memory.data(), memory.bytes()));
+  return on_device;
 }
 
 void CompiledGraph::make_schedules(Variant& variant) {
@@ -97,7 +147,7 @@ void CompiledGraph::make_schedules(Variant& variant) {
                                      resources_.fewest_wave_buffers()));
     needs_.exchange = std::max(needs_.exchange, schedule->exchange.bytes());
   };
-  if (!keeps_apart) make(variant.together, node.map(), parts);
+  if (!keeps_apart || shares_devices_) make(variant.together, node.map(), parts);
   if (keeps_apart || (!node.can_copy() && node.nodes() < resources_.ranks())) {
     make(variant.apart, tasks::separate_nodes(resources_.ranks()),
          std::span{parts}.subspan(pool_memory_->own_part, 1));
@@ -108,7 +158,8 @@ void CompiledGraph::make_schedules(Variant& variant) {
     const DeviceCodelets& forms = *tools_for(variant, device.get()).on_device;
     for (std::optional<Schedule>* schedule : {&variant.together, &variant.apart}) {
       for (int stage = 0; *schedule && stage < std::ssize(forms); ++stage)
-        (*schedule)->dispatcher.set_form(worker, stage, forms[stage] != nullptr);
+        (*schedule)->dispatcher.set_form(worker, stage,
+                                         forms[stage].first != nullptr && forms[stage].back == nullptr);
     }
     ++worker;
   }
@@ -116,7 +167,8 @@ void CompiledGraph::make_schedules(Variant& variant) {
 
 Tools CompiledGraph::tools_for(Variant& variant, codelets::Device* device) {
   if (device == nullptr) return {&variant.on_core};
-  if (!variant.on_device.contains(device)) variant.on_device[device] = codelets_.plan(variant.graph, *device);
+  if (!variant.on_device.contains(device))
+    variant.on_device[device] = codelets_.plan(variant.graph, *device, resources_.settings().device_memory);
   return {&variant.on_core, device, &variant.on_device[device]};
 }
 

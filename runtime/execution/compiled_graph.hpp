@@ -9,6 +9,8 @@
 
 #include "runtime/execution/executor.hpp"
 #include "runtime/execution/resources.hpp"
+#include "runtime/memory/device_storage.hpp"
+#include "runtime/memory/peer_mappings.hpp"
 #include "runtime/observation/counters.hpp"
 #include "scheduler/protocol/exchange.hpp"
 
@@ -25,11 +27,14 @@ class CompiledGraph {
     bool is_resilient = false;
     /// Leaves the SIMD kernels out, even where the runtime does not.
     bool fftw_only = false;
+    /// With `on_device`: `device_of` this rank's arrays, in every call.
+    std::shared_ptr<codelets::Device> device{};
   };
   /// Collective. All graphs have the same storages.
   CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options);
 
   [[nodiscard]] Index workspace_bytes() const { return needs_.total(speeds_.workers()); }
+  [[nodiscard]] const Options& options() const { return options_; }
   /// Collective: of the last call.
   [[nodiscard]] Statistics statistics() const;
   /// Seconds for a unit of work on this rank; 0 before it has run a task.
@@ -54,7 +59,8 @@ class CompiledGraph {
   struct Variant {
     tasks::Graph graph;
     Columns columns;
-    std::vector<StageKind*> kinds;  // For each stage.
+    std::vector<StageKind*> kinds;      // For each stage.
+    std::vector<int> working_storages;  // Those that it uses on this rank.
     std::vector<StageCodelets> on_core;
     std::map<const codelets::Device*, DeviceCodelets> on_device;
     /// For each stage, the longest that a task has taken on the first worker.
@@ -73,10 +79,21 @@ class CompiledGraph {
   void make_schedules(Variant& variant);
   [[nodiscard]] Tools tools_for(Variant& variant, codelets::Device* device);
 
+  /// Collective. Whether on every node the ranks' devices can map each other's memory.
+  [[nodiscard]] bool try_to_share_devices() const;
+  void provide_on_device(const Variant& variant);
+  /// Null unless MPI can take messages from the device. The host's memory is pinned then.
+  [[nodiscard]] std::byte* provide_exchange_for_device();
+  [[nodiscard]] std::byte* find_on_device(int part) const {
+    return device_storage_ ? device_storage_->find(part) : nullptr;
+  }
+
   /// Each rank writes the address of each storage at the start of its part of the pool's memory before it
   /// joins a call.
   [[nodiscard]] Index header_bytes() const;
   [[nodiscard]] std::span<Address> addresses_in(std::size_t part) const;
+  /// These follow, where devices are shared.
+  [[nodiscard]] std::span<codelets::SharedAllocation> allocations_in(std::size_t part) const;
 
   Resources& resources_;
   Options options_;
@@ -89,6 +106,9 @@ class CompiledGraph {
   std::vector<std::shared_ptr<Segment>> working_arrays_;  // For each storage.
   std::shared_ptr<Segment> exchange_memory_;
   std::optional<Executor> executor_;
+  bool shares_devices_ = false;
+  std::shared_ptr<DeviceStorage> device_storage_;
+  std::shared_ptr<PeerMappings> peer_mappings_;
 
   scheduler::Speeds speeds_;
   std::vector<std::vector<Base>> bases_;

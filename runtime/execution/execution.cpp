@@ -10,7 +10,7 @@ namespace poolfft::runtime {
 namespace {
 
 using scheduler::Vote;
-constexpr std::uint32_t has_private_array = Request::has_device_array << 1U;
+constexpr std::uint32_t has_private_array = Request::has_other_device << 1U;
 
 }  // namespace
 
@@ -20,7 +20,8 @@ Execution::Execution(CompiledGraph& compiled, Request request)
       request_(std::move(request)),
 
       joined_at_(now()),
-      faults_before_(resources_.injector().fired()) {
+      faults_before_(resources_.injector().fired()),
+      device_(device_of(request_.arrays).get()) {
   try {
     if (resources_.needs_threads()) resources_.workers().request_threads();
     if (request_.on_end) resources_.workers().request_helper();
@@ -28,6 +29,7 @@ Execution::Execution(CompiledGraph& compiled, Request request)
     request_.objection = error;
   }
   has_threads_ = resources_.workers().has_threads();
+  begin_on_device();
   resources_.transport().open(*this);
   vote_ = publish_arrays();
   scheduler::Transport& transport = *this;
@@ -38,6 +40,8 @@ Execution::Execution(CompiledGraph& compiled, Request request)
 
 void Execution::join_if_allowed() {
   if (request_.may_start && !request_.may_start()) return;
+  // What it has waited for may have queued more.
+  if (request_.may_start && !is_captured_) await_streams();
   phase_ = Phase::joining;
   // All else matters only to graphs that may travel by messages.
   if (compiled_.needs_.exchange == 0) return call_->join(vote_, joined_at_);
@@ -91,18 +95,23 @@ scheduler::Vote Execution::publish_arrays() {
   std::uint64_t segments = 0;
   const std::span<Address> addresses = compiled_.addresses_in(compiled_.pool_memory_->own_part);
   for (std::size_t storage = 0; storage < addresses.size(); ++storage) {
-    const std::shared_ptr<Segment>& working = compiled_.working_arrays_[storage];
     const bool is_argument = storage < request_.arrays.size();
-    std::byte* const data = is_argument ? request_.arrays[storage].data
-                            : working   ? working->own().data()
-                                        : nullptr;
+    std::byte* const data = own_base(storage).data;
     addresses[storage] = resources_.node().address_of(data);
     segments = scheduler::Random{segments + addresses[storage].segment}.next();
     if (resources_.node().size() > 1 && data != nullptr && addresses[storage].segment == 0)
       vote.flags |= has_private_array;
-    if (is_argument && request_.arrays[storage].device) vote.flags |= Request::has_device_array;
     if (is_argument && request_.outlasts_call())
       segments_.push_back(resources_.node().segments().holding(data));
+  }
+  if (device_ != nullptr) vote.flags |= Request::has_device_array;
+  if (compiled_.options_.on_device && device_ != compiled_.options_.device.get())
+    vote.flags |= Request::has_other_device;
+  if (compiled_.shares_devices_) {
+    vote.flags &= ~has_private_array;
+    if (resources_.node().size() > 1 && !share_with_neighbours()) vote.flags |= has_private_array;
+    // Neighbours find the working arrays of that graph alone.
+    segments = graph_for(request_.flags | Request::has_device_array).value_or(0);
   }
   vote.ranges[Vote::signature] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
   vote.ranges[Vote::segments] = scheduler::Vote::Range::of(segments, resources_.rank());
@@ -137,7 +146,9 @@ void Execution::obey_verdict(const scheduler::Vote& verdict, double time) {
     clear_pool();
   }
   try {
-    variant_ = &choose_variant(verdict);
+    CompiledGraph::Variant& chosen = choose_variant(verdict);
+    check_capture(chosen);
+    variant_ = &chosen;
   } catch (...) {
     error_ = std::current_exception();
     call_->decline();
@@ -145,8 +156,11 @@ void Execution::obey_verdict(const scheduler::Vote& verdict, double time) {
     return;
   }
   // Only if all ranks use the same allocations is it sure that each still has its neighbours' mapped.
+  const Vote::Range& segments = verdict.ranges[Vote::segments];
   const bool all_is_mapped =
-      (verdict.flags & has_private_array) == 0 && verdict.ranges[Vote::segments].is_unanimous();
+      (verdict.flags & has_private_array) == 0 && segments.is_unanimous() &&
+      (!compiled_.shares_devices_ || variant_ == &compiled_.variants_[segments.lowest]);
+  if (device_ != nullptr && !is_captured_) compiled_.provide_on_device(*variant_);
   bind(variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together);
   variant_->opens = scheduler::favours_opening(verdict, schedule_->exchange);
   phase_ = Phase::prologue;
@@ -156,7 +170,7 @@ void Execution::bind(CompiledGraph::Schedule& schedule) {
   schedule_ = &schedule;
   bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.exchange_memory_->own().data()};
   const bool needs_copies = bind_arrays(schedule.pool);
-  bind_tools();
+  device_ != nullptr ? bind_device() : bind_tools();
   schedule.dispatcher.reset({needs_copies, is_alone_, resources_.delegates() && !is_alone_});
   compiled_.speeds_.age();
   compiled_.counters_.start(variant_->columns, now());
@@ -172,10 +186,11 @@ bool Execution::bind_arrays(const scheduler::Pool& pool) {
     for (std::size_t storage = 0; storage < addresses.size(); ++storage) {
       const Address& address = addresses[storage];
       Base& base = compiled_.bases_[rank][storage] = {address.in_owner};
-      if (rank == resources_.rank() && storage < request_.arrays.size())
-        base.device = request_.arrays[storage].device.get();
+      if (rank == resources_.rank()) base = own_base(storage);
       if (rank == resources_.rank() || address.in_owner == nullptr) continue;
-      if (const std::shared_ptr<Segment> segment = node.segments().find(address.segment)) {
+      if (compiled_.shares_devices_) {
+        base = map_neighbours(part, storage);
+      } else if (const std::shared_ptr<Segment> segment = node.segments().find(address.segment)) {
         base.data = segment->parts[part].data() + address.offset;
         if (std::ranges::find(segments_, segment) == segments_.end()) segments_.push_back(segment);
       } else {
@@ -187,34 +202,16 @@ bool Execution::bind_arrays(const scheduler::Pool& pool) {
   return needs_copies;
 }
 
-/// Where an array lies on a device, the calling thread drives that device, and no other worker takes part.
 void Execution::bind_tools() {
-  const auto on_device =
-      std::ranges::find_if(request_.arrays, [](const Argument& array) { return array.device != nullptr; });
   const scheduler::WorkerSet& worker_set = resources_.worker_set();
-  if (on_device == request_.arrays.end()) {
-    is_alone_ = !has_threads_ || (variant_->is_tiny && worker_set.is_plain() &&
-                                  resources_.injector().is_idle() && !request_.outlasts_call());
-    for (int worker = 0; worker < (is_alone_ ? 1 : worker_set.workers()); ++worker) {
-      compiled_.tools_[worker] = compiled_.tools_for(
-          *variant_,
-          worker_set.is_device(worker) ? resources_.devices()[worker - worker_set.cores()].get() : nullptr);
-    }
-    compiled_.counters_.worker(0).kind = Counters::Kind::cpu;
-    return;
+  is_alone_ = !has_threads_ || (variant_->is_tiny && worker_set.is_plain() &&
+                                resources_.injector().is_idle() && !request_.outlasts_call());
+  for (int worker = 0; worker < (is_alone_ ? 1 : worker_set.workers()); ++worker) {
+    compiled_.tools_[worker] = compiled_.tools_for(
+        *variant_,
+        worker_set.is_device(worker) ? resources_.devices()[worker - worker_set.cores()].get() : nullptr);
   }
-
-  is_alone_ = true;
-  compiled_.tools_[0] = compiled_.tools_for(*variant_, on_device->device.get());
-  compiled_.tools_[0].holds_data = true;
-  compiled_.counters_.worker(0).kind = runtime::kind_of(*on_device->device);
-  const std::vector<tasks::Stage>& stages = variant_->graph.stages;
-  bound_.is_queued =
-      variant_->is_tiny && stages.size() == 1 && stages[0].action == tasks::Action::transform &&
-      std::ranges::all_of(request_.arrays,
-                          [&](const Argument& array) { return array.device == on_device->device; });
-  if (const int error = bound_.is_queued ? 0 : on_device->device->finish(request_.stream))
-    report_failure({error});
+  compiled_.counters_.worker(0).kind = Counters::Kind::cpu;
 }
 
 void Execution::lease_workers(double time) {
@@ -230,6 +227,7 @@ void Execution::lease_workers(double time) {
 void Execution::end_work() {
   if (lease_) resources_.workers().detach(*lease_);
   lease_.reset();
+  if (device_ != nullptr) started_.abandon();
 }
 
 void Execution::set_caller(Caller caller) {
@@ -254,10 +252,11 @@ bool Execution::advance(double time) {
     call_->start(schedule_->exchange, request_.totals, time);
     lease_workers(time);
   }
+  const bool has_counted = device_ != nullptr && count_ended_on_device();
   const bool has_advanced = (phase_ == Phase::working || phase_ == Phase::joining) && call_->advance(time);
   if (phase_ == Phase::working && call_->has_ended()) phase_ = Phase::leaving;
   if (phase_ == Phase::leaving && call_->has_ended() && is_drained()) finish();
-  return has_advanced || phase_ != before;
+  return has_counted || has_advanced || phase_ != before;
 }
 
 void Execution::finish() {
@@ -282,9 +281,11 @@ void Execution::finish() {
       }
     }
   }
+  if (bound_.is_queued) end_queued_call();
   if (!error_) report_progress(std::numeric_limits<double>::infinity());
   if (progress_failure_) error_ = progress_failure_;
   segments_.clear();
+  mapped_.clear();
   end();
 }
 
@@ -321,6 +322,7 @@ void Execution::stop() {
   is_stopped_ = true;
   end_work();
   keep_for_ever(compiled_.exchange_memory_);
+  keep_for_ever(compiled_.device_storage_);
   keep_for_ever(spare_openings_);
   if (request_.prologue != nullptr) keep_for_ever(request_.prologue->memory());
   if (compiled_.options_.is_resilient) return;
@@ -335,8 +337,10 @@ bool Execution::is_open_to_neighbours() const {
 bool Execution::shut_out_neighbours() const {
   return std::ranges::all_of(request_.arrays, [&](const Argument& array) {
     if (!array.is_written || array.data == nullptr) return true;
+    if (array.device)
+      return !compiled_.shares_devices_ || (variant_ != nullptr && schedule_ == &*variant_->apart);
     const std::shared_ptr<Segment> segment = resources_.node().segments().holding(array.data);
-    return segment && segment->id != 0 ? make_private(segment->own()) : !resources_.node().can_copy();
+    return segment && segment->id != 0 ? segment->unshare() : !resources_.node().can_copy();
   });
 }
 

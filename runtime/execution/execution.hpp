@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "runtime/execution/compiled_graph.hpp"
+#include "runtime/execution/started_tasks.hpp"
 #include "scheduler/protocol/call.hpp"
 
 namespace poolfft::runtime {
@@ -84,12 +85,30 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   void finish();
   void end();
 
+  void begin_on_device();
+  void await_streams();
+  [[nodiscard]] Base own_base(std::size_t storage) const;
+  /// All that this rank brings to the variant does.
+  [[nodiscard]] bool lies_on_device(const CompiledGraph::Variant& variant) const;
+  /// False where their devices cannot reach all of it.
+  [[nodiscard]] bool share_with_neighbours() const;
+  [[nodiscard]] Base map_neighbours(std::size_t part, std::size_t storage);
+  [[nodiscard]] bool can_be_queued(CompiledGraph::Variant& variant) const;
+  void check_capture(CompiledGraph::Variant& variant) const;
+  void bind_device();
+  void end_queued_call();
+  void start_on_device(const scheduler::Claim& claim);
+  /// True if there were any.
+  bool count_ended_on_device();
+
   std::optional<scheduler::Claim> claim(int worker) override;
   bool execute(int worker, const scheduler::Claim& claim) noexcept override;
   [[nodiscard]] StageKind& kind_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] double cost_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] bool may_be_long(const scheduler::Claim& claim) const override;
-  bool execute_copy(int worker, const scheduler::Claim& claim);
+  bool count_copy(int worker, const scheduler::Claim& claim, double seconds);
+  bool count_task(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome, double start,
+                  double end);
   [[nodiscard]] bool retries(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome);
   void report_failure(const Executor::Outcome& outcome);
 
@@ -128,6 +147,16 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   std::vector<std::shared_ptr<Segment>> segments_;
   std::optional<scheduler::Call> call_;
   std::optional<Lease> lease_;
+
+  /// `device_of` the request's arrays.
+  codelets::Device* device_;
+  bool is_captured_ = false;
+  Executor::Outcome stream_failure_;
+  /// The one for which this rank has its working arrays on the device.
+  std::optional<std::size_t> expected_graph_;
+  std::vector<std::shared_ptr<std::byte>> mapped_;
+  StartedTasks started_;
+  double device_busy_until_ = 0;
 
   std::exception_ptr error_;
   std::exception_ptr progress_failure_;

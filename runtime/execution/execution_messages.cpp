@@ -34,7 +34,7 @@ void Execution::start(const scheduler::Transfer& transfer) {
 }
 
 /// A request to a frozen rank would keep the caller's array from the host for ever. So MPI sees one only
-/// where no rank is ever given up, or where a copy would have to cross the bus.
+/// where no rank is ever given up. It would copy a device's strided data row by row.
 bool Execution::start_in_array(const scheduler::Transfer& transfer, const tasks::WaveSide& side,
                                const tasks::Portion& portion) {
   const tasks::Graph& graph = bound_.graph();
@@ -42,11 +42,9 @@ bool Execution::start_in_array(const scheduler::Transfer& transfer, const tasks:
   if (piece.rank != resources_.rank() || compiled_.options_.is_resilient) return false;
   const Payload payload = bound_.in_array(side, portion, portion.box);
   const bool is_callers = static_cast<int>(piece.storage) < graph.arguments;
-  const bool suits = payload.device != nullptr
-                         ? payload.device->description().kind == codelets::DeviceKind::cuda &&
-                               resources_.communicator().network().takes_cuda_pointers()
-                         : tasks::is_one_range(graph, side, portion) &&
-                               (!is_callers || resources_.settings().timeouts.silence == 0);
+  const bool suits = (payload.device == nullptr || payload.device == bound_.exchange_device) &&
+                     tasks::is_one_range(graph, side, portion) &&
+                     (!is_callers || resources_.settings().timeouts.silence == 0);
   if (suits) resources_.transport().start(*this, transfer, payload, is_callers);
   return suits;
 }

@@ -21,6 +21,8 @@ std::string text_of(const std::exception_ptr& exception) {
 }  // namespace
 
 std::optional<scheduler::Claim> Execution::claim(int worker) {
+  if (device_ != nullptr && started_.has_enough() && bound_.dispatcher->copies().is_empty())
+    return std::nullopt;
   return is_stopped_ ? std::nullopt : bound_.dispatcher->claim(worker);
 }
 
@@ -43,10 +45,7 @@ bool Execution::may_be_long(const scheduler::Claim& claim) const {
          variant_->graph.stages[stage].calls_function();
 }
 
-bool Execution::execute_copy(int worker, const scheduler::Claim& claim) {
-  const double start = now();
-  if (const int error = bound_.pool().has_failed() ? 0 : bound_.run(*claim.copy)) report_failure({error});
-  const double seconds = now() - start;
+bool Execution::count_copy(int worker, const scheduler::Claim& claim, double seconds) {
   Counters::Worker& counters = compiled_.counters_.worker(worker);
   counters.bytes_packed += claim.copy->bytes(bound_.graph());
   counters.packing_seconds += seconds;
@@ -54,11 +53,22 @@ bool Execution::execute_copy(int worker, const scheduler::Claim& claim) {
 }
 
 bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
-  if (claim.copy != nullptr) return execute_copy(worker, claim);
-  const int stage = claim.run.stage;
+  if (device_ != nullptr) {
+    start_on_device(claim);
+    return false;
+  }
   const double start = now();
+  if (claim.copy != nullptr) {
+    if (const int error = bound_.pool().has_failed() ? 0 : bound_.run(*claim.copy)) report_failure({error});
+    return count_copy(worker, claim, now() - start);
+  }
   const Executor::Outcome outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
-  const double end = now();
+  return count_task(worker, claim, outcome, start, now());
+}
+
+bool Execution::count_task(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome,
+                           double start, double end) {
+  const int stage = claim.run.stage;
   if (outcome.is_skipped) return bound_.dispatcher->finish(worker, claim, 0);
 
   Counters::Worker& counters = compiled_.counters_.worker(worker);
@@ -106,10 +116,11 @@ bool Execution::retries(int worker, const scheduler::Claim& claim, const Executo
 void Execution::report_failure(const Executor::Outcome& outcome) {
   const std::string where = " on rank " + std::to_string(resources_.rank());
   if (outcome.exception && !has_function_failure_.exchange(true)) function_failure_ = outcome.exception;
-  bound_.pool().report_failure(outcome.exception
-                                   ? "a function threw" + where + ": " + text_of(outcome.exception)
-                                   : "a task failed" + where + ", and the output is undefined: " +
-                                         std::generic_category().message(outcome.error));
+  bound_.pool().report_failure(
+      outcome.exception
+          ? "a function threw" + where + ": " + text_of(outcome.exception)
+          : "a task failed" + where + ", and the output is undefined: " +
+                (outcome.cause.empty() ? std::generic_category().message(outcome.error) : outcome.cause));
 }
 
 }  // namespace poolfft::runtime

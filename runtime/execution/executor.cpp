@@ -22,7 +22,8 @@ struct Executor::Task {
 
   [[nodiscard]] bool has_device_form() const {
     if (tools.device == nullptr) return false;
-    if (stage.action != tasks::Action::apply) return (*tools.on_device)[claim.run.stage] != nullptr;
+    if (stage.return_trip && (call.spectrum == nullptr || !arguments.function->on_device)) return false;
+    if (stage.action != tasks::Action::apply) return (*tools.on_device)[claim.run.stage].first != nullptr;
     return arguments.function->on_device && std::ranges::all_of(stage.sources, [&](int value) {
              return call.base(claim.run.home, call.graph().values[value].storage).device == tools.device;
            });
@@ -108,20 +109,62 @@ void Executor::compute_on_core(const Task& task) {
                                                          operands.destination(), task.scale(), task.scratch);
 }
 
-void Executor::compute_on_device(const Task& task, Outcome& outcome) {
+void Executor::call_on_device(const Task& task, const Box& tile, tasks::View arrays, Outcome& outcome) {
+  codelets::Device& device = *task.tools.device;
+  device.with_current([&] { task.call_function(task.arguments.function->on_device, tile, arrays); });
+  if (!task.call.is_queued) outcome.error = device.finish(task.call.request->stream);
+}
+
+void Executor::compute_on_device(const Task& task, bool may_return_early, Outcome& outcome) {
   const Operands& operands = task.operands;
-  void* const stream = task.call.request->stream;
-  if (task.stage.action == tasks::Action::apply) {
-    task.call_function(task.arguments.function->on_device, operands.region(), operands.source());
-    outcome.error = task.tools.device->finish(stream);
-    return;
-  }
-  codelets::DeviceCodelet& codelet = *(*task.tools.on_device)[task.claim.run.stage];
-  const codelets::DeviceCodelet::Outcome done =
-      task.call.is_queued
-          ? codelet.enqueue(operands.source()[0], operands.destination()[0], task.scale(), stream)
-          : codelet.run(operands.region(), operands.source(), operands.destination(), task.scale());
-  outcome = {done.error, {}, done.has_committed, false, done.preparation_seconds, done.bytes_copied};
+  if (task.stage.action == tasks::Action::apply)
+    return call_on_device(task, operands.region(), operands.source(), outcome);
+
+  const auto transform = [&](codelets::DeviceCodelet& codelet, const Box& region, tasks::View from,
+                             tasks::View to, double scale, bool is_last) {
+    codelets::DeviceCodelet::Outcome done =
+        task.call.is_queued           ? codelet.enqueue(region, from, to, scale, task.call.request->stream)
+        : is_last && may_return_early ? codelet.start(region, from, to, scale)
+                                      : codelet.run(region, from, to, scale);
+    outcome.error = done.error;
+    outcome.has_committed = done.has_committed;
+    outcome.preparation_seconds += done.preparation_seconds;
+    outcome.bytes_copied += done.bytes_copied;
+    outcome.completion = std::move(done.completion);
+  };
+  const auto [first, back] = (*task.tools.on_device)[task.claim.run.stage];
+  if (back == nullptr)
+    return transform(*first, operands.region(), operands.source(), operands.destination(), task.scale(),
+                     true);
+
+  const tasks::Operation& operation = task.stage.operation;
+  const Box box = operation.destination_region(operands.region());
+  const tasks::Block spectrum{
+      box, task.call.spectrum,
+      tasks::dense_strides_in(tasks::row_major, box.shape, operation.destination_element_bytes()), true};
+  transform(*first, operands.region(), operands.source(), {&spectrum, 1}, task.arguments.middle_scale, false);
+  if (outcome.error == 0) call_on_device(task, box, {&spectrum, 1}, outcome);
+  if (outcome.error != 0) return;
+  transform(*back, box, {&spectrum, 1}, operands.destination(), task.scale(), true);
+  // The function is called once for each point.
+  outcome.has_committed = true;
+}
+
+Executor::Outcome Executor::start_copy(const BoundGraph& call, const scheduler::Copy& copy,
+                                       Index memory_limit) noexcept {
+  if (call.pool().has_failed()) return {};
+  Payload from = call.in_array(copy.side, *copy.portion, copy.box);
+  Payload to = call.in_message(copy.side, *copy.portion, copy.box);
+  if (!copy.side.is_fetch) std::swap(from, to);
+  codelets::Device* const device = from.device != nullptr ? from.device : to.device;
+  if (device == nullptr) return {call.run(copy)};
+  if (to.device != nullptr && to.device != device)
+    return {.error = EINVAL, .cause = "with a GPU-aware MPI, the arrays of a rank must lie on one GPU"};
+  codelets::DeviceCodelet::Outcome started =
+      device->start_copy(from.block, to.block, from.element_bytes, memory_limit);
+  return {.error = started.error,
+          .cause = started.error != 0 ? codelets::take_device_error() : "",
+          .completion = std::move(started.completion)};
 }
 
 Executor::Outcome Executor::run_with(const Task& task, codelets::Device* device, double slowdown) {
@@ -132,7 +175,10 @@ Executor::Outcome Executor::run_with(const Task& task, codelets::Device* device,
   outcome.has_committed = true;
   const double start = slowdown > 1 ? now() : 0;
   try {
-    device != nullptr ? compute_on_device(task, outcome) : compute_on_core(task);
+    device != nullptr
+        ? compute_on_device(task, task.tools.holds_data && slowdown == 1 && !task.operands.has_copies(),
+                            outcome)
+        : compute_on_core(task);
   } catch (...) {
     outcome.exception = std::current_exception();
   }
@@ -156,13 +202,19 @@ Executor::Outcome Executor::run(const BoundGraph& call, const Tools& tools, int 
   }
 
   const Task task{call, tools, worker, claim, own.scratch, own.operands};
-  if (task.has_device_form()) {
-    Outcome outcome = run_with(task, tools.device, fate.slowdown);
-    if (outcome.error == 0 || outcome.has_committed || !tools.holds_data) return outcome;
+  if (tools.device == nullptr) return run_with(task, nullptr, fate.slowdown);
+
+  // It may be that of an attempt which was given up.
+  codelets::take_device_error();
+  const bool has_form = task.has_device_form();
+  Outcome outcome = has_form ? run_with(task, tools.device, fate.slowdown) : Outcome{};
+  if (!has_form || (outcome.error != 0 && !outcome.has_committed && tools.holds_data)) {
+    // A core copies the data, which must be there by then.
+    const int error = call.is_queued ? tools.device->finish(call.request->stream) : 0;
+    outcome = error != 0 ? Outcome{error} : run_with(task, nullptr, fate.slowdown);
   }
-  // A core copies the data, which must be there by then.
-  if (const int error = call.is_queued ? tools.device->finish(call.request->stream) : 0) return {error};
-  return run_with(task, nullptr, fate.slowdown);
+  if (outcome.error != 0) outcome.cause = codelets::take_device_error();
+  return outcome;
 }
 
 }  // namespace poolfft::runtime

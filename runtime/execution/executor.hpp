@@ -2,6 +2,8 @@
 #pragma once
 
 #include <exception>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "runtime/execution/operands.hpp"
@@ -35,8 +37,14 @@ class Executor {
     double preparation_seconds = 0;
     Index bytes_copied = 0;
     bool is_skipped = false;
+    /// A device's own words for the error.
+    std::string cause{};
+    /// Where set, the device that holds the data is still at work.
+    std::unique_ptr<codelets::Completion> completion{};
   };
   Outcome run(const BoundGraph& call, const Tools& tools, int worker, const scheduler::Claim& claim) noexcept;
+  /// For a worker whose device holds the data.
+  static Outcome start_copy(const BoundGraph& call, const scheduler::Copy& copy, Index memory_limit) noexcept;
 
   [[nodiscard]] std::byte* scratch_of(int worker) const { return workers_[worker].scratch; }
 
@@ -49,7 +57,8 @@ class Executor {
   struct Task;
 
   Outcome run_with(const Task& task, codelets::Device* device, double slowdown);
-  static void compute_on_device(const Task& task, Outcome& outcome);
+  static void compute_on_device(const Task& task, bool may_return_early, Outcome& outcome);
+  static void call_on_device(const Task& task, const Box& tile, tasks::View arrays, Outcome& outcome);
   static void compute_on_core(const Task& task);
   static void middle(const Task& task);
   static void run_middle_in_parts(const Task& task, const Box& region, const Index3& part_shape);

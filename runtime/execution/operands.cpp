@@ -20,8 +20,11 @@ int copy_between(pid_t process, const Payload& there, const Payload& here, bool 
 
 Payload BoundGraph::in_message(const tasks::WaveSide& side, const tasks::Portion& portion,
                                const Box& region) const {
-  return Payload::in_message(exchange_memory + portion.offset, portion.box, region,
-                             graph().stages[side.run.stage].memory_order, side.rounding(graph()));
+  Payload payload = Payload::in_message(exchange_memory + portion.offset, portion.box, region,
+                                        graph().stages[side.run.stage].memory_order, side.rounding(graph()));
+  payload.device = exchange_device;
+  payload.block.on_device = exchange_device != nullptr;
+  return payload;
 }
 
 Payload BoundGraph::in_array(const tasks::WaveSide& side, const tasks::Portion& portion,
@@ -82,15 +85,16 @@ void Operands::add(const BoundGraph& call, const scheduler::TaskRun& run, int va
 }
 
 void Operands::add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
-                            std::span<const tasks::Portion> portions) {
+                            std::span<const tasks::Portion> portions, const codelets::Device* device) {
   const tasks::Stage& stage = call.graph().stages[side.run.stage];
   const Box region = side.is_fetch ? region_ : stage.written(region_);
   Operand& operand = side.is_fetch ? source_ : destination_;
   for (const tasks::Portion& portion : portions) {
     if (intersection(portion.box, region).empty()) continue;
     const Payload there = call.in_message(side, portion, region);
-    if (stage.rounded_width > 0) operand.staged.push_back({0, there, copy_for(there, stage, side.is_fetch)});
-    operand.blocks.push_back(stage.rounded_width > 0 ? operand.staged.back().here.block : there.block);
+    const bool is_copied = stage.rounded_width > 0 || (there.device != nullptr && there.device != device);
+    if (is_copied) operand.staged.push_back({0, there, copy_for(there, stage, side.is_fetch)});
+    operand.blocks.push_back(is_copied ? operand.staged.back().here.block : there.block);
   }
 }
 
@@ -107,8 +111,8 @@ void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, con
   if (claim.slot == scheduler::Claim::no_wave) return;
 
   const scheduler::Wave& wave = call.dispatcher->waves()[claim.slot];
-  add_buffered(call, {claim.run, call.pool().rank(), true}, wave.fetches.portions);
-  add_buffered(call, {claim.run, call.pool().rank(), false}, wave.commits.portions);
+  add_buffered(call, {claim.run, call.pool().rank(), true}, wave.fetches.portions, device);
+  add_buffered(call, {claim.run, call.pool().rank(), false}, wave.commits.portions, device);
 }
 
 int Operands::transfer(const Operand& operand) {

@@ -27,7 +27,11 @@ struct BoundGraph {
   /// For each rank and storage. Only those of this node are set.
   const std::vector<std::vector<Base>>* bases = nullptr;
   std::byte* exchange_memory = nullptr;
-  /// It is one task on one device, which goes on the caller's stream.
+  /// Where that lies, if not on the host.
+  codelets::Device* exchange_device = nullptr;
+  /// On the device that holds the arrays: room for the spectrum of a task in the middle of a convolution.
+  std::byte* spectrum = nullptr;
+  /// All its tasks go on the caller's stream, which keeps them in order.
   bool is_queued = false;
 
   [[nodiscard]] const scheduler::Pool& pool() const { return dispatcher->pool(); }
@@ -56,6 +60,7 @@ class Operands {
   [[nodiscard]] tasks::View source() const { return source_.blocks; }
   [[nodiscard]] tasks::View destination() const { return destination_.blocks; }
 
+  [[nodiscard]] bool has_copies() const { return !source_.staged.empty() || !destination_.staged.empty(); }
   /// Fill the copies of the source, and store those of the destination. Both return 0 or an errno.
   [[nodiscard]] int fetch();
   [[nodiscard]] int commit();
@@ -75,7 +80,7 @@ class Operands {
   void add(const BoundGraph& call, const scheduler::TaskRun& run, int value, const codelets::Device* device,
            Operand& operand);
   void add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
-                    std::span<const tasks::Portion> portions);
+                    std::span<const tasks::Portion> portions, const codelets::Device* device);
   [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source);
   int transfer(const Operand& operand);
 

@@ -11,6 +11,12 @@ Argument Argument::of(const tasks::Side& side, int rank, const void* data, bool 
           codelets::device_holding(data)};
 }
 
+std::shared_ptr<codelets::Device> device_of(std::span<const Argument> arrays) {
+  const auto first =
+      std::ranges::find_if(arrays, [](const Argument& array) { return array.device != nullptr; });
+  return first != arrays.end() ? first->device : nullptr;
+}
+
 bool Argument::conflicts_with(const Argument& other) const {
   if (data == nullptr || other.data == nullptr || !(is_written || other.is_written)) return false;
   return std::less_equal{}(data + reach.lowest, other.data + other.reach.highest) &&

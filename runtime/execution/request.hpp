@@ -27,6 +27,9 @@ struct Argument {
   [[nodiscard]] bool conflicts_with(const Argument& other) const;
 };
 
+/// That of the first one on a device, or null.
+std::shared_ptr<codelets::Device> device_of(std::span<const Argument> arrays);
+
 struct UserFunction {
   /// One block for each array. `partials` has room for what it adds to a reduction.
   using Form = std::function<void(const Box& tile, tasks::View arrays, double* partials, void* stream)>;
@@ -53,13 +56,17 @@ class Prologue {
 };
 
 struct Request {
-  /// Set in `flags` by the execution.
+  /// Set in `flags` by the execution. With the second, `choose` must throw: the graph was compiled for arrays
+  /// that lie elsewhere.
   static constexpr std::uint32_t has_device_array = 1U << 16U;
+  static constexpr std::uint32_t has_other_device = 1U << 17U;
 
   std::vector<Argument> arrays;
   std::vector<NodeArguments> nodes;
   std::span<scheduler::ReducedValues> totals;
   void* stream = nullptr;
+  /// The call waits for these too, and queues nothing on them.
+  std::vector<void*> other_streams;
   /// Must be the same on all ranks.
   std::uint64_t signature = 0;
   /// The low 16 bits are the caller's. `choose` sees those that any rank set.

@@ -1,6 +1,7 @@
 // A runtime's settings, as the layers below the public interface take them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct ContextSettings {
   std::string trace_path;
   DeviceRequest devices;
   Index device_memory = 0;
+  /// Unset, MPI is asked.
+  std::optional<bool> gpu_aware_mpi;
   scheduler::Timeouts timeouts;
 };
 

@@ -4,6 +4,12 @@
 
 namespace poolfft::runtime {
 
+bool Segment::unshare() {
+  // A device would go on copying to and from the pages that were there before.
+  pins.clear();
+  return make_private(own());
+}
+
 void SegmentTable::add(const std::shared_ptr<Segment>& segment) {
   const std::lock_guard lock{mutex_};
   std::erase_if(segments_, std::mem_fn(&std::weak_ptr<Segment>::expired));

@@ -28,6 +28,9 @@ struct Segment {
   std::vector<std::shared_ptr<void>> pins;
 
   [[nodiscard]] std::span<std::byte> own() const { return parts[own_part]; }
+  /// Keeps the own part's address and content, but other processes no longer share it. False where that
+  /// fails.
+  [[nodiscard]] bool unshare();
 };
 
 /// Where an array lies, in terms that another process of the node can use.

@@ -12,7 +12,9 @@ constexpr Index copy_bytes = Index{256} << 10;
 Index room_for(const Transfer& transfer) { return tasks::round_up(transfer.bytes, cache_line_bytes); }
 
 /// Each is one range of the message.
-tasks::Tiling parts_of(const Box& box, const tasks::AxisOrder& order, Index element_bytes) {
+tasks::Tiling parts_of(const Box& box, const tasks::Stage& stage, Index element_bytes) {
+  if (stage.on_device) return {box, box.shape};
+  const tasks::AxisOrder& order = stage.memory_order;
   const auto [slow, middle, fast] = order;
   Index3 tile = box.shape;
   tile[middle] = tasks::divide_up(copy_bytes, element_bytes * box.shape[fast]);
@@ -121,8 +123,8 @@ void Server::begin_copies(Service& service) {
   const tasks::WaveSide& side = service.message.side;
   service.copies.clear();
   for (const tasks::Portion& portion : service.message.portions) {
-    const tasks::Tiling parts = parts_of(portion.box, graph.stages[side.run.stage].memory_order,
-                                         graph.values[side.value(graph)].element_bytes);
+    const tasks::Tiling parts =
+        parts_of(portion.box, graph.stages[side.run.stage], graph.values[side.value(graph)].element_bytes);
     for (Index part = 0; part < parts.size(); ++part)
       service.copies.push_back({side, &portion, parts.tile(part), &service.unfinished});
   }

@@ -84,15 +84,16 @@ if $has_gpu; then
   step tests 25 devices_test --gtest_brief=1 --gtest_filter='*/cuda'
   step tests 30 device_plans_test --gtest_brief=1 --gtest_filter='*cuda*:Cuda*'
   step tests 25 "${two_ranks[@]}" device_ranks_test --gtest_brief=1 --gtest_filter='*cuda*'
+  step tests 30 "${two_ranks[@]}" cuda_ranks_test --gtest_brief=1 --gtest_filter='Cuda*'
   step sanitizer 70 compute-sanitizer --tool memcheck --report-api-errors no --error-exitcode 1 \
     devices_test --gtest_brief=1 --gtest_filter='*/cuda'
   ((${#shapes[@]} > 0)) || shapes=(512x512x512 1024x1024x1024)
-  step table 260 poolfft bench --shape "${shapes[@]}" --devices cpu,cuda --arrays library,device \
+  step table 230 poolfft bench --shape "${shapes[@]}" --devices cpu,cuda --arrays library,device \
     --versus-devices cpu cuda --peers cufft --rounds 6
   judge_table || failures+=("the speed table")
   step tests 25 devices_test --gtest_brief=1 --gtest_filter='*EveryOperation*/opencl'
 else
-  step tests 120 devices_test --gtest_brief=1 --gtest_filter='*/simulated:Pipelines.*:DeviceChoice.*'
+  step tests 120 devices_test --gtest_brief=1 --gtest_filter='DeviceChoice.*'
   step table 120 poolfft bench --shape "${shapes[@]:-32x32x32}" --devices cpu --versus-devices cpu --rounds 6
   step table 120 "${two_ranks[@]}" poolfft bench --shape "${shapes[@]:-32x32x32}" --devices cpu --rounds 6
   step tests 60 "${two_ranks[@]}" device_ranks_test --gtest_brief=1 --gtest_filter='*Missing*'

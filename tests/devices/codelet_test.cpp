@@ -44,8 +44,47 @@ TEST_P(Codelets, FlatGridsAreRight) {
   }
 }
 
+TEST_P(Codelets, CosineAndSineTransformsAreRight) {
+  const auto device = open();
+  const auto expect = [&](const tasks::Operation& operation) {
+    Problem problem = Problem::make(operation, {3, 4, 5}, {});
+    problem.scale = 0.5;
+    expect_right(*device, problem, {Home::device, {.block_shape = {2, 3, 2}}}, {Home::mixed});
+  };
+  // On PoCL, lengths whose extensions have 12 or 24 points.
+  const bool takes_any = std::string{GetParam()} == "cuda";
+  const std::array<Index, 8> lengths{7, 3, 3, 3, 5, 3, 3, 3};
+  for (std::size_t index = 0; index < lengths.size(); ++index) {
+    const LineKind kind = trigonometric_kinds[index];
+    for (const Index length : takes_any ? std::vector<Index>{1, 2, 8, 17} : std::vector{lengths[index]}) {
+      if (kind == LineKind::dct1 && length == 1) continue;
+      const tasks::Step step{1, kind, length};
+      expect({takes_any ? Precision::float32 : Precision::float64, {step}, true});
+      expect({.steps = {step, {2, kind, lengths[index], 2, 2}}, .on_reals = true});
+      expect({.steps = {{0, LineKind::backward, 5}, step, {2, LineKind::complex_to_real, 12}}});
+      expect({.steps = {{2, LineKind::real_to_complex, 5}, step}});
+    }
+  }
+}
+
+TEST_P(Codelets, PaddedAndTruncatedLinesAreRight) {
+  const auto device = open();
+  for (const LineKind kind : fourier_kinds) {
+    for (const Index length : {5, 12}) {
+      const tasks::Step full{2, kind, length};
+      for (Index held = 1; held <= full.source_length(); ++held) {
+        const tasks::Step step{2, kind, length, held, 1 + held * 5 % full.destination_length()};
+        const tasks::Step other{0, LineKind::forward, 5, 3, 4};
+        const std::vector steps =
+            kind == LineKind::complex_to_real ? std::vector{other, step} : std::vector{step, other};
+        expect_right(*device, Problem::make({.steps = steps}, {1, 3, 1}, {}), {all_homes[held % 4]},
+                     {Home::device});
+      }
+    }
+  }
+}
+
 TEST_P(Codelets, LinesLongerThanLocalMemoryAreRight) {
-  if (std::string{GetParam()} == "simulated") GTEST_SKIP() << "it has no local memory";
   // The oracle would take seconds a line, so the CPU's codelet stands in for it.
   for (const Index length : {8192, 2053}) {
     const Problem problem = problem_of(Precision::float64, {1, 5, length}, {2}, LineKind::backward);
@@ -171,7 +210,7 @@ TEST_P(Codelets, RealTransformsInPlaceOnTheDeviceAreRight) {
       const PlacedView placed{*device, storage.view(), 16, Home::device};
       const auto [source, destination] = views_of(placed.view().front());
       const auto codelet = device->plan(problem.operation, {});
-      EXPECT_EQ(codelet->enqueue(source, destination, 1, nullptr).error, 0);
+      EXPECT_EQ(codelet->enqueue(source.box, {&source, 1}, {&destination, 1}, 1, nullptr).error, 0);
       EXPECT_EQ(device->finish(nullptr), 0);
       placed.bring_back();
       EXPECT_LE(oracle::relative_error(problem.read({&output, 1}), problem.expected(problem.input())),
@@ -190,14 +229,12 @@ TEST_P(Codelets, ReportsItsCopiesAndThatItCommitted) {
   EXPECT_EQ(expect_right(*device, problem, {Home::device}, {Home::device}).bytes_copied, 0);
 }
 
-TEST_P(Codelets, HasNoFormOfSomeOperations) {
+TEST_P(Codelets, HasNoFormOfALineThatDoesNotFit) {
   const auto plan = [&](const tasks::Step& step, Index limit = 0) {
     return open(limit)->plan({Precision::float64, {step}}, {});
   };
   EXPECT_NE(plan({2, LineKind::forward, 4096}), nullptr);
   EXPECT_EQ(plan({2, LineKind::forward, 4096}, 4096 * 16), nullptr);
-  EXPECT_EQ(plan({2, LineKind::dct2, 8}), nullptr);
-  EXPECT_EQ(plan({2, LineKind::forward, 8, 4}), nullptr);
 }
 
 TEST_P(Codelets, CopiesKeepEveryBit) {
@@ -267,7 +304,7 @@ TEST_P(Codelets, ThreadsTakeTurns) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Codelets, testing::Values("simulated", "opencl", "cuda"),
+INSTANTIATE_TEST_SUITE_P(, Codelets, testing::Values("opencl", "cuda"),
                          [](const auto& instance) { return instance.param; });
 
 }  // namespace

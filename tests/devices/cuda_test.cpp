@@ -1,10 +1,9 @@
 // What only a CUDA program can do: its own allocations, streams and pinned memory.
-#include <cuda_runtime_api.h>
-
 #include <atomic>
 #include <chrono>
 #include <thread>
 
+#include "cuda_rig.hpp"
 #include "plan_rig.hpp"
 
 namespace poolfft {
@@ -86,6 +85,96 @@ TEST_F(CudaHost, ItsOwnPinnedMemoryIsRight) {
   auto* const data = static_cast<Complex*>(pinned);
   Plan<Complex>{runtime, shape, {.grain = 40}}.forward(data, data);
   expect_pinned_holds_spectrum();
+}
+
+TEST_F(CudaHost, ManagedMemoryWithoutAStreamHoldsTheResultOnReturn) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  void* managed = nullptr;
+  ASSERT_EQ(cudaMallocManaged(&managed, bytes), cudaSuccess);
+  auto* const data = static_cast<Complex*>(managed);
+  std::ranges::copy(values, data);
+  plan.forward(data, data);
+  std::copy_n(data, values.size(), static_cast<Complex*>(pinned));
+  expect_pinned_holds_spectrum();
+  cudaFree(managed);
+}
+
+TEST_F(CudaHost, AGraphWaitsForTheStreamsOfAllItsOperations) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  const std::vector<Complex> zeros(values.size());
+  const std::array fields{DeviceArray{zeros}, DeviceArray{zeros}, DeviceArray{zeros}};
+  const auto last = make_stream();
+  const std::array<cudaStream_t, 3> streams{cudaStreamPerThread, stream, last.get()};
+  Graph graph{runtime};
+  for (std::size_t index = 0; index < 3; ++index)
+    graph.forward(plan, fields[index].data(), fields[index].data(), {.stream = streams[index]});
+  // The first run allocates, which waits for the whole device.
+  runtime.submit(graph).wait();
+
+  for (std::size_t index = 0; index < 3; ++index)
+    cudaMemcpyAsync(fields[index].data(), pinned, bytes, cudaMemcpyHostToDevice, streams[index]);
+  auto submitted = runtime.submit(graph);
+  std::thread{[&] { submitted.wait(); }}.join();
+  ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  for (const DeviceArray<Complex>& field : fields) {
+    std::ranges::copy(field.download(), static_cast<Complex*>(pinned));
+    expect_pinned_holds_spectrum();
+  }
+}
+
+TEST_F(CudaHost, CallsCanBeCapturedInAGraph) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  const auto filter = with_device_form(
+      [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows(tile, spectrum); },
+      [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows_on_device(tile, spectrum); });
+  const auto calls = [&](Complex* field) {
+    plan.convolve(field, field, filter, {.stream = stream});
+    plan.backward(field, field, {.stream = stream});
+  };
+  const DeviceArray field{values};
+  calls(field.data());
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  calls(field.data());
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphExec_t launchable = nullptr;
+  ASSERT_EQ(cudaGraphInstantiate(&launchable, graph, 0), cudaSuccess);
+
+  // A larger grid replaces the buffers that the graph uses.
+  const DeviceArray larger{std::vector<Complex>(8 * values.size())};
+  const Plan<Complex> larger_plan{runtime, {24, 32, 40}, {.grain = 2000}};
+  larger_plan.forward(larger.data(), larger.data());
+
+  std::vector<Complex> expected = values;
+  field.upload(values);
+  for (int launch = 0; launch < 2; ++launch) {
+    calls(expected.data());
+    EXPECT_EQ(cudaGraphLaunch(launchable, stream), cudaSuccess);
+  }
+  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_LE(oracle::relative_error(field.download(), oracle::exact(expected)), 1e-14);
+  cudaGraphExecDestroy(launchable);
+  cudaGraphDestroy(graph);
+}
+
+TEST_F(CudaHost, ACallThatCannotBeCapturedSaysWhyAndSpoilsNothing) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  auto* const data = static_cast<Complex*>(on_device);
+  plan.forward(data, data, {.stream = stream});
+  const Plan<Complex> unused{runtime, {11, 3, 7}};
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  EXPECT_TRUE(refuses(
+      ErrorKind::failure, [&] { unused.forward(data, data, {.stream = stream}); }, "must have run once"));
+  EXPECT_TRUE(refuses(
+      ErrorKind::argument, [&] { plan.forward(data, static_cast<Complex*>(pinned), {.stream = stream}); },
+      "all arrays on one GPU"));
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphDestroy(graph);
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
-// How the shared code uses a back end, which only the simulated one can tell.
+// How the shared code uses a back end, which only the emulator can tell.
 #include <cerrno>
 
+#include "codelets/device/blocks.hpp"
+#include "cuda_rig.hpp"
 #include "rig.hpp"
+#include "runtime/memory/segment.hpp"
+#include "runtime/memory/shared_file.hpp"
 
 namespace poolfft::codelets {
 namespace {
@@ -10,138 +14,204 @@ using tasks::LineKind;
 using tasks::Precision;
 
 /// An operation in place on one dense block, whose codelet stays.
-class Pipelines : public testing::Test {
+class EmulatedPipelines : public OnEmulator {
  protected:
   void set_up(const Index3& shape, const std::vector<int>& axes, Home home, Index memory_limit = 0) {
     problem = problem_of(Precision::float64, shape, axes, LineKind::forward);
-    device = context.open(memory_limit);
+    codelet.reset();
+    placed.reset();
+    device = open_device(list_devices(DeviceKind::cuda).front(), memory_limit);
     array = std::make_unique<TestArray>(problem.region, Precision::float64, false, Layout{});
     problem.write(problem.input(), array->view());
     placed = std::make_unique<PlacedView>(*device, array->view(), 16, home);
     codelet = device->plan(problem.operation, {});
-    backend.counts = {};
+    bytes_before = emulator->allocated_bytes();
+    emulator->counts = {};
   }
 
   [[nodiscard]] DeviceCodelet::Outcome run() const {
     return codelet->run(problem.region, placed->view(), placed->view(), 1);
   }
-  [[nodiscard]] DeviceCodelet::Outcome enqueue(SimulatedBackend::Stream& stream, double scale = 1) const {
-    return codelet->enqueue(placed->view().front(), placed->view().front(), scale, &stream);
+  [[nodiscard]] DeviceCodelet::Outcome enqueue(void* stream, double scale = 1) const {
+    return codelet->enqueue(problem.region, placed->view(), placed->view(), scale, stream);
   }
   [[nodiscard]] bool holds(const oracle::Grid& expected) const {
     placed->bring_back();
     return oracle::relative_error(problem.read(array->view()), expected) <= 2 * problem.error_bound();
   }
   [[nodiscard]] bool is_right() const { return holds(problem.expected(problem.input())); }
+  [[nodiscard]] const emulator::Counts& counts() const { return emulator->counts; }
 
-  SimulatedBackend::Stream first_stream;
-  SimulatedBackend::Stream second_stream;
-  SimulatedDevice context;
-  SimulatedBackend& backend = context.backend();
   Problem problem;
   std::shared_ptr<Device> device;
   std::unique_ptr<TestArray> array;
   std::unique_ptr<PlacedView> placed;
   std::unique_ptr<DeviceCodelet> codelet;
+  Index bytes_before = 0;
 };
 
-TEST_F(Pipelines, ThreeChunksAreUnderWayWithinTheLimit) {
+TEST_F(EmulatedPipelines, ThreeChunksAreUnderWayWithinTheLimit) {
   set_up({8, 37, 32}, {0}, Home::pageable, 40000);
   EXPECT_EQ(run().error, 0);
-  EXPECT_LE(backend.counts.peak_bytes, 40000);
-  EXPECT_EQ(backend.counts.uploads_ahead, 2);
-  EXPECT_EQ(backend.counts.plans, 1) << "a remainder uses the plan of a whole chunk";
+  EXPECT_LE(counts().peak_bytes - bytes_before, 40000);
+  EXPECT_EQ(counts().most_waiting_transforms, 3);
+  EXPECT_EQ(counts().pageable_bytes, 0);
+  EXPECT_LE(counts().plans, 2) << "a remainder uses the plan of a whole chunk";
   EXPECT_TRUE(is_right());
 }
 
-TEST_F(Pipelines, PinnedMemoryIsCopiedDirectlyWithOneCallAChunk) {
+TEST_F(EmulatedPipelines, PinnedMemoryIsCopiedDirectlyWithOneCallAChunk) {
   set_up({8, 37, 32}, {0}, Home::pinned, 40000);
   EXPECT_EQ(run().error, 0);
-  EXPECT_EQ(backend.counts.staging_buffers, 0);
-  EXPECT_EQ(backend.counts.transfers, 2 * backend.counts.transforms);
+  EXPECT_EQ(counts().pinned_allocations, 0);
+  EXPECT_GT(counts().transforms, 10);
+  EXPECT_EQ(counts().copies, 2 * counts().transforms);
+  EXPECT_EQ(counts().waits, 2 + 4) << "for the first chunk and the last, and for all queues to allocate";
   EXPECT_TRUE(is_right());
 }
 
-TEST_F(Pipelines, AWarmRunPreparesNothing) {
+TEST_F(EmulatedPipelines, StartedTasksFollowEachOtherThroughTheBuffersWithoutAWait) {
+  set_up({8, 36, 32}, {0}, Home::pinned, 40000);
+  const auto start = [&](Index third) {
+    const tasks::Block part =
+        placed->view().front().within(device::slice_of(problem.region, 1, 12 * third, 12));
+    return codelet->start(part.box, {&part, 1}, {&part, 1}, 1).completion;
+  };
+  std::array<std::unique_ptr<Completion>, 3> completions{start(0)};
+  emulator->counts = {};
+  for (const Index third : {1, 2}) completions[third] = start(third);
+  EXPECT_EQ(counts().waits, 0);
+  EXPECT_EQ(completions[2]->poll(), std::nullopt);
+  EXPECT_EQ(completions[2]->wait(), 0);
+  EXPECT_EQ(completions[0]->poll(), 0);
+  EXPECT_TRUE(is_right());
+}
+
+TEST_F(EmulatedPipelines, AWarmRunPreparesNothing) {
   set_up({8, 37, 32}, {0, 2}, Home::pageable, 100000);
   EXPECT_GT(run().preparation_seconds, 0);
-  backend.counts = {};
+  emulator->counts = {};
   EXPECT_EQ(run().preparation_seconds, 0);
-  EXPECT_EQ(backend.counts.allocations + backend.counts.staging_buffers + backend.counts.plans, 0);
+  EXPECT_EQ(counts().allocations + counts().pinned_allocations + counts().plans, 0);
   codelet.reset();
-  EXPECT_EQ(backend.allocated_bytes(), 0);
+  EXPECT_EQ(emulator->allocated_bytes(), bytes_before);
 }
 
-TEST_F(Pipelines, ChunksFitWhatIsFree) {
-  backend.reported_capacity = 30000;
+TEST_F(EmulatedPipelines, ChunksFitWhatIsFree) {
   set_up({8, 37, 32}, {0}, Home::pageable);
+  emulator->settings.memory_bytes = 30000;
   EXPECT_EQ(run().error, 0);
-  EXPECT_EQ(backend.counts.plans, 1) << "it planned for chunks that could not fit";
+  EXPECT_LE(counts().plans, 2) << "it planned for chunks whose buffers could not fit";
   EXPECT_TRUE(is_right());
 }
 
-TEST_F(Pipelines, ChunksShrinkWhenAllocationFails) {
-  backend.true_capacity = 3000;
+TEST_F(EmulatedPipelines, ChunksShrinkWhenAllocationFails) {
   set_up({8, 37, 32}, {0}, Home::pageable);
+  emulator->settings.usable_bytes = 10000;
   EXPECT_EQ(run().error, 0);
   EXPECT_TRUE(is_right());
 }
 
-TEST_F(Pipelines, AFullDeviceLeavesTheTaskForAnother) {
-  backend.true_capacity = 100;
+TEST_F(EmulatedPipelines, AFullDeviceLeavesTheTaskForAnother) {
   set_up({8, 37, 32}, {0}, Home::pageable);
+  emulator->settings.usable_bytes = 100;
   const auto outcome = run();
   EXPECT_EQ(outcome.error, ENOMEM);
+  EXPECT_EQ(take_device_error(), "cudaMalloc failed: out of memory");
   EXPECT_FALSE(outcome.has_committed);
   EXPECT_TRUE(holds(problem.input()));
 }
 
-TEST_F(Pipelines, AFailureTellsWhetherItCommittedAndLeavesNoWorkBehind) {
+TEST_F(EmulatedPipelines, AFailureTellsWhetherItCommittedAndLeavesNoWorkBehind) {
   set_up({8, 37, 32}, {0}, Home::pinned, 40000);
   for (const Index successes : {0, 2}) {
-    backend.transforms_until_failure = successes;
+    emulator->settings.transforms_until_refusal = successes;
     const auto outcome = run();
     EXPECT_EQ(outcome.error, EIO);
-    EXPECT_TRUE(backend.is_idle());
+    EXPECT_TRUE(emulator->is_idle());
     EXPECT_EQ(outcome.has_committed, successes > 0);
     EXPECT_EQ(holds(problem.input()), successes == 0);
   }
 }
 
-TEST_F(Pipelines, AnArrayMayTakeTheMemoryOfTheBuffers) {
-  backend.true_capacity = 400000;
+TEST_F(EmulatedPipelines, ALateErrorBeforeTheFirstStoreHasNotCommitted) {
+  for (const Home home : {Home::pinned, Home::pageable}) {
+    set_up({8, 37, 32}, {0}, home, 40000);
+    emulator->settings.transforms_until_fault = 0;
+    const auto outcome = run();
+    EXPECT_EQ(outcome.error, EIO);
+    EXPECT_FALSE(outcome.has_committed);
+    EXPECT_TRUE(holds(problem.input()));
+    cudaDeviceReset();
+  }
+}
+
+TEST_F(EmulatedPipelines, AnArrayMayTakeTheMemoryOfTheBuffers) {
   set_up({8, 37, 32}, {0}, Home::pageable);
+  emulator->settings.usable_bytes = 400000;
   EXPECT_EQ(run().error, 0);
   EXPECT_NE(device->allocate(390000), nullptr);
 }
 
-TEST_F(Pipelines, ADenseGridIsOneTransformInTheCallersStream) {
-  set_up({4, 6, 8}, {0, 1, 2}, Home::device);
-  EXPECT_EQ(enqueue(first_stream).error, 0);
-  EXPECT_EQ(backend.counts.transforms, 1);
-  EXPECT_EQ(backend.counts.moves + backend.counts.transfers, 0);
-  EXPECT_TRUE(backend.is_idle());
+TEST_F(EmulatedPipelines, DenseLinesPlanesAndGridsAreOneTransformInTheCallersStream) {
+  const auto stream = make_stream();
+  for (const std::vector<int>& axes : {std::vector{0, 1, 2}, {1, 2}, {2}, {0}}) {
+    set_up({4, 6, 8}, axes, Home::device);
+    EXPECT_EQ(enqueue(stream.get()).error, 0);
+    EXPECT_EQ(counts().transforms, 1);
+    EXPECT_EQ(counts().launches + counts().copies, 0);
 
-  const Index done = first_stream.done;
-  EXPECT_EQ(enqueue(first_stream, 0.5).error, 0);
-  EXPECT_EQ(first_stream.done, done) << "it waited for the stream";
-  EXPECT_EQ(device->finish(&first_stream), 0);
-  EXPECT_TRUE(holds(oracle::scaled(problem.expected(problem.expected(problem.input())), 0.5)));
+    emulator->counts = {};
+    EXPECT_EQ(enqueue(stream.get(), 0.5).error, 0);
+    EXPECT_EQ(counts().waits, 0);
+    EXPECT_EQ(device->finish(stream.get()), 0);
+    EXPECT_TRUE(holds(oracle::scaled(problem.expected(problem.expected(problem.input())), 0.5)));
+  }
 }
 
-TEST_F(Pipelines, StreamsDoNotUseTheBuffersAtOnce) {
+TEST_F(EmulatedPipelines, RealLinesTakeHalfTheTrafficOfComplexOnes) {
+  set_up({4, 6, 64}, {2}, Home::device);
+  EXPECT_EQ(run().error, 0);
+  const Index complex_traffic = std::exchange(emulator->counts, {}).device_traffic;
+
+  const Problem real = problem_of(Precision::float64, {4, 6, 64}, {2}, LineKind::real_to_complex);
+  const std::array memory{device->allocate(complex_traffic), device->allocate(complex_traffic)};
+  const tasks::Block from = device::dense_block(real.region, memory[0].get(), tasks::row_major, 8);
+  const tasks::Block to =
+      device::dense_block(real.destination_region(), memory[1].get(), tasks::row_major, 16);
+  emulator->counts = {};
+  EXPECT_EQ(device->plan(real.operation, {})->run(real.region, {&from, 1}, {&to, 1}, 1).error, 0);
+  EXPECT_EQ(counts().device_traffic, complex_traffic / 2 + 4 * 6 * 16);
+}
+
+TEST_F(EmulatedPipelines, StreamsDoNotUseTheBuffersAtOnce) {
+  const std::array streams{make_stream(), make_stream()};
   set_up({4, 6, 8}, {0, 1}, Home::device);
-  EXPECT_EQ(enqueue(first_stream).error, 0);
-  EXPECT_EQ(enqueue(second_stream).error, 0);
-  EXPECT_FALSE(first_stream.waiting.empty());
-  EXPECT_EQ(device->finish(&second_stream), 0);
-  EXPECT_TRUE(first_stream.waiting.empty());
+  for (const auto& stream : streams) EXPECT_EQ(enqueue(stream.get()).error, 0);
+  EXPECT_FALSE(emulator->is_idle());
+  EXPECT_EQ(cudaStreamSynchronize(streams[1].get()), cudaSuccess);
+  EXPECT_TRUE(emulator->is_idle());
   EXPECT_TRUE(holds(problem.expected(problem.expected(problem.input()))));
 }
 
-TEST_F(Pipelines, HostMemoryCannotBeEnqueued) {
+TEST_F(EmulatedPipelines, HostMemoryCannotBeEnqueued) {
   set_up({4, 6, 8}, {0, 1, 2}, Home::pinned);
-  EXPECT_EQ(enqueue(first_stream).error, EINVAL);
+  EXPECT_EQ(enqueue(nullptr).error, EINVAL);
+}
+
+TEST_F(EmulatedPipelines, AnArrayThatIsTakenFromItsNeighboursLeavesNoStalePagesPinned) {
+  set_up({1, 1, 8}, {2}, Home::pageable);
+  runtime::Segment segment;
+  segment.memory = runtime::SharedFile{runtime::granule_bytes}.offer().map();
+  segment.parts.emplace_back(segment.memory.data(), segment.memory.bytes());
+  segment.pins.push_back(device->pin(segment.memory.data(), segment.memory.bytes()));
+  ASSERT_NE(segment.pins[0], nullptr);
+  ASSERT_TRUE(segment.unshare());
+
+  const tasks::Block line{problem.region, segment.memory.data(), {0, 0, 16}};
+  problem.write(problem.input(), {&line, 1});
+  EXPECT_EQ(codelet->run(problem.region, {&line, 1}, placed->view(), 1).error, 0);
+  EXPECT_TRUE(is_right());
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "codelets/device/blocks.hpp"
-#include "codelets/device/context_device.hpp"
 
 namespace poolfft::codelets {
 
@@ -61,8 +60,7 @@ DeviceCodelet::Outcome expect_right(Device& device, const Problem& problem, cons
   const PlacedView placed_source{device, source.view(), operation.source_element_bytes(), from.home};
   const PlacedView placed_destination{device, destination.view(), operation.destination_element_bytes(),
                                       to.home};
-  const auto outcome =
-      codelet->run(problem.region, placed_source.view(), placed_destination.view(), problem.scale);
+  auto outcome = codelet->run(problem.region, placed_source.view(), placed_destination.view(), problem.scale);
   EXPECT_EQ(outcome.error, 0);
   placed_source.bring_back();
   placed_destination.bring_back();
@@ -91,23 +89,15 @@ void expect_right_in_place(Device& device, const Problem& problem, const Side& s
   EXPECT_TRUE(array.guards_intact());
 }
 
-SimulatedDevice::SimulatedDevice()
-    : context_({.name = "simulated", .memory_bytes = Index{1} << 30}, std::make_unique<SimulatedBackend>()) {}
-
-std::shared_ptr<Device> SimulatedDevice::open(Index memory_limit) {
-  return make_device(context_, memory_limit);
-}
-
 void OnEachBackEnd::SetUp() {
   const std::string_view name = GetParam();
-  if (name == "simulated") return;
   const DeviceKind kind = name == "cuda" ? DeviceKind::cuda : DeviceKind::opencl;
-  real_ = list_devices(kind);
-  if (real_.empty()) GTEST_SKIP() << "no " << name << " device: " << why_no_devices(kind);
+  devices_ = list_devices(kind);
+  if (devices_.empty()) GTEST_SKIP() << "no " << name << " device: " << why_no_devices(kind);
 }
 
 std::shared_ptr<Device> OnEachBackEnd::open(Index memory_limit) {
-  return real_.empty() ? simulated_.open(memory_limit) : open_device(real_.front(), memory_limit);
+  return open_device(devices_.front(), memory_limit);
 }
 
 }  // namespace poolfft::codelets

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "../codelets/harness.hpp"
-#include "codelets/device/device_context.hpp"
-#include "simulated_backend.hpp"
+#include "codelets/device/device.hpp"
 
 namespace poolfft::codelets {
 
@@ -52,28 +51,14 @@ DeviceCodelet::Outcome expect_right(Device& device, const Problem& problem, cons
 /// For complex operations.
 void expect_right_in_place(Device& device, const Problem& problem, const Side& side);
 
-class SimulatedDevice {
- public:
-  SimulatedDevice();
-
-  [[nodiscard]] SimulatedBackend& backend() const {
-    return static_cast<SimulatedBackend&>(context_.backend());
-  }
-  [[nodiscard]] std::shared_ptr<Device> open(Index memory_limit = 0);
-
- private:
-  device::DeviceContext context_;
-};
-
-/// For tests that hold on "simulated", "opencl" and "cuda". They skip where there is no such device.
+/// For tests that hold on "opencl" and on "cuda". They skip where there is no such device.
 class OnEachBackEnd : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override;
   [[nodiscard]] std::shared_ptr<Device> open(Index memory_limit = 0);
 
  private:
-  SimulatedDevice simulated_;
-  std::vector<DeviceDescription> real_;
+  std::vector<DeviceDescription> devices_;
 };
 
 }  // namespace poolfft::codelets

@@ -1,4 +1,5 @@
 // The module that holds all of the library's MPI calls.
+#include <dlfcn.h>
 #include <mpi.h>
 
 #if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
@@ -20,6 +21,15 @@
 
 namespace poolfft::runtime {
 namespace {
+
+// Open MPI before 5 tells how it was built, even with that support switched off. MPICH before 4.0.1 may
+// abort.
+#if (defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5) || \
+    (defined(MPICH_NUMVERSION) && MPICH_NUMVERSION >= 40001300)
+constexpr bool tells_cuda_support_truly = true;
+#else
+constexpr bool tells_cuda_support_truly = false;
+#endif
 
 bool mpi_is_running() {
   int initialized = 0;
@@ -82,11 +92,8 @@ class MpiNetwork final : public Network {
   [[nodiscard]] bool allows_threads() const override { return thread_level() == MPI_THREAD_MULTIPLE; }
 
   [[nodiscard]] bool takes_cuda_pointers() const override {
-#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
+    static const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    return tells_cuda_support_truly && query != nullptr && query() == 1;
   }
 
   [[nodiscard]] int first_rank_on_node() const override {

@@ -1,6 +1,7 @@
-#include "codelets/device/whole_transform.hpp"
+#include "codelets/device/direct_transform.hpp"
 
 #include <functional>
+#include <utility>
 
 #include "codelets/device/blocks.hpp"
 #include "codelets/device/mover.hpp"
@@ -20,12 +21,6 @@ const Step& leading_step(const Operation& operation) {
 
 bool is_real(const Operation& operation) { return operation.reads_reals() || operation.writes_reals(); }
 
-bool has_strides_of(const Block& block, const Block& model) {
-  return std::ranges::all_of(tasks::row_major, [&](int axis) {
-    return block.box.shape[axis] == 1 || block.strides[axis] == model.strides[axis];
-  });
-}
-
 bool overlap(std::span<std::byte> a, std::span<std::byte> b) {
   return std::less{}(a.data(), b.data() + b.size()) && std::less{}(b.data(), a.data() + a.size());
 }
@@ -37,35 +32,50 @@ Block self_conjugate_planes(Block spectrum, const Step& step) {
   return spectrum;
 }
 
-/// Averages each value with the conjugate of its mirror image. That leaves what NumPy takes from these
-/// planes, whereas cuFFT's result is undefined unless they are Hermitian.
-void make_hermitian(const Mover& move, const Block& planes, const Block& scratch,
-                    const tasks::AxisOrder& order) {
-  move(planes.box, planes, scratch, {.scale = 0.5});
+/// Averages each value with the conjugate of its mirror image along `axes`. That leaves what NumPy takes from
+/// these planes, whereas cuFFT's result is undefined unless they are Hermitian.
+void make_hermitian(const Mover& move, const Block& planes, const Block& scratch, std::span<const int> axes) {
+  if (axes.empty()) return move(planes.box, planes, planes, {.from_reals = true});
+  std::vector images{planes};
   // Index 0 is its own image, and the others run backwards.
-  const auto parts = [](const Block& block, int axis) {
-    return std::array{block.within(slice_of(block.box, axis, 0, 1)), mirrored(block, axis)};
-  };
-  for (const Block& half : parts(planes, order[0])) {
-    if (half.box.empty()) continue;
-    for (const Block& image : parts(half, order[1])) {
-      move(planes.box, image, scratch, {.conjugates = true, .scale = 0.5, .adds = true});
+  for (const int axis : axes) {
+    for (const Block& image : std::exchange(images, {})) {
+      images.push_back(image.within(slice_of(image.box, axis, 0, 1)));
+      if (image.box.shape[axis] > 1) images.push_back(mirrored(image, axis));
     }
   }
+  move(planes.box, planes, scratch, {.scale = 0.5});
+  for (const Block& image : images)
+    move(planes.box, image, scratch, {.conjugates = true, .scale = 0.5, .adds = true});
   move(planes.box, scratch, planes, {});
 }
 
-class WholeTransform {
+/// Lines along the slowest axis stay as they lie, so that gathering them copies whole rows.
+bool interleaves(const CodeletCall& call) {
+  const Operation& operation = call.operation;
+  return operation.steps.size() == 1 && !is_real(operation) && operation.transforms(call.memory_order[0]);
+}
+
+/// Of the dense arrays that the plan reads and writes.
+tasks::AxisOrder plan_order(const CodeletCall& call) {
+  tasks::AxisOrder order = call.memory_order;
+  if (interleaves(call)) return order;
+  for (const int axis : call.memory_order) {
+    if (call.operation.transforms(axis)) order = with_fastest(order, axis);
+  }
+  return is_real(call.operation) ? with_fastest(order, leading_step(call.operation).axis) : order;
+}
+
+class DirectTransform {
  public:
-  explicit WholeTransform(const CodeletCall& call)
+  explicit DirectTransform(const CodeletCall& call)
       : call_(call),
         operation_(call.operation),
+        order_(plan_order(call)),
         source_(call.source.front().within(call.region)),
         destination_(call.destination.front().within(operation_.destination_region(call.region))),
-        order_(is_real(operation_) ? with_fastest(call.memory_order, leading_step(operation_).axis)
-                                   : call.memory_order),
-        input_(dense_block(source_.box, source_.data, order_, operation_.source_element_bytes())),
-        output_(dense_block(destination_.box, destination_.data, order_,
+        input_(dense_block(call.region, source_.data, order_, operation_.source_element_bytes())),
+        output_(dense_block(operation_.destination_region(call.region), destination_.data, order_,
                             operation_.destination_element_bytes())) {
     if (!choose_in_place()) choose_out_of_place();
   }
@@ -73,13 +83,13 @@ class WholeTransform {
   /// Fails where there is no such plan, or no room.
   void prepare(Workspace& workspace) {
     Workspace::Sizes sizes{};
-    if (copies_in_) sizes[Workspace::first_scratch] = source_.box.size() * operation_.source_element_bytes();
+    if (copies_in_) sizes[Workspace::first_scratch] = input_.box.size() * operation_.source_element_bytes();
     if (copies_out_ && !shares_scratch()) {
-      sizes[Workspace::second_scratch] = destination_.box.size() * operation_.destination_element_bytes();
+      sizes[Workspace::second_scratch] = output_.box.size() * operation_.destination_element_bytes();
     }
     if (operation_.writes_reals()) {
-      sizes[Workspace::first_slot] = self_conjugate_planes(input_, leading_step(operation_)).box.size() *
-                                     operation_.source_element_bytes();
+      sizes[Workspace::third_scratch] = self_conjugate_planes(input_, leading_step(operation_)).box.size() *
+                                        operation_.source_element_bytes();
     }
     workspace.require_room(sizes);
     fft_ = workspace.context().fft(fft_shape());
@@ -95,26 +105,30 @@ class WholeTransform {
     const bool reads_reals = operation_.reads_reals();
     const bool writes_reals = operation_.writes_reals();
     call_.outcome.has_committed = true;
-    if (copies_in_) move(source_.box, source_, input_, {.from_reals = reads_reals, .to_reals = reads_reals});
+    // The scale rides in a copy where there is one.
+    const double early_scale = copies_in_ && !copies_out_ ? call_.scale : 1;
+    for (const Block& from : call_.source.first(copies_in_ ? call_.source.size() : 0))
+      move(input_.box, from, input_,
+           {.from_reals = reads_reals, .to_reals = reads_reals, .scale = early_scale});
     if (writes_reals) {
       const Block planes = self_conjugate_planes(input_, leading_step(operation_));
       make_hermitian(move, planes,
-                     dense_block(planes.box, workspace.buffer(Workspace::first_slot), order_,
+                     dense_block(planes.box, workspace.buffer(Workspace::third_scratch), order_,
                                  operation_.source_element_bytes()),
-                     order_);
+                     std::span{order_}.last(operation_.steps.size()).first(operation_.steps.size() - 1));
     }
     fft_->run(call_.queue, input_.data, output_.data, workspace.buffer(Workspace::fft_work));
-    if (copies_out_ || call_.scale != 1) {
-      move(destination_.box, output_, destination_,
+    if (!copies_out_ && call_.scale == early_scale) return;
+    for (const Block& to : call_.destination)
+      move(output_.box, output_, to,
            {.from_reals = writes_reals, .to_reals = writes_reals, .scale = call_.scale});
-    }
   }
 
  private:
   [[nodiscard]] bool is_usable(const Block& block, const Block& model) const {
     const bool is_aligned =
         reinterpret_cast<std::uintptr_t>(block.data) % (2 * operation_.scalar_bytes()) == 0;
-    return is_aligned && has_strides_of(block, model);
+    return is_aligned && block.box == model.box && has_strides_of(block, model);
   }
 
   bool choose_in_place() {
@@ -135,11 +149,9 @@ class WholeTransform {
 
   void choose_out_of_place() {
     copies_out_ = !is_usable(destination_, output_);
-    const bool would_overwrite_source =
-        operation_.writes_reals() ||
-        (!copies_out_ && overlap(span_of(source_, operation_.source_element_bytes()),
-                                 span_of(destination_, operation_.destination_element_bytes())));
-    copies_in_ = would_overwrite_source || !is_usable(source_, input_);
+    copies_in_ = operation_.writes_reals() || !is_usable(source_, input_) ||
+                 (!copies_out_ && overlap(span_of(source_, operation_.source_element_bytes()),
+                                          span_of(destination_, operation_.destination_element_bytes())));
   }
 
   [[nodiscard]] bool shares_scratch() const { return copies_in_ && !is_real(operation_); }
@@ -147,17 +159,22 @@ class WholeTransform {
   [[nodiscard]] FftShape fft_shape() const {
     FftShape shape{operation_.precision, leading_step(operation_).kind};
     for (const int axis : order_) {
-      const Index length = std::ranges::find(operation_.steps, axis, &Step::axis)->length;
-      if (length > 1) shape.lengths.push_back(length);
+      const auto step = std::ranges::find(operation_.steps, axis, &Step::axis);
+      if (step == operation_.steps.end()) {
+        shape.batch *= call_.region.shape[axis];
+      } else if (step->length > 1) {
+        shape.lengths.push_back(step->length);
+      }
     }
+    shape.is_interleaved = interleaves(call_) && shape.batch > 1;
     return shape;
   }
 
   const CodeletCall& call_;
   const Operation& operation_;
-  Block source_;
-  Block destination_;
   tasks::AxisOrder order_;
+  Block source_;  // The first block, which the plan can use only if it is the whole.
+  Block destination_;
   Block input_;  // As the plan reads it.
   Block output_;
   bool copies_in_ = false;
@@ -167,23 +184,26 @@ class WholeTransform {
 
 }  // namespace
 
-bool is_whole_transform(const Backend& backend, const Operation& operation) {
-  if (!backend.abilities().plans_any_shape || operation.steps.size() != 3) return false;
+bool has_direct_form(const Backend& backend, const Operation& operation) {
   const auto is_forward = [](const Step& step) {
     return step.kind == LineKind::forward || step.kind == LineKind::real_to_complex;
   };
+  const auto is_plain = [&](const Step& step) {
+    return !is_trigonometric(step.kind) && !step.is_shortened() &&
+           is_forward(step) == is_forward(operation.steps.front());
+  };
   const auto is_long = [](const Step& step) { return step.length > 1; };
-  return std::ranges::count_if(operation.steps, is_forward) % 3 == 0 &&
-         std::ranges::count_if(operation.steps, is_long) > 1 &&
+  return backend.abilities().plans_any_shape && std::ranges::all_of(operation.steps, is_plain) &&
+         std::ranges::any_of(operation.steps, is_long) &&
          (!is_real(operation) || is_long(leading_step(operation)));
 }
 
-bool try_whole_transform(Workspace& workspace, const CodeletCall& call) {
-  if (!is_whole_transform(workspace.context().backend(), call.operation) || call.source.size() != 1 ||
-      call.destination.size() != 1 || has_host_memory(call.source) || has_host_memory(call.destination)) {
+bool try_direct_transform(Workspace& workspace, const CodeletCall& call) {
+  if (!has_direct_form(workspace.context().backend(), call.operation) || has_host_memory(call.source) ||
+      has_host_memory(call.destination)) {
     return false;
   }
-  WholeTransform transform{call};
+  DirectTransform transform{call};
   try {
     transform.prepare(workspace);
   } catch (const std::system_error&) {
