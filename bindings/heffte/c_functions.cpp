@@ -28,9 +28,9 @@ int create(int backend, const heffte::box3d<long long>& input, const heffte::box
            bool is_halved, int halved_dimension, MPI_Comm communicator, heffte_plan* plan) {
   *plan = nullptr;
   if (!is_known(backend)) return 1;
-  const heffte::detail::problem problem{input,     output,           heffte::detail::kind::fourier,
-                                        is_halved, halved_dimension, backend == Heffte_BACKEND_CUFFT,
-                                        nullptr};
+  // C has no batches, which alone need a copy on the device.
+  const heffte::detail::problem problem{
+      input, output, heffte::detail::kind::fourier, is_halved, halved_dimension, nullptr, nullptr};
   try {
     *plan = new heffte_fft_plan{backend, problem, {problem, communicator}};
     return Heffte_SUCCESS;

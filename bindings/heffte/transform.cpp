@@ -2,6 +2,7 @@
 #include <heffte_transform.h>
 
 #include <climits>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -92,19 +93,25 @@ class transform::State {
     if (given.is_backward) std::swap(from_bytes, to_bytes);
 
     const auto* from = static_cast<const std::byte*>(given.from);
-    // In place, one field's result would land on another's input.
-    std::vector<std::byte> copy;
-    if (given.from == given.to && given.count > 1 && from_bytes != to_bytes && !problem_.is_on_device) {
-      copy.assign(from, from + given.count * from_bytes);
-      from = copy.data();
+    const char* objection = nullptr;
+    std::shared_ptr<void> copy;
+    if (from == nullptr && from_bytes > 0) {
+      objection = "the input is a null pointer, or a vector that is smaller than its box";
+    } else if (given.from == given.to && given.count > 1 && from_bytes != to_bytes && from_bytes > 0) {
+      // In place, one field's result would land on another's input.
+      copy = copy_of(from, given.count * from_bytes);
+      if (copy) {
+        from = static_cast<const std::byte*>(copy.get());
+      } else {
+        objection = "a batch in place needs memory for a copy of its input, and on a GPU Heffte_ENABLE_CUDA";
+      }
     }
     std::vector<Operand> sources;
     std::vector<Operand> destinations;
     for (Index field = 0; field < given.count; ++field) {
       sources.push_back({from + field * from_bytes});
       destinations.push_back({static_cast<std::byte*>(given.to) + field * to_bytes});
-      if (from == nullptr && from_bytes > 0)
-        sources.back().objection = "the input is a null pointer, or a vector that is smaller than its box";
+      sources.back().objection = objection;
     }
     run_fields(given, sources, destinations);
   }
@@ -116,6 +123,13 @@ class transform::State {
     std::optional<AnyPlan> widening;
     poolfft::detail::Memory widened;
   };
+
+  /// Null where there can be none.
+  std::shared_ptr<void> copy_of(const void* array, std::size_t bytes) const {
+    if (problem_.copy_on_device != nullptr) return problem_.copy_on_device(array, bytes, problem_.stream);
+    void* const memory = std::malloc(bytes);
+    return {memory != nullptr ? std::memcpy(memory, array, bytes) : nullptr, std::free};
+  }
 
   AnyPlan& plan_for(bool is_single) {
     std::optional<AnyPlan>& plan = by_precision_[is_single ? 1 : 0].plan;

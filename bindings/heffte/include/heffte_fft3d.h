@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <memory>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
@@ -28,6 +29,21 @@ struct element {
   using real = typename std::conditional<is_single, float, double>::type;
   using complex = typename std::conditional<is_complex, T, std::complex<real>>::type;
 };
+
+#ifdef Heffte_ENABLE_CUDA
+inline std::shared_ptr<void> copy_on_device(const void* array, std::size_t bytes, void* stream) {
+  void* memory = nullptr;
+  if (cudaMalloc(&memory, bytes) != cudaSuccess) return nullptr;
+  const std::shared_ptr<void> copy(memory, cudaFree);
+  const cudaError_t status =
+      cudaMemcpyAsync(memory, array, bytes, cudaMemcpyDefault, static_cast<cudaStream_t>(stream));
+  return status == cudaSuccess ? copy : nullptr;
+}
+#else
+inline std::shared_ptr<void> copy_on_device(const void* /*array*/, std::size_t /*bytes*/, void* /*stream*/) {
+  return nullptr;
+}
+#endif
 
 template <class Backend, class index, bool is_halved>
 class plan {
@@ -109,7 +125,7 @@ class plan {
       : input_(input),
         output_(output),
         transform_({widened(input), widened(output), Backend::kind(), is_halved, halved_dimension,
-                    backend::uses_gpu<Backend>::value, stream},
+                    backend::uses_gpu<Backend>::value ? copy_on_device : nullptr, stream},
                    communicator) {}
 
  private:

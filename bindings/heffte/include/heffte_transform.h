@@ -23,7 +23,8 @@ struct problem {
   /// Whether the output is half of the spectrum of reals, and along which dimension.
   bool is_halved;
   int halved_dimension;
-  bool is_on_device;
+  /// Null for arrays on the host. It works in the order of a stream, and gives null where it cannot.
+  std::shared_ptr<void> (*copy_on_device)(const void* array, std::size_t bytes, void* stream);
   void* stream;
 };
 

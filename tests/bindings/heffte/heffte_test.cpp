@@ -182,4 +182,62 @@ TEST(Heffte, WorldsSplitEvenly) {
   EXPECT_EQ(boxes[2], (Box{{1, 1, 0}, {3, 2, 3}}));
 }
 
+#ifdef Heffte_ENABLE_CUDA
+
+using heffte::gpu::transfer;
+
+TEST(CudaHeffte, VectorsOnTheDeviceGiveAllSpectra) {
+  const Box in = brick_of(world);
+  const Box out = slab_of(world);
+  const heffte::fft3d<heffte::backend::cufft> fft{in, out, MPI_COMM_WORLD};
+  const auto spectrum = fft.forward(transfer::load(values_in(in, complex_field)));
+  EXPECT_TRUE(holds(transfer::unload(spectrum), out, spectrum_of(complex_field, 1, fourier)));
+  EXPECT_TRUE(holds(transfer::unload(fft.backward(spectrum, scale::full)), in, complex_field));
+
+  const auto reals = transfer::load(values_in<float>(in, real_field));
+  const auto whole = fft.forward(reals, scale::full);
+  EXPECT_TRUE(holds(transfer::unload(whole), out, spectrum_of(real_field, 1.0 / 120, fourier)));
+  EXPECT_TRUE(holds(transfer::unload(fft.backward_real(whole)), in, real_field));
+
+  for (const int dimension : {0, 1, 2}) {
+    const Box half = slab_of(world.r2c(dimension));
+    const heffte::fft3d_r2c<heffte::backend::cufft> halving{in, half, dimension, MPI_COMM_WORLD};
+    const auto halved = halving.forward(reals, scale::full);
+    EXPECT_TRUE(holds(transfer::unload(halved), half, spectrum_of(real_field, 1.0 / 120, fourier)));
+    EXPECT_TRUE(holds(transfer::unload(halving.backward(halved)), in, real_field));
+  }
+
+  const heffte::rtransform<heffte::backend::cufft_cos> cosines{in, out, MPI_COMM_WORLD};
+  const heffte::rtransform<heffte::backend::cufft_sin> sines{in, out, MPI_COMM_WORLD};
+  const auto field = transfer::load(values_in<double>(in, real_field));
+  EXPECT_TRUE(holds(transfer::unload(cosines.forward(field)), out, spectrum_of(real_field, 1, cosine)));
+  EXPECT_TRUE(holds(transfer::unload(sines.forward(field)), out, spectrum_of(real_field, 1, sine)));
+  EXPECT_TRUE(holds(transfer::unload(sines.backward(sines.forward(field), scale::full)), in, real_field));
+}
+
+TEST(CudaHeffte, BatchesWorkInPlaceOnAStream) {
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  const Box in = brick_of(world);
+  const Box out = slab_of(world);
+  const heffte::fft3d<heffte::backend::cufft> fft{stream, in, out, MPI_COMM_WORLD};
+  const auto check = [&](auto values) {
+    const std::size_t bytes = values.size() * sizeof values[0];
+    heffte::gpu::vector<Complex> fields(2 * std::max(in.count(), out.count()));
+    auto* const first = reinterpret_cast<decltype(values.data())>(fields.data());
+    for (auto* const field : {first, first + in.count()})
+      EXPECT_EQ(cudaMemcpyAsync(field, values.data(), bytes, cudaMemcpyHostToDevice, stream), cudaSuccess);
+    fft.forward(2, first, fields.data());
+    EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+    for (const int field : {0, 1})
+      EXPECT_TRUE(
+          holds(transfer::unload(fields), out, spectrum_of(real_field, 1, fourier), field * out.count()));
+  };
+  check(values_in(in, real_field));
+  check(values_in<double>(in, real_field));
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+#endif
+
 }  // namespace
