@@ -15,8 +15,8 @@ poolfft_expose_folder(poolfft_fftw_entries)
 target_include_directories(poolfft_fftw_entries PRIVATE $<TARGET_PROPERTY:poolfft,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(poolfft_fftw_entries PRIVATE poolfft_fftw_parts)
 
-add_library(poolfft_fftw SHARED aligned_arrays.cpp check.cpp local_transform.cpp passes.cpp plans.cpp problem.cpp real_fftw.cpp report.cpp
-                                rule.cpp runtimes.cpp settings.cpp)
+add_library(poolfft_fftw SHARED aligned_arrays.cpp check.cpp layer_lock.cpp local_transform.cpp passes.cpp plans.cpp
+                                problem.cpp real_fftw.cpp report.cpp rule.cpp runtimes.cpp settings.cpp)
 target_link_libraries(poolfft_fftw PRIVATE fmt::fmt-header-only)
 
 add_library(poolfft_fftw_mpi SHARED mpi/distributed_transform.cpp mpi/entries.cpp mpi/host_mpi.cpp mpi/slabs.cpp)

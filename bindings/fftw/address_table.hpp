@@ -5,12 +5,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 
 namespace poolfft::fftw {
 
-/// Every execution looks here, also one of a few nanoseconds. So `find` takes no lock, and nodes are reused
-/// but never freed.
+/// Every execution looks here, also one of a few nanoseconds, and the host may fork at any time. So there is
+/// no lock, and nodes are reused but never freed. The host uses an address only between `insert` and
+/// `remove`.
 template <class Record>
 class AddressTable {
  public:
@@ -22,14 +22,16 @@ class AddressTable {
   void insert(const void* address, std::unique_ptr<Record> record) {
     // What had this address before may have gone out of our sight.
     remove(address);
-    const std::lock_guard lock{mutex_};
-    Node* node = node_of(address, nullptr);
-    if (node == nullptr) {
-      std::atomic<Node*>& bucket = buckets_[bucket_of(address)];
-      bucket = node = new Node{nullptr, nullptr, bucket.load()};
+    while (Node* const node = node_of(address, nullptr)) {
+      if (const void* none = nullptr; node->address.compare_exchange_strong(none, address)) {
+        node->record = record.release();
+        return;
+      }
     }
-    node->record = record.release();
-    node->address = address;
+    std::atomic<Node*>& bucket = buckets_[bucket_of(address)];
+    auto* const node = new Node{address, record.release(), bucket.load()};
+    while (!bucket.compare_exchange_weak(node->next, node)) {
+    }
   }
 
   std::unique_ptr<Record> remove(const void* address) {
@@ -61,7 +63,6 @@ class AddressTable {
   }
 
   std::array<std::atomic<Node*>, 1 << bucket_bits> buckets_{};
-  std::mutex mutex_;
 };
 
 }  // namespace poolfft::fftw

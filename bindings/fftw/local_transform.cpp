@@ -2,13 +2,14 @@
 
 #include <fftw3.h>
 
+#include <atomic>
 #include <cstdint>
 #include <list>
-#include <map>
 #include <mutex>
 #include <span>
 #include <tuple>
 
+#include "fftw/layer_lock.hpp"
 #include "fftw/rule.hpp"
 #include "fftw/runtimes.hpp"
 #include "fftw/settings.hpp"
@@ -26,19 +27,26 @@ class RuntimeLease {
       Runtime runtime;
       std::mutex in_use;
     };
-    static std::mutex mutex;
+    // Threads that keep to their own runtimes never wait for each other.
+    thread_local Entry* latest = nullptr;
+    const auto try_to_take = [&](Entry& entry) {
+      if (entry.workers == workers) in_use_ = std::unique_lock{entry.in_use, std::try_to_lock};
+      latest = &entry;
+      runtime_ = &entry.runtime;
+    };
+    if (latest != nullptr) try_to_take(*latest);
+    if (in_use_) return;
+
+    const auto lock = lock_layer();
     // Never destroyed, since the host may transform while it exits.
     static auto& entries = *new std::list<Entry>;
-    const std::lock_guard lock{mutex};
     for (auto entry = entries.begin(); !in_use_; ++entry) {
       if (entry == entries.end()) {
         entry = entries.emplace(entry, workers, start_runtime(workers, [](const RuntimeOptions& options) {
                                   return Runtime{options};
                                 }));
       }
-      if (entry->workers != workers) continue;
-      in_use_ = std::unique_lock{entry->in_use, std::try_to_lock};
-      runtime_ = &entry->runtime;
+      try_to_take(*entry);
     }
   }
 
@@ -93,6 +101,12 @@ class LocalTransform final : public Transform {
   [[nodiscard]] int workers() const override { return workers_; }
 
  private:
+  struct RuntimePlans {
+    const Runtime* runtime;
+    std::vector<bindings::AnyPlan> plans;
+    const RuntimePlans* earlier;
+  };
+
   /// Arrays that break FFTW's rules for a plan, or that are interleaved, get whatever FFTW does with them.
   [[nodiscard]] bool suits(const void* input, const void* output) const {
     const auto from = static_cast<Index>(reinterpret_cast<std::uintptr_t>(input));
@@ -103,13 +117,18 @@ class LocalTransform final : public Transform {
                              to + output_span_.second <= from + input_span_.first);
   }
 
+  /// The caller has leased the runtime, so no other thread plans on it.
   const std::vector<bindings::AnyPlan>& plans_on(const Runtime& runtime) {
-    const std::lock_guard lock{mutex_};
-    if (const auto known = plans_.find(&runtime); known != plans_.end()) return known->second;
+    for (const RuntimePlans* known = latest_plans_; known != nullptr; known = known->earlier) {
+      if (known->runtime == &runtime) return known->plans;
+    }
+    const auto lock = lock_layer();
     std::vector<bindings::AnyPlan> plans;
     plans.reserve(passes_.size());
     for (const Pass& pass : passes_) plans.push_back(pass.plan(runtime));
-    return plans_.emplace(&runtime, std::move(plans)).first->second;
+    plans_.push_back({&runtime, std::move(plans), latest_plans_});
+    latest_plans_ = &plans_.back();
+    return plans_.back().plans;
   }
 
   template <class Call>
@@ -129,8 +148,9 @@ class LocalTransform final : public Transform {
   bool is_in_place_;
   int wanted_workers_;
   int workers_ = 1;
-  std::mutex mutex_;
-  std::map<const Runtime*, std::vector<bindings::AnyPlan>> plans_;
+  std::list<RuntimePlans> plans_;
+  /// Leads through `plans_` without a lock.
+  std::atomic<const RuntimePlans*> latest_plans_ = nullptr;
 };
 
 /// Some programs plan anew for every call, which FFTW makes cheap. So the latest small transforms are kept.
@@ -140,9 +160,8 @@ std::shared_ptr<Transform> find_or_make(const Problem& problem, std::vector<Pass
   std::tuple key{problem.precision, problem.kind, problem.is_in_place(), problem.flags & FFTW_PRESERVE_INPUT,
                  workers,           problem.axes};
   using Kept = std::pair<decltype(key), std::shared_ptr<Transform>>;
-  static std::mutex mutex;
+  const auto lock = lock_layer();
   static auto& latest = *new std::list<Kept>;
-  const std::lock_guard lock{mutex};
   if (const auto known = std::ranges::find(latest, key, &Kept::first); known != latest.end()) {
     latest.splice(latest.begin(), latest, known);
   } else {

@@ -1,10 +1,13 @@
 #include "fftw/real_fftw.hpp"
 
 #include <dlfcn.h>
+#include <fftw3.h>
 #include <link.h>
 
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
+#include <span>
 #include <string_view>
 
 #include "fftw/settings.hpp"
@@ -40,6 +43,48 @@ unsigned long long libraries_ever_loaded() {
   return count;
 }
 
+/// The real `fftw_plan_many_dft` of this precision.
+void* advanced_planner(Precision precision) {
+  static std::array<std::atomic<void*>, 2> known{};
+  std::atomic<void*>& planner = known[static_cast<std::size_t>(precision)];
+  if (planner.load() == nullptr)
+    planner = real_function(precision == Precision::float32 ? "fftwf_plan_many_dft" : "fftw_plan_many_dft");
+  return planner;
+}
+
+/// Any question makes FFTW set up its planner, but only one for a plan takes the lock of
+/// `fftw_make_planner_thread_safe` first. This problem has no plan, since its values would move in place.
+void set_up_planner(Precision precision) {
+  const int length = 2;
+  reinterpret_cast<decltype(&fftw_plan_many_dft)>(advanced_planner(precision))(
+      1, &length, 1, nullptr, nullptr, 1, 0, nullptr, nullptr, 2, 0, FFTW_FORWARD,
+      FFTW_ESTIMATE | FFTW_WISDOM_ONLY);
+}
+
+struct Segment {
+  std::uintptr_t start = 0;
+  std::uintptr_t bytes = 0;
+
+  [[nodiscard]] bool holds(const void* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - start < bytes;
+  }
+};
+
+Segment segment_of(const void* address) {
+  std::pair<const void*, Segment> search{address, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        for (const auto& header : std::span{library->dlpi_phdr, library->dlpi_phnum}) {
+          const Segment segment{library->dlpi_addr + header.p_vaddr, header.p_memsz};
+          if (header.p_type == PT_LOAD && segment.holds(wanted)) found = segment;
+        }
+        return 0;
+      },
+      &search);
+  return search.second;
+}
+
 }  // namespace
 
 // RTLD_NEXT would miss an FFTW that came with a plugin or an extension of Python.
@@ -66,6 +111,15 @@ void* real_function(const char* name) {
   if (void* const function = library != nullptr ? dlsym(library, name) : nullptr) return function;
   warn("found no FFTW that has " + std::string{name} + ": " + dlerror());
   std::_Exit(127);
+}
+
+bool is_in_fftw(Precision precision, const void* code) {
+  if (precision == Precision::float32) {
+    static const Segment single_code = segment_of(advanced_planner(precision));
+    return single_code.holds(code);
+  }
+  static const Segment double_code = segment_of(advanced_planner(precision));
+  return double_code.holds(code);
 }
 
 void execute_in_fftw(Precision precision, Kind kind, void* plan, void* input, void* output) {
@@ -95,7 +149,9 @@ int host_threads(Precision precision) {
         precision == Precision::float32 ? "fftwf_planner_nthreads" : "fftw_planner_nthreads"));
     search.libraries = libraries;
   }
-  return search.function.load() != nullptr ? search.function.load()() : 1;
+  if (search.function.load() == nullptr) return 1;
+  set_up_planner(precision);
+  return search.function.load()();
 }
 
 }  // namespace poolfft::fftw

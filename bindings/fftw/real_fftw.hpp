@@ -13,6 +13,9 @@ POOLFFT_API void* loaded_function(const char* name);
 /// is none, as the dynamic loader would.
 POOLFFT_API void* real_function(const char* name);
 
+/// Whether this instruction belongs to the real FFTW.
+POOLFFT_API bool is_in_fftw(Precision precision, const void* code);
+
 /// FFTW's own new-array execution, with the entry that suits `kind`.
 void execute_in_fftw(Precision precision, Kind kind, void* plan, void* input, void* output);
 

@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <tuple>
 
+#include "fftw/layer_lock.hpp"
 #include "fftw/settings.hpp"
 
 namespace poolfft::fftw {
@@ -95,7 +95,6 @@ struct Report {
     return report;
   }
 
-  std::mutex mutex;
   Usages usages;
   pid_t process = getpid();
 
@@ -105,7 +104,7 @@ struct Report {
       Report& report = instance();
       // A child of fork would repeat its parent's counts.
       if (report.process != getpid()) return;
-      const std::lock_guard lock{report.mutex};
+      const auto lock = lock_layer();
       std::fputs(report_of(report.usages).c_str(), stderr);
     });
   }
@@ -127,8 +126,8 @@ void Usage::count_check(double difference) {
 }
 
 Usage& count_plan(const std::string& description, const Choice& choice) {
+  const auto lock = lock_layer();
   Report& report = Report::instance();
-  const std::lock_guard lock{report.mutex};
   Usage& usage =
       report.usages[{description, choice.transform ? choice.transform->workers() : 0, choice.reason}];
   ++usage.plans;

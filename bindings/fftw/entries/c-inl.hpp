@@ -1,11 +1,19 @@
 // FFTW's C interface in one precision. See precisions-inl.hpp.
 // NOLINTBEGIN(misc-definitions-in-headers,readability-inconsistent-declaration-parameter-name)
+
+/// FFTW's own basic planners call on to ours, in a host that has taken them from FFTW's library handle, as
+/// Python's ctypes does. That host executes out of our sight, and must not be left with a mere estimate.
+#define RETURN_TO_FFTW_IF_IT_CALLS(name, ...) \
+  if (is_in_fftw(precision, __builtin_return_address(0))) return REAL_FUNCTION(name)(__VA_ARGS__)
+
 extern "C" {
 
 POOLFFT_API Handle C_NAME(plan_many_dft)(int rank, const int* n, int count, Complex* in,
                                          const int* in_lengths, int in_stride, int in_distance, Complex* out,
                                          const int* out_lengths, int out_stride, int out_distance, int sign,
                                          unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_many_dft, rank, n, count, in, in_lengths, in_stride, in_distance, out,
+                             out_lengths, out_stride, out_distance, sign, flags);
   return plan_locally(
       with_many({precision, kind_of_sign(sign), in, out, flags}, rank, n, count,
                 {in_lengths, in_stride, in_distance}, {out_lengths, out_stride, out_distance}),
@@ -17,6 +25,8 @@ POOLFFT_API Handle C_NAME(plan_many_dft_r2c)(int rank, const int* n, int count, 
                                              const int* in_lengths, int in_stride, int in_distance,
                                              Complex* out, const int* out_lengths, int out_stride,
                                              int out_distance, unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_many_dft_r2c, rank, n, count, in, in_lengths, in_stride, in_distance, out,
+                             out_lengths, out_stride, out_distance, flags);
   return plan_locally(
       with_many({precision, Kind::real_to_complex, in, out, flags}, rank, n, count,
                 {in_lengths, in_stride, in_distance}, {out_lengths, out_stride, out_distance}),
@@ -28,6 +38,8 @@ POOLFFT_API Handle C_NAME(plan_many_dft_c2r)(int rank, const int* n, int count, 
                                              const int* in_lengths, int in_stride, int in_distance, Real* out,
                                              const int* out_lengths, int out_stride, int out_distance,
                                              unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_many_dft_c2r, rank, n, count, in, in_lengths, in_stride, in_distance, out,
+                             out_lengths, out_stride, out_distance, flags);
   return plan_locally(
       with_many({precision, Kind::complex_to_real, in, out, flags}, rank, n, count,
                 {in_lengths, in_stride, in_distance}, {out_lengths, out_stride, out_distance}),
@@ -39,6 +51,8 @@ POOLFFT_API Handle C_NAME(plan_many_r2r)(int rank, const int* n, int count, Real
                                          int in_stride, int in_distance, Real* out, const int* out_lengths,
                                          int out_stride, int out_distance, const fftw_r2r_kind* kinds,
                                          unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_many_r2r, rank, n, count, in, in_lengths, in_stride, in_distance, out,
+                             out_lengths, out_stride, out_distance, kinds, flags);
   return plan_locally(
       with_many({precision, Kind::real_to_real, in, out, flags}, rank, n, count,
                 {in_lengths, in_stride, in_distance}, {out_lengths, out_stride, out_distance}, kinds),
@@ -83,6 +97,7 @@ GURU_PLANNERS(guru64, fftw_iodim64)
 
 POOLFFT_API Handle C_NAME(plan_dft)(int rank, const int* n, Complex* in, Complex* out, int sign,
                                     unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_dft, rank, n, in, out, sign, flags);
   return C_NAME(plan_many_dft)(rank, n, 1, in, nullptr, 1, 1, out, nullptr, 1, 1, sign, flags);
 }
 POOLFFT_API Handle C_NAME(plan_dft_1d)(int n0, Complex* in, Complex* out, int sign, unsigned flags) {
@@ -97,6 +112,7 @@ POOLFFT_API Handle C_NAME(plan_dft_3d)(int n0, int n1, int n2, Complex* in, Comp
 }
 
 POOLFFT_API Handle C_NAME(plan_dft_r2c)(int rank, const int* n, Real* in, Complex* out, unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_dft_r2c, rank, n, in, out, flags);
   return C_NAME(plan_many_dft_r2c)(rank, n, 1, in, nullptr, 1, 1, out, nullptr, 1, 1, flags);
 }
 POOLFFT_API Handle C_NAME(plan_dft_r2c_1d)(int n0, Real* in, Complex* out, unsigned flags) {
@@ -110,6 +126,7 @@ POOLFFT_API Handle C_NAME(plan_dft_r2c_3d)(int n0, int n1, int n2, Real* in, Com
 }
 
 POOLFFT_API Handle C_NAME(plan_dft_c2r)(int rank, const int* n, Complex* in, Real* out, unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_dft_c2r, rank, n, in, out, flags);
   return C_NAME(plan_many_dft_c2r)(rank, n, 1, in, nullptr, 1, 1, out, nullptr, 1, 1, flags);
 }
 POOLFFT_API Handle C_NAME(plan_dft_c2r_1d)(int n0, Complex* in, Real* out, unsigned flags) {
@@ -124,6 +141,7 @@ POOLFFT_API Handle C_NAME(plan_dft_c2r_3d)(int n0, int n1, int n2, Complex* in, 
 
 POOLFFT_API Handle C_NAME(plan_r2r)(int rank, const int* n, Real* in, Real* out, const fftw_r2r_kind* kinds,
                                     unsigned flags) {
+  RETURN_TO_FFTW_IF_IT_CALLS(plan_r2r, rank, n, in, out, kinds, flags);
   return C_NAME(plan_many_r2r)(rank, n, 1, in, nullptr, 1, 1, out, nullptr, 1, 1, kinds, flags);
 }
 POOLFFT_API Handle C_NAME(plan_r2r_1d)(int n0, Real* in, Real* out, fftw_r2r_kind kind0, unsigned flags) {
@@ -175,4 +193,6 @@ POOLFFT_API void C_NAME(free)(void* array) {
 }
 
 }  // extern "C"
+
+#undef RETURN_TO_FFTW_IF_IT_CALLS
 // NOLINTEND(misc-definitions-in-headers,readability-inconsistent-declaration-parameter-name)

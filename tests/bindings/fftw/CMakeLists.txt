@@ -28,18 +28,21 @@ if(NOT POOLFFT_PYTHON OR POOLFFT_SANITIZE)
   return()
 endif()
 add_executable(fftw_host host.c)
+add_executable(fftw_habits habits.c)
+target_link_libraries(fftw_habits PRIVATE ${CMAKE_DL_LIBS})
 add_library(fftw_plugin MODULE host.c)
 add_library(other_mpi SHARED other_mpi.c)
 target_compile_definitions(other_mpi PRIVATE LIBRARY)
 add_executable(other_mpi_host other_mpi.c)
 target_link_libraries(other_mpi_host PRIVATE other_mpi)
-foreach(target fftw_host fftw_plugin other_mpi other_mpi_host)
+foreach(target fftw_host fftw_habits fftw_plugin other_mpi other_mpi_host)
   target_link_libraries(${target} PRIVATE deps::fftw_threads m)
 endforeach()
 
 include(../../cli/Environment.cmake)
 list(APPEND environment POOLFFT_TEST_HOST=$<TARGET_FILE:fftw_host> POOLFFT_TEST_PLUGIN=$<TARGET_FILE:fftw_plugin>
-                        POOLFFT_TEST_OTHER_MPI=$<TARGET_FILE:other_mpi_host>)
+                        POOLFFT_TEST_OTHER_MPI=$<TARGET_FILE:other_mpi_host>
+                        POOLFFT_TEST_HABITS=$<TARGET_FILE:fftw_habits>)
 foreach(part Run Mpb)
   string(TOLOWER ${part} name)
   add_test(NAME fftw_layer_${name} COMMAND ${POOLFFT_PYTHON} -m unittest test_run.${part}

@@ -14,6 +14,7 @@ import numpy as np
 from command import EXECUTABLE, MPIEXEC, CommandTest
 
 HOST = os.environ["POOLFFT_TEST_HOST"]
+HABITS = os.environ["POOLFFT_TEST_HABITS"]
 CRYSTAL = Path(__file__).resolve().parents[3] / "bench/applications/crystal.ctl"
 LARGE = "48x48x48, double, real to complex"
 # Elsewhere the rule leaves every plan to FFTW.
@@ -79,6 +80,20 @@ class Run(CommandTest):
             "--report", "--plans=all", "--", sys.executable, "-c", script, os.environ["POOLFFT_TEST_PLUGIN"]
         )
         self.assertRegex(report, f"{LARGE}.*poolfft, 2 workers")
+
+    def test_a_host_may_trap_arithmetic_errors(self):
+        self.succeed("run", "--plans=all", "--workers=2", "--", HABITS, "trap")
+
+    def test_a_host_may_fork_while_its_threads_transform(self):
+        for workers in 1, 2:
+            self.succeed("run", "--plans=all", f"--workers={workers}", "--", HABITS, "fork")
+
+    def test_threads_may_make_the_first_plans_at_once(self):
+        self.succeed("run", "--plans=all", "--", HABITS, "planners")
+
+    def test_plans_from_a_library_handle_stay_fftws(self):
+        result = self.poolfft("run", "--plans=all", "--report", "--", HABITS, "handle")
+        self.assert_one_line(result, 0, "made no FFTW call")
 
     def test_arguments_and_status_pass_unchanged(self):
         words = ["--", "--report", "[a,b]", "++", "", "run"]
