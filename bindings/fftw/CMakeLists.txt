@@ -36,6 +36,9 @@ foreach(part fftw fftw_mpi)
   add_dependencies(${target} poolfft)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                         LINKER:-z,nodelete)
+  # With a RUNPATH, the loader would ignore the host's RPATH and take the system's libstdc++, which is too old for the
+  # extensions of a conda environment's Python.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   # Beside libpoolfft, as when installed, which is where `poolfft run` looks.
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${part}

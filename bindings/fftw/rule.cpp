@@ -55,6 +55,23 @@ bool has_wide_vectors() {
 #endif
 }
 
+bool has_avx512() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512vl");
+#else
+  return false;
+#endif
+}
+
+/// With vectors no wider than FFTW's, contiguous rows gain only where FFTW's outgrow a cache. `points` are
+/// those of one transform.
+bool is_small_for_avx2(const Problem& problem, Index dimensions, Index points) {
+  const bool is_single = problem.precision == Precision::float32;
+  if (problem.kind == Kind::real_to_real || (is_single && problem.is_real())) return false;
+  if (dimensions == 1) return problem.points() < (is_single ? 0x1p21 : 0x1p20);
+  return !is_single && points <= Index{1} << (problem.is_real() ? 16 : 15);
+}
+
 }  // namespace
 
 const char* obstacle_in_lengths(const Problem& problem) {
@@ -126,7 +143,8 @@ const char* doubt_about_layout(const Problem& problem) {
   if (row->length < (problem.is_real() ? 32 : 16) ||
       (problem.is_real() && row->length % 2 == 1 && row->length < 64))
     return "short rows";
-  return dimensions > 2 && points < 8192 ? "small" : nullptr;
+  if (dimensions > 2 && points < 8192) return "small";
+  return !has_avx512() && is_small_for_avx2(problem, dimensions, points) ? "small without AVX-512" : nullptr;
 }
 
 const char* doubt_about_passes(const std::vector<Pass>& passes, int workers) {

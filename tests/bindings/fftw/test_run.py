@@ -19,6 +19,7 @@ CRYSTAL = Path(__file__).resolve().parents[3] / "bench/applications/crystal.ctl"
 LARGE = "48x48x48, double, real to complex"
 # Elsewhere the rule leaves every plan to FFTW.
 HAS_AVX2 = " avx2 " in Path("/proc/cpuinfo").read_text()
+HAS_AVX512 = " avx512vl " in Path("/proc/cpuinfo").read_text()
 
 
 class Run(CommandTest):
@@ -36,6 +37,12 @@ class Run(CommandTest):
         self.assertIn("ran 1 of 2 plans, and 3 of 4 calls", report)
         self.assertRegex(report, LARGE + r" +1 +3 +0\.\d+  poolfft, 1 worker: faster")
         self.assertRegex(report, r"  8, double, real to complex +1 +1 +0\.\d+  FFTW: small")
+
+    @unittest.skipUnless(HAS_AVX2, "needs AVX2")
+    def test_fftw_keeps_more_plans_without_avx512(self):
+        script = "import ctypes; ctypes.CDLL(None).fftw_plan_dft_3d(16, 32, 32, None, None, -1, 64)"
+        report = self.errors_of("--report", "--", sys.executable, "-c", script)
+        self.assertIn("1 worker: faster" if HAS_AVX512 else "FFTW: small without AVX-512", report)
 
     def test_plans_can_be_all_or_none(self):
         self.assertIn("ran 2 of 2 plans", self.errors_of("--report", "--plans=all", "--", HOST))
@@ -94,6 +101,16 @@ class Run(CommandTest):
     def test_plans_from_a_library_handle_stay_fftws(self):
         result = self.poolfft("run", "--plans=all", "--report", "--", HABITS, "handle")
         self.assert_one_line(result, 0, "made no FFTW call")
+
+    def test_a_host_keeps_the_cpp_library_that_its_plugins_need(self):
+        def library_of(program):
+            result = self.poolfft("run", "--", "env", "LD_TRACE_LOADED_OBJECTS=1", program)
+            return re.search(r"libstdc\+\+\.so\.6 => (\S+)", result.stdout.decode())[1]
+
+        own = self.folder.resolve() / "environment/libstdc++.so.6"
+        own.parent.mkdir()
+        own.symlink_to(library_of(HOST))
+        self.assertEqual(library_of(shutil.copy(HOST, own.parent)), str(own))
 
     def test_arguments_and_status_pass_unchanged(self):
         words = ["--", "--report", "[a,b]", "++", "", "run"]
