@@ -40,6 +40,25 @@ class ImmutableTensor(Tensor):
         raise TypeError("immutable")
 
 
+class NegatedTensor(Tensor):
+    """As PyTorch's, it exports its memory without the sign."""
+
+    def is_conj(self):
+        return False
+
+    def is_neg(self):
+        return True
+
+    def resolve_conj(self):
+        return self
+
+    def resolve_neg(self):
+        return Tensor(-self.array)
+
+    def __array__(self, dtype=None, copy=None):
+        raise RuntimeError("the negative bit is set")
+
+
 class Functions(PackageTest):
     def check(self, name, array, **options):
         before = array.copy()
@@ -97,7 +116,12 @@ class Functions(PackageTest):
             for name in ("fftn", "ifftn", "irfftn"):
                 self.check(name, array)
         self.check("fftn", np.zeros((0, 4)), axes=[1])
-        self.assert_close(poolfft.fftn(np.zeros((0, 4), complex), s=[2], axes=[0]), np.zeros((2, 4)))
+
+    def test_an_empty_array_may_be_padded(self):
+        for shape in ((0, 3, 3, 3), (3, 3, 3, 0)):
+            empty, lengths, out = np.zeros(shape), (2, 3, 3, 2), np.ones((2, 3, 3, 2), complex)
+            self.assert_close(poolfft.fftn(empty, lengths), np.zeros(lengths))
+            self.assert_close(poolfft.fftn(empty, lengths, out=out), np.zeros(lengths))
 
     def test_out(self):
         for name in NAMES:
@@ -195,6 +219,26 @@ class Functions(PackageTest):
         )
         self.assert_close(poolfft.fft2(frozen, overwrite_x=True).array, expected)
         np.testing.assert_array_equal(frozen.array, array)
+
+    def test_numpys_functions_take_an_array_that_has_only_dlpack(self):
+        array = random_array((4, 6))
+        result = poolfft.fftn(Tensor(array))
+        self.assertIsInstance(result, np.ndarray)
+        self.assert_close(result, np.fft.fftn(array))
+
+    def test_views_that_dlpack_does_not_describe(self):
+        array = random_array((1, 4, 6))
+        for function in (poolfft.fft2, poolfft.fftn):
+            out = function(NegatedTensor(array), out=np.zeros_like(array))
+            self.assert_close(out, -np.fft.fftn(array))
+        plan = poolfft.Plan(poolfft.Runtime(), array.shape)
+        self.assertRaisesRegex(ValueError, "negated view", plan.forward, NegatedTensor(array))
+        self.assertRaisesRegex(ValueError, "negated view", plan.forward, array, NegatedTensor(out))
+        self.assertRaisesRegex(ValueError, "negated view", poolfft.fft, array, out=NegatedTensor(out))
+
+    def test_an_expanded_tensor_cannot_be_out(self):
+        expanded = Tensor(np.lib.stride_tricks.as_strided(np.zeros(6, complex), (4, 6), (0, 16)))
+        self.assertRaisesRegex(ValueError, "overlap", poolfft.fft, random_array((4, 6)), out=expanded)
 
     def test_memory_of_a_result_is_reused_only_after_its_last_view(self):
         poolfft.clear_cache()

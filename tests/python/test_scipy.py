@@ -97,6 +97,15 @@ class Backend(PackageTest):
             with scipy.fft.set_backend(poolfft.scipy_backend):
                 np.testing.assert_allclose(call(), expected, atol=1e-14)
 
+    def test_an_array_that_it_declines_is_intact(self):
+        too_long = 2**24 + 2
+        spectrum, line = np.full(3, 1j), np.zeros(too_long, np.float32)
+        line[0] = 1
+        with scipy.fft.set_backend(poolfft.scipy_backend, only=True):
+            self.assertRaises(NotImplementedError, scipy.fft.hfft, spectrum, too_long, overwrite_x=True)
+            self.assertRaises(NotImplementedError, scipy.fft.idct, line, norm="ortho", overwrite_x=True)
+        self.assertEqual((spectrum[0], line[0]), (1j, 1))
+
     def test_scipy_reports_bad_arguments(self):
         with scipy.fft.set_backend(poolfft.scipy_backend):
             self.assertRaisesRegex(ValueError, "^all axes", scipy.fft.fftn, np.ones((2, 2)), axes=(0, 0))

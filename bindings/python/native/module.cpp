@@ -162,6 +162,7 @@ void execute_batch(OwnedPlan& plan, bool backward, const std::vector<std::pair<A
     destinations.push_back({at(to)});
   }
   plan->execute(direction_of(backward), sources, destinations, options);
+  plan->refuse_recovery();
 }
 
 void bind_plan(nb::module_& module) {
@@ -186,6 +187,7 @@ void bind_plan(nb::module_& module) {
   const auto convolve = [](OwnedPlan& self, Address from, Address to, const Filter& filter,
                            const CallOptions& options) {
     self->execute({at(from)}, {at(to)}, detail::Eraser<std::byte>::erase(filter.apply), options);
+    self->refuse_recovery();
   };
   const auto allocate = [](OwnedPlan& self, int side) {
     return OwnedMemory{self->allocate(static_cast<AnyPlan::Side>(side))};

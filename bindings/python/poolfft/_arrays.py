@@ -105,9 +105,16 @@ def _is_immutable(array: Any, axes: int) -> bool:
     return False
 
 
+def has_hidden_signs(array: Any) -> bool:
+    """PyTorch only notes that a view is conjugated or negated, and DLPack has no word for that."""
+    return hasattr(array, "is_conj") and bool(array.is_conj() or array.is_neg())
+
+
 def export(name: str, array: Any, stream: int, is_written: bool) -> Exported:
     if not hasattr(array, "__dlpack_device__"):
         raise ArgumentError(f"{name} is a {type(array).__name__}, not a NumPy array or one with DLPack")
+    if has_hidden_signs(array):
+        raise ArgumentError(f"{name} is a conjugated or negated view")
     device = int(array.__dlpack_device__()[0])
     if device not in _DLPACK_HOST + _DLPACK_CUDA:
         raise ArgumentError(

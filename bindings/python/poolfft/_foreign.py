@@ -18,14 +18,14 @@ def is_foreign(array: object) -> bool:
 
 def shared(name: str, array: Any, is_written: bool) -> NDArray[Any]:
     """The same memory. It is writable only if `is_written`."""
-    if hasattr(array, "is_conj") and (array.is_conj() or array.is_neg()):
-        # PyTorch only notes these operations, and DLPack has no word for them.
-        if is_written:
-            raise ArgumentError(f"{name} is a conjugated or negated view")
+    if not is_written and _arrays.has_hidden_signs(array):
         array = array.resolve_conj().resolve_neg()
     memory = _arrays.export(name, array, 0, is_written)
     if memory.on_device:
         raise ArgumentError(f"{name} is on a GPU; these functions take host arrays, and a Plan takes both")
+    is_expanded = any(stride == 0 and length > 1 for stride, length in zip(memory.strides, memory.shape))
+    if is_written and is_expanded and 0 not in memory.shape:
+        raise ArgumentError(f"{name} has elements that overlap, as a broadcast array does")
     try:
         dtype = np.dtype("bool" if memory.type_name == "bool8" else memory.type_name)
     except TypeError:
@@ -35,6 +35,13 @@ def shared(name: str, array: Any, is_written: bool) -> NDArray[Any]:
     if not is_written:
         view.flags.writeable = False
     return view
+
+
+def converted(name: str, array: Any) -> NDArray[Any]:
+    """As `numpy.asarray`, and by DLPack where that would fail."""
+    if is_foreign(array) and (not hasattr(array, "__array__") or _arrays.has_hidden_signs(array)):
+        return shared(name, array, False)
+    return np.asarray(array)
 
 
 def like(model: Any, result: NDArray[Any]) -> Any:

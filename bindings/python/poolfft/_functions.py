@@ -12,13 +12,14 @@ from ._arrays import SupportsDLPack
 from ._options import Norm
 from ._transform import transform
 
+Array: TypeAlias = ArrayLike | SupportsDLPack
 Integers: TypeAlias = Sequence[int] | NDArray[np.integer[Any]] | int | None
 Out: TypeAlias = SupportsDLPack | None
 Result: TypeAlias = NDArray[Any]
 
 
 def fftn(
-    a: ArrayLike,
+    a: Array,
     s: Integers = None,
     axes: Integers = None,
     norm: Norm | None = None,
@@ -29,12 +30,12 @@ def fftn(
     plan: None = None,
 ) -> Result:
     """As `numpy.fft.fftn`. `overwrite_x` lets it use the memory of `a`; `workers` is all cores by default."""
-    result: Result = transform("numpy.fftn", np.asarray(a), s, axes, norm, overwrite_x, workers, plan, out)
+    result: Result = transform("numpy.fftn", a, s, axes, norm, overwrite_x, workers, plan, out)
     return result
 
 
 def ifftn(
-    a: ArrayLike,
+    a: Array,
     s: Integers = None,
     axes: Integers = None,
     norm: Norm | None = None,
@@ -45,12 +46,12 @@ def ifftn(
     plan: None = None,
 ) -> Result:
     """As `numpy.fft.ifftn`, with the further arguments of `fftn`."""
-    result: Result = transform("numpy.ifftn", np.asarray(a), s, axes, norm, overwrite_x, workers, plan, out)
+    result: Result = transform("numpy.ifftn", a, s, axes, norm, overwrite_x, workers, plan, out)
     return result
 
 
 def rfftn(
-    a: ArrayLike,
+    a: Array,
     s: Integers = None,
     axes: Integers = None,
     norm: Norm | None = None,
@@ -61,12 +62,12 @@ def rfftn(
     plan: None = None,
 ) -> Result:
     """As `numpy.fft.rfftn`, with the further arguments of `fftn`."""
-    result: Result = transform("numpy.rfftn", np.asarray(a), s, axes, norm, overwrite_x, workers, plan, out)
+    result: Result = transform("numpy.rfftn", a, s, axes, norm, overwrite_x, workers, plan, out)
     return result
 
 
 def irfftn(
-    a: ArrayLike,
+    a: Array,
     s: Integers = None,
     axes: Integers = None,
     norm: Norm | None = None,
@@ -77,5 +78,5 @@ def irfftn(
     plan: None = None,
 ) -> Result:
     """As `numpy.fft.irfftn`, with the further arguments of `fftn`."""
-    result: Result = transform("numpy.irfftn", np.asarray(a), s, axes, norm, overwrite_x, workers, plan, out)
+    result: Result = transform("numpy.irfftn", a, s, axes, norm, overwrite_x, workers, plan, out)
     return result

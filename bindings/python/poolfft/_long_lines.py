@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _memory, _options, _passes, _steps
-from ._layout import LONGEST_AXIS, Layout
+from ._layout import Layout
 from ._problem import Problem
 from ._steps import Array, Step
 
@@ -85,7 +85,7 @@ def steps_for(problem: Problem, source: Layout, out: Layout | None) -> list[Step
     if problem.kind != "periodic" or problem.is_real or len(problem.lengths) != 1 or 0 in source.shape:
         return None
     ((axis, length),) = problem.lengths
-    if not _LEAST_MIRRORED <= length <= LONGEST_AXIS:
+    if length < _LEAST_MIRRORED:
         return None
     result = source.dense((*source.shape[:axis], length, *source.shape[axis + 1 :]), problem.result_type)
     if out is not None:

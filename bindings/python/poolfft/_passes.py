@@ -202,8 +202,9 @@ def steps_for(
         shape = _shapes_of([axis], shape, problem.backward)[1]
     if out is not None:
         check_out(out, shape, problem.result_type)
-    if waiting and 0 in shape:
-        return [lambda array, given: np.empty(shape, problem.result_type) if out is None else given]
+    if waiting and 0 in source.shape:
+        zeros = _steps.zeroing(shape, problem.result_type)
+        return [zeros] if out is None else [zeros, _steps.delivering]
 
     recorder = _Recorder(problem, source, overwrite, out, is_out)
     if problem.is_hermitian and problem.backward:

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _options
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
+from ._layout import LONGEST_AXIS
 
 Numbers: TypeAlias = tuple[int | None, ...] | int | None
 
@@ -103,6 +104,12 @@ def _lengths_along(
         if length < 1:
             raise ArgumentError(
                 f"Invalid number of FFT data points: axis {number} has {length} points, and needs at least 1"
+            )
+        if length > LONGEST_AXIS:
+            # A plan would say so only after earlier steps have overwritten the input, which SciPy then gets.
+            raise Error(
+                f"axis {number} has {length} points, and is longer than the limit of {LONGEST_AXIS} (2^24)",
+                "limit",
             )
         lengths.append((number % len(shape), length))
     if function.style == "grid" and len(dict(lengths)) < len(lengths):

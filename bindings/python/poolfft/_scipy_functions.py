@@ -7,13 +7,9 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from numpy.typing import ArrayLike
-
-from ._arrays import SupportsDLPack
-from ._functions import Integers, Out
+from ._functions import Array, Integers, Out
 from ._transform import transform
 
-Array: TypeAlias = ArrayLike | SupportsDLPack
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 

@@ -42,6 +42,10 @@ def copying(shape: Sequence[int], padded_shape: Sequence[int], target: Target) -
     return step
 
 
+def zeroing(shape: Sequence[int], dtype: np.dtype[Any]) -> Step:
+    return lambda array, out: np.zeros(shape, dtype)
+
+
 def conjugating(target: Callable[[], Array] | None) -> Step:
     """In place without a target."""
     if target is None:

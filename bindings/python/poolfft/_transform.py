@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _cache, _core, _foreign, _long_lines, _memory, _passes
 from ._errors import ArgumentError
 from ._layout import Layout
-from ._problem import as_numbers, problem_of
+from ._problem import FUNCTIONS, as_numbers, problem_of
 from ._steps import Step
 
 #: They take a few KiB each, and keep no plan alive.
@@ -48,7 +48,10 @@ def transform(
         raise NotImplementedError("poolfft keeps its own plans, and takes no precomputed plan")
     array = x
     if x.__class__ is not np.ndarray:
-        array = _foreign.shared("x", x, False) if _foreign.is_foreign(x) else np.asarray(x)
+        if FUNCTIONS[name].style == "numpy":
+            array = x = _foreign.converted("a", x)
+        else:
+            array = _foreign.shared("x", x, False) if _foreign.is_foreign(x) else np.asarray(x)
     if s is not None and s.__class__ is not int:
         s = as_numbers(s)
     if axes is not None and axes.__class__ is not int:
