@@ -182,6 +182,33 @@ class Conventions(Hdf5Test):
         self.check("in.nc:time", [0, 1])
         self.refuse("in.nc:x", "is a netCDF dimension")
 
+    def test_netcdf_default_marks_in_a_variable_that_is_not_prefilled(self):
+        marks = {
+            "i2": -32767,
+            "u2": 65535,
+            "i4": 1 - 2**31,
+            "u4": 2**32 - 1,
+            "i8": 2 - 2**63,
+            "u8": 2**64 - 2,
+        }
+        for dtype, mark in {**marks, "f4": 9.969209968386869e36, "f8": 9.969209968386869e36}.items():
+            with self.subTest(dtype):
+                self.store(np.array([1, mark], dtype), _Netcdf4Dimid=0)
+                self.check("in.nc", np.array([1, 5], dtype), "--fill", 5)
+        for stored, attributes in ((np.uint8([1, 255]), {"_Netcdf4Dimid": 0}), (np.uint16([1, 65535]), {})):
+            self.store(stored, **attributes)
+            self.check("in.nc", stored)
+
+    def test_variables_that_only_describe_another(self):
+        with self.open("in.nc", "w") as file:
+            group = file.create_group("run")
+            group.update(crs=0, height=2.0, lat=np.ones(2), time=[0, 1], time_bnds=np.ones((2, 2)), u=[3, 4])
+            group["time"].make_scale("time")
+            group["time"].attrs["bounds"] = "time_bnds"
+            group["u"].attrs.update(coordinates="height  /run/lat", grid_mapping="crs")
+        self.check("in.nc", [3, 4])
+        self.check("in.nc:/run/lat", np.ones(2))
+
     def test_matlab_files(self):
         def save(**variables):
             with self.open("in.mat", "w", userblock_size=512) as file:
@@ -226,6 +253,27 @@ class Conventions(Hdf5Test):
         (self.folder / "run/a.h5").unlink()
         self.refuse("run/all.h5", "its source a.h5:u", "No such file")
 
+    def test_a_virtual_dataset_whose_source_is_too_short(self):
+        layout = h5py.VirtualLayout((2, 2), "f8")
+        for row in range(2):
+            layout[row] = h5py.VirtualSource("a.h5", "u", (4,))[2 * row : 2 * row + 2]
+        with self.open("all.h5", "w") as file:
+            file.create_virtual_dataset("u", layout)
+        self.save("a.h5", u=np.arange(4.0))
+        self.check("all.h5", [[0, 1], [2, 3]])
+        self.save("a.h5", u=np.arange(3.0))
+        self.refuse("all.h5", "its source a.h5:u is smaller")
+
+    def test_a_virtual_dataset_that_grows_with_its_source(self):
+        layout = h5py.VirtualLayout((2,), "f8", (None,))
+        rest = slice(h5py.h5s.UNLIMITED)
+        layout[rest] = h5py.VirtualSource("a.h5", "u", (2,), maxshape=(None,))[rest]
+        with self.open("all.h5", "w") as file:
+            file.create_virtual_dataset("u", layout)
+        with self.open("a.h5", "w") as file:
+            file.create_dataset("u", data=np.arange(3.0), maxshape=(None,))
+        self.check("all.h5", np.arange(3))
+
     def test_external_raw_files(self):
         np.arange(5.0).tofile(self.folder / "u.raw")
         with self.open("in.h5", "w") as file:
@@ -243,6 +291,14 @@ class Conventions(Hdf5Test):
         (self.folder / "data.h5").unlink()
         for path in ("in.h5", "in.h5:/run", "in.h5:/run/deeper"):
             self.refuse(path, "in.h5:/run: is a broken link to data.h5:/u")
+
+    def test_a_dataset_in_another_file_counts_as_one(self):
+        self.save("data.h5", u=np.ones(4))
+        self.save("in.h5", u=h5py.ExternalLink("data.h5", "/u"), x=np.arange(4), y=h5py.SoftLink("/x"))
+        self.refuse("in.h5", "2 datasets: /u, /x")
+        with self.open("in.h5", "r+") as file:
+            file["x"].make_scale()
+        self.check("in.h5", np.ones(4))
 
     def test_other_formats_under_its_names(self):
         self.save("new.h5", u=np.ones(4))

@@ -1,6 +1,7 @@
 #include "cli/files/hdf5/contents.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cli/files/hdf5/conventions.hpp"
 #include "cli/text.hpp"
@@ -11,11 +12,19 @@ namespace {
 
 struct Contents {
   std::vector<std::string> datasets;
-  /// The datasets that are there for their own sake.
+  /// The datasets that are there for their own sake, also those in other files.
   std::vector<std::string> variables;
+  /// Those that others name as serving them.
+  std::set<std::string> auxiliaries;
   /// Soft and external ones.
   std::vector<std::string> links;
 };
+
+/// A broken link may have been one.
+bool may_be_variable(hid_t file, const std::string& link) {
+  const Handle object{POOLFFT_H5(H5Oopen)(file, link.c_str(), H5P_DEFAULT)};
+  return object < 0 || (POOLFFT_H5(H5Iget_type)(object) == H5I_DATASET && !is_auxiliary(object, link));
+}
 
 Contents search(hid_t file, const Check& check) {
   // The library takes time and stack for each level of each path.
@@ -26,6 +35,7 @@ Contents search(hid_t file, const Check& check) {
     if (std::ranges::count(path, '/') > deepest) return 1;
     if (link->type != H5L_TYPE_HARD) {
       contents.links.push_back(path);
+      if (link->type == H5L_TYPE_EXTERNAL && may_be_variable(root, path)) contents.variables.push_back(path);
       return 0;
     }
     const Handle object{POOLFFT_H5(H5Oopen)(root, name, H5P_DEFAULT)};
@@ -33,6 +43,7 @@ Contents search(hid_t file, const Check& check) {
     if (POOLFFT_H5(H5Iget_type)(object) != H5I_DATASET) return 0;
     contents.datasets.push_back(path);
     if (!is_auxiliary(object, path)) contents.variables.push_back(path);
+    for (const std::string& other : auxiliaries_of(object, path)) contents.auxiliaries.insert(other);
     return 0;
   };
   Contents contents;
@@ -40,6 +51,8 @@ Contents search(hid_t file, const Check& check) {
     throw Error{ErrorKind::argument, check.context + ": its groups are nested more than " +
                                          std::to_string(deepest) + " deep; name a dataset that it has"};
   }
+  std::erase_if(contents.variables,
+                [&](const std::string& path) { return contents.auxiliaries.contains(path); });
   return contents;
 }
 
@@ -78,7 +91,7 @@ std::string only_dataset(hid_t file, const std::string& name) {
 
 std::string only_variable(hid_t file, const std::string& name) {
   const Contents contents = search(file, {name + ": cannot be searched"});
-  if (contents.datasets.empty()) return only_one_of(contents.links, name);
+  if (contents.datasets.empty() && contents.variables.empty()) return only_one_of(contents.links, name);
   const std::vector<std::string>& paths = contents.variables.empty() ? contents.datasets : contents.variables;
   // A sparse matrix is several datasets, of which the user should not be asked to choose.
   const std::string group = paths[0].substr(0, paths[0].rfind('/') + 1);

@@ -19,7 +19,8 @@ std::string describe_datasets(const std::vector<std::string>& paths);
 /// Refuses a file that has several, and gives an empty path for one that has none.
 std::string only_dataset(hid_t file, const std::string& name);
 
-/// The same for reading. It passes over coordinates and bookkeeping, and takes a link where there is no more.
+/// The same for reading. It passes over coordinates and bookkeeping, and counts links to datasets in other
+/// files. It takes any other link where there is no more.
 std::string only_variable(hid_t file, const std::string& name);
 
 }  // namespace poolfft::cli::hdf5

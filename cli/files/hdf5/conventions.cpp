@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <sstream>
 
 #include "cli/files/hdf5/attributes.hpp"
 
@@ -17,17 +18,17 @@ double packing_number(hid_t dataset, const char* attribute, double otherwise, co
   throw Error{ErrorKind::argument, name + ": its attribute " + attribute + " is not one finite number"};
 }
 
-/// netCDF marks what was never written with a value of its own, unless the variable names one or holds bytes.
+/// netCDF marks what was never written or was masked with a value of its own, unless the variable names one
+/// or holds bytes. The file holds that value only for variables that are prefilled.
 std::vector<double> default_fill_value(hid_t dataset, const Dtype& dtype) {
   const Handle root{POOLFFT_H5(H5Oopen)(dataset, "/", H5P_DEFAULT)};
   const bool is_netcdf = has_attribute(root, "_NCProperties") || has_attribute(dataset, "_Netcdf4Dimid") ||
                          has_attribute(dataset, "_Netcdf4Coordinates");
-  if (!is_netcdf || dtype.bytes == 1) return {};
-  // Its fill values are far from zero, which is HDF5's.
-  const Handle storage{POOLFFT_H5(H5Dget_create_plist)(dataset)};
-  double value = 0;
-  POOLFFT_H5(H5Pget_fill_value)(storage, constant("H5T_NATIVE_DOUBLE_g"), &value);
-  return value != 0 ? std::vector{value} : std::vector<double>{};
+  if (!is_netcdf || dtype.bytes == 1 || dtype.kind == Dtype::Kind::complex) return {};
+  if (dtype.kind == Dtype::Kind::real) return {9.9692099683868690e36};
+  // Those of 64 bits are 1 further from the end, which a double does not tell.
+  const double range = std::ldexp(1, 8 * dtype.bytes);
+  return {dtype.kind == Dtype::Kind::signed_integer ? 1 - range / 2 : range - 1};
 }
 
 /// netCDF's classic types are all signed, and OPeNDAP's bytes unsigned. The attribute corrects either.
@@ -45,6 +46,17 @@ Dtype::Kind meant_kind(hid_t dataset, Dtype::Kind stored) {
 bool is_auxiliary(hid_t dataset, const std::string& path) {
   return path.starts_with("/#refs#/") || path.starts_with("/#subsystem#/") ||
          text_attribute(dataset, "CLASS") == "DIMENSION_SCALE";
+}
+
+std::vector<std::string> auxiliaries_of(hid_t dataset, const std::string& path) {
+  const std::string group = path.substr(0, path.rfind('/') + 1);
+  std::vector<std::string> paths;
+  for (const char* attribute : {"coordinates", "bounds", "climatology", "grid_mapping"}) {
+    std::istringstream names{text_attribute(dataset, attribute)};
+    for (std::string name; names >> name;) paths.push_back(name.starts_with('/') ? name : group + name);
+  }
+  std::erase(paths, path);
+  return paths;
 }
 
 void check_matlab_variable(hid_t file, const Location& location) {

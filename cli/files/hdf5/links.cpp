@@ -1,10 +1,11 @@
 #include "cli/files/hdf5/links.hpp"
 
+#include <array>
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <set>
 #include <sstream>
 #include <vector>
 
@@ -85,6 +86,26 @@ void check_raw_files(hid_t dataset, hid_t storage, const std::string& name) {
   }
 }
 
+std::vector<hsize_t> shape_of(hid_t dataset) {
+  std::array<hsize_t, H5S_MAX_RANK> lengths{};
+  const Handle space{POOLFFT_H5(H5Dget_space)(dataset)};
+  const int axes = POOLFFT_H5(H5Sget_simple_extent_dims)(space, lengths.data(), nullptr);
+  return {lengths.begin(), lengths.begin() + std::max(axes, 0)};
+}
+
+/// A selection of all points, or one without an end, follows its source's shape.
+bool reaches_beyond(hid_t selection, const std::vector<hsize_t>& shape) {
+  std::array<hsize_t, H5S_MAX_RANK> first{};
+  std::array<hsize_t, H5S_MAX_RANK> last{};
+  if (POOLFFT_H5(H5Sget_select_type)(selection) != H5S_SEL_HYPERSLABS ||
+      POOLFFT_H5(H5Sget_select_bounds)(selection, first.data(), last.data()) < 0)
+    return false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (last[axis] != H5S_UNLIMITED && last[axis] >= shape[axis]) return true;
+  }
+  return false;
+}
+
 void check_nested_sources(hid_t dataset, const std::string& name, int depth) {
   const Handle storage{POOLFFT_H5(H5Dget_create_plist)(dataset)};
   if (POOLFFT_H5(H5Pget_layout)(storage) != H5D_VIRTUAL) return check_raw_files(dataset, storage, name);
@@ -97,7 +118,7 @@ void check_nested_sources(hid_t dataset, const std::string& name, int depth) {
       text_from([&](char* text, std::size_t size) { return POOLFFT_H5(H5Fget_name)(dataset, text, size); });
   std::size_t count = 0;
   POOLFFT_H5(H5Pget_virtual_count)(storage, &count);
-  std::set<std::pair<std::string, std::string>> seen;
+  std::map<std::pair<std::string, std::string>, std::vector<hsize_t>> shapes;
   for (std::size_t place = 0; place < count; ++place) {
     const auto name_by = [&](auto get) {
       return unescaped(
@@ -105,8 +126,18 @@ void check_nested_sources(hid_t dataset, const std::string& name, int depth) {
     };
     const std::optional<std::string> file = name_by(POOLFFT_H5(H5Pget_virtual_filename));
     const std::optional<std::string> path = name_by(POOLFFT_H5(H5Pget_virtual_dsetname));
-    if (file && path && seen.emplace(*file, *path).second)
-      check_nested_sources(open_source({*file, *path}, own_file, name), name, depth + 1);
+    if (!file || !path) continue;
+    const Location location{*file, *path};
+    const auto [entry, is_new] = shapes.try_emplace({*file, *path});
+    if (is_new) {
+      const Handle source = open_source(location, own_file, name);
+      check_nested_sources(source, name, depth + 1);
+      entry->second = shape_of(source);
+    }
+    if (reaches_beyond(Handle{POOLFFT_H5(H5Pget_virtual_srcspace)(storage, place)}, entry->second)) {
+      throw Error{ErrorKind::argument, name + ": is a virtual dataset, and its source " + location.name() +
+                                           " is smaller than the part that it takes"};
+    }
   }
 }
 
