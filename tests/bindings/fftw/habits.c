@@ -1,5 +1,4 @@
 // What FFTW allows a program to do. The argument names one habit, and the status is 0 if all went well.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fenv.h>
 #include <fftw3.h>
