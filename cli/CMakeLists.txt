@@ -1,5 +1,24 @@
 add_subdirectory(../bench/experiment ${PROJECT_BINARY_DIR}/bench/experiment)
 
+add_library(poolfft_files STATIC
+  files/array_reader.cpp
+  files/array_writer.cpp
+  files/chunks.cpp
+  files/conversion.cpp
+  files/dtype.cpp
+  files/file.cpp
+  files/hyperslab.cpp
+  files/known_formats.cpp
+  files/mrc_header.cpp
+  files/npy_header.cpp
+  files/output_file.cpp
+  files/temporary_name.cpp
+  progress.cpp
+  text.cpp)
+poolfft_expose_folder(poolfft_files)
+target_link_libraries(poolfft_files PUBLIC poolfft_bench)
+add_subdirectory(files/hdf5)
+
 # All but main(), so that tests can link it.
 add_library(
   poolfft_commands STATIC
@@ -18,35 +37,17 @@ add_library(
   commands/transform.cpp
   commands/trial.cpp
   commands/tune.cpp
-  files/array_reader.cpp
-  files/array_writer.cpp
-  files/chunks.cpp
-  files/conversion.cpp
-  files/dtype.cpp
-  files/file.cpp
-  files/hyperslab.cpp
-  files/known_formats.cpp
-  files/mrc_header.cpp
-  files/npy_header.cpp
-  files/output_file.cpp
-  files/temporary_name.cpp
   job_ending.cpp
   json.cpp
   launcher.cpp
-  progress.cpp
   liveness_monitor.cpp
-  text.cpp
   values.cpp)
-poolfft_expose_folder(poolfft_commands)
-add_subdirectory(files/hdf5)
-target_link_libraries(poolfft_commands PUBLIC poolfft_bench poolfft_experiment poolfft_model poolfft_scheduler
+target_link_libraries(poolfft_commands PUBLIC poolfft_files poolfft_experiment poolfft_model poolfft_scheduler
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(poolfft_commands PRIVATE $<TARGET_PROPERTY:poolfft_fftw_entries,INTERFACE_INCLUDE_DIRECTORIES>)
-set_source_files_properties(commands/run.cpp PROPERTIES COMPILE_OPTIONS -O0
-                            COMPILE_DEFINITIONS POOLFFT_FFTW_LIBRARY="$<TARGET_SONAME_FILE_NAME:poolfft_fftw_mpi>")
-# These run once. Optimising them would take far longer than it ever saves.
-set_source_files_properties(commands/experiment.cpp commands/model.cpp commands/model_output.cpp commands/simulate.cpp
-                            commands/tune.cpp json.cpp arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_definitions(poolfft_commands PRIVATE POOLFFT_FFTW_LIBRARY="$<TARGET_SONAME_FILE_NAME:poolfft_fftw_mpi>")
+# These run once. Optimising them would take far longer than it ever saves, so loops over data belong in poolfft_files.
+target_compile_options(poolfft_commands PRIVATE -O0)
 
 add_executable(poolfft_cli main.cpp)
 target_link_libraries(poolfft_cli PRIVATE poolfft_commands)

@@ -14,9 +14,3 @@ add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 add_compile_definitions(POOLFFT_SANITIZED _GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${sanitizers})
-
-# Most of the compiler's time goes to instrumenting the same library templates for every source, so a target's
-# sources are compiled in a few units. Their private names must then differ, though locals may shadow them.
-add_compile_options(-Wno-shadow)
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)

@@ -9,6 +9,8 @@
 namespace poolfft::cli {
 namespace {
 
+using Kind = Dtype::Kind;
+
 /// The words of a header, counted from 1 as in the format's description.
 enum class MrcWord : std::size_t {
   columns = 1,
@@ -64,7 +66,6 @@ bool has_signed_bytes(const MrcWords& words) {
 }
 
 Dtype dtype_of(const MrcWords& words) {
-  using Kind = Dtype::Kind;
   switch (const int mode = words.get(MrcWord::mode)) {
     case 0:
       return {has_signed_bytes(words) ? Kind::signed_integer : Kind::unsigned_integer, 1};

@@ -10,10 +10,10 @@
 namespace poolfft::experiment {
 namespace {
 
-constexpr double left = 70;
-constexpr double right = 650;
-constexpr double top = 15;
-constexpr double bottom = 315;
+constexpr double plot_left = 70;
+constexpr double plot_right = 650;
+constexpr double plot_top = 15;
+constexpr double plot_bottom = 315;
 
 struct Curve {
   std::string policy;
@@ -29,20 +29,21 @@ struct Scales {
 
   [[nodiscard]] Spot at(double factor, double seconds) const {
     const double across = std::log(factor / least_factor) / std::log(most_factor / least_factor);
-    return {left + 15 + (right - left - 30) * across, bottom - (bottom - top) * seconds / longest};
+    return {plot_left + 15 + (plot_right - plot_left - 30) * across,
+            plot_bottom - (plot_bottom - plot_top) * seconds / longest};
   }
 };
 
 void draw_axes(Svg& svg, const Scales& scales, const std::set<double>& factors) {
   for (const Tick& tick : time_ticks(scales.longest)) {
     const double y = scales.at(1, tick.seconds).y;
-    svg.line({{left, y}, {right, y}}, faint);
-    svg.text({left - 8, y + 4}, tick.text, Svg::Anchor::end);
+    svg.line({{plot_left, y}, {plot_right, y}}, faint);
+    svg.text({plot_left - 8, y + 4}, tick.text, Svg::Anchor::end);
   }
   for (const double factor : factors) {
-    svg.text({scales.at(factor, 0).x, bottom + 18}, fmt::format("{:g}×", factor), Svg::Anchor::middle);
+    svg.text({scales.at(factor, 0).x, plot_bottom + 18}, fmt::format("{:g}×", factor), Svg::Anchor::middle);
   }
-  svg.text({(left + right) / 2, bottom + 38}, "slowdown", Svg::Anchor::middle);
+  svg.text({(plot_left + plot_right) / 2, plot_bottom + 38}, "slowdown", Svg::Anchor::middle);
 }
 
 void draw_curve(Svg& svg, const Scales& scales, const Curve& curve, std::string_view stroke) {
@@ -82,7 +83,7 @@ std::string slowdown_chart(const Group& group) {
   const Scales scales{*factors.begin(), *factors.rbegin(), 1.05 * longest};
   Svg svg;
   draw_axes(svg, scales, factors);
-  Spot legend{right + 20, top + 15};
+  Spot legend{plot_right + 20, plot_top + 15};
   for (std::size_t index = 0; index < curves.size(); ++index, legend.y += 22) {
     draw_curve(svg, scales, curves[index], colour(index));
     svg.key(legend, colour(index), curves[index].policy);
@@ -95,7 +96,7 @@ std::string slowdown_chart(const Group& group) {
     svg.line({{legend.x - 3, legend.y - 4}, {legend.x + 13, legend.y - 4}}, ink, 1.5, true);
     svg.text({legend.x + 17, legend.y}, "ideal");
   }
-  return svg.finish(1020, std::max(bottom + 48, legend.y + 10), "Time against slowdown");
+  return svg.finish(1020, std::max(plot_bottom + 48, legend.y + 10), "Time against slowdown");
 }
 
 }  // namespace poolfft::experiment
