@@ -7,6 +7,8 @@ add_library(poolfft_fortran STATIC allocation.f90 arrays.f90 describe.c errors.f
                                    poolfft.f90 runtimes.f90 statistics.f90 tiles.f90)
 add_library(poolfft::fortran ALIAS poolfft_fortran)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+# It has one C source.
+set_property(TARGET poolfft_fortran PROPERTY UNITY_BUILD OFF)
 set_target_properties(poolfft_fortran PROPERTIES EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${modules})
 target_include_directories(poolfft_fortran INTERFACE $<BUILD_INTERFACE:${modules}>)
 target_link_libraries(poolfft_fortran PUBLIC poolfft MPI::MPI_Fortran)

@@ -1,5 +1,5 @@
 // An execution as the transport sees it: where the scheduler's transfers lie in memory.
-#include <cstring>
+#include <algorithm>
 
 #include "runtime/execution/execution.hpp"
 #include "runtime/platform/waiting.hpp"
@@ -26,8 +26,8 @@ void Execution::start(const scheduler::Transfer& transfer) {
   }
   std::byte* const memory = memory_of_opening(transfer);
   // Empty openings share one copy of the vote, which MPI may be reading.
-  if (transfer.is_send() && std::memcmp(memory, &call_->own_vote(), sizeof(scheduler::Vote)) != 0)
-    std::memcpy(memory, &call_->own_vote(), sizeof(scheduler::Vote));
+  const std::span vote = std::as_bytes(std::span{&call_->own_vote(), 1});
+  if (transfer.is_send() && !std::equal(vote.begin(), vote.end(), memory)) std::ranges::copy(vote, memory);
   const Index data_bytes = transfer.is_send() ? transfer.bytes : tasks::opening_capacity(resources_.ranks());
   resources_.transport().start(*this, transfer,
                                Payload::of_bytes(memory, scheduler::vote_bytes + data_bytes));
