@@ -3,6 +3,7 @@ poolfft_layer(
   cpu/copy.cpp
   cpu/fftw_lines.cpp
   cpu/fftw_plan.cpp
+  cpu/product.cpp
   cpu/rounding.cpp
   cpu/long_trigonometric_lines.cpp
   cpu/simd/across_lines.cpp

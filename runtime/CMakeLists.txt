@@ -19,12 +19,13 @@ set_target_properties(poolfft_mpi PROPERTIES OUTPUT_NAME poolfft-mpi-${PROJECT_V
 target_compile_definitions(${below} PRIVATE POOLFFT_MPI_MODULE="libpoolfft-mpi-${PROJECT_VERSION}.so")
 add_dependencies(${below} poolfft_mpi)
 
-poolfft_part(workers helper_thread.cpp lease.cpp model_folder.cpp runners.cpp starpu_start.cpp worker_pool.cpp)
+poolfft_part(workers drivers.cpp helper_thread.cpp lease.cpp model_folder.cpp runners.cpp starpu_start.cpp
+             worker_pool.cpp)
 target_link_libraries(${below} PRIVATE deps::starpu)
 
 poolfft_part(execution codelet_set.cpp compiled_graph.cpp execution.cpp execution_devices.cpp
              execution_messages.cpp execution_tasks.cpp executor.cpp operands.cpp policy_library.cpp request.cpp
-             resources.cpp row_mover.cpp started_tasks.cpp)
+             resources.cpp row_mover.cpp staging_queue.cpp started_tasks.cpp)
 poolfft_part(recovery backup.cpp loss_agreement.cpp)
 
 poolfft_layer(context.cpp progress_loop.cpp)

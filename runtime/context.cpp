@@ -107,7 +107,8 @@ void Context::start_workers() {
       if (other == rank()) place = static_cast<int>(cpus_on_host.size());
       if (hosts_[other] == hosts_[rank()]) cpus_on_host.push_back(first_cpus[other]);
     }
-    for (const codelets::DeviceDescription& device : choose_devices(request, cpus_on_host, place))
+    const std::vector<codelets::DeviceDescription> chosen = choose_devices(request, cpus_on_host, place);
+    for (const codelets::DeviceDescription& device : chosen)
       devices_.push_back(codelets::open_device(device, settings_.device_memory));
 
     const auto devices = static_cast<int>(devices_.size());
@@ -120,7 +121,7 @@ void Context::start_workers() {
                                               " workers, and each of the " + std::to_string(devices) +
                                               " devices takes one");
     }
-    binding.add_devices(devices);
+    binding.add_devices(chosen);
     worker_set_.emplace(binding.cores(), devices);
     if (!request.cpu) worker_set_->retire(0);
     workers_.emplace(std::move(binding), delegates_ ? settings_.policy : "");

@@ -163,10 +163,12 @@ class Builder {
   /// grain.
   void add(Stage stage, Index task_bytes) {
     if (home_bytes(stage) == 0) return;
-    const Index wave =
-        tuning_.on_device ? bulk_task_bytes(stage, tuning_) : wave_bytes(graph_, stage, tuning_.workers);
-    if (tuning_.between_nodes)
-      task_bytes = std::min(task_bytes, std::max(small_task_bytes, wave / tuning_.workers));
+    const Index wave = tuning_.on_device ? device_wave_bytes(graph_, stage, tuning_)
+                                         : wave_bytes(graph_, stage, tuning_.workers);
+    if (tuning_.between_nodes) {
+      task_bytes =
+          tuning_.on_device ? wave : std::min(task_bytes, std::max(small_task_bytes, wave / tuning_.workers));
+    }
     if (stage.tile.product() == 0) {
       stage.tile = grain_is_automatic() ? tile_of_bytes(stage, memory_order_, task_bytes)
                                         : tile_of_grain(stage, memory_order_, tuning_.grain);

@@ -6,6 +6,7 @@ namespace poolfft::tasks {
 namespace {
 
 constexpr Index mebibyte = Index{1} << 20;
+constexpr Index largest_device_task = 64 * mebibyte;
 
 /// A tile of one line, or of one plane where two axes are fused.
 Index3 smallest_tile(const Stage& stage) {
@@ -100,7 +101,7 @@ Index home_bytes(const Stage& stage) {
 Index bulk_task_bytes(const Stage& stage, const Tuning& tuning) {
   // On ranks a task is a wave, and 16 of those and its scratch should be less than an array.
   if (tuning.on_device && tuning.between_nodes)
-    return std::clamp(home_bytes(stage) / 24, 2 * mebibyte, 64 * mebibyte);
+    return std::clamp(home_bytes(stage) / 24, 2 * mebibyte, largest_device_task);
   if (tuning.on_device) return 32 * mebibyte;
   if (tuning.task_bytes > 0) return tuning.task_bytes;
   constexpr Index tasks_per_worker = 16;
@@ -143,6 +144,12 @@ Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
   // A rank has room for 16 waves by default.
   const Index fits_memory = home / 112 + 5 * mebibyte / 2 + workers * (Index{96} << 10);
   return std::min({wanted, leaves_overlap, fits_memory});
+}
+
+Index device_wave_bytes(const Graph& graph, const Stage& stage, const Tuning& tuning) {
+  const Index worth_launches = peers_of(graph, stage) * mebibyte / 2;
+  return std::max(bulk_task_bytes(stage, tuning),
+                  std::min({worth_launches, home_bytes(stage) / 4, largest_device_task}));
 }
 
 int waves_of_good_messages(const Graph& graph, const Stage& stage, int most) {

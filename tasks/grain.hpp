@@ -58,6 +58,9 @@ Index3 tile_of_grain(const Stage& stage, const AxisOrder& memory_order, Index gr
 /// The size of a wave whose messages are large enough, while several fit a small part of the array.
 Index wave_bytes(const Graph& graph, const Stage& stage, int workers);
 
+/// The same for arrays on devices, where it is one task, and each peer's part of it costs several launches.
+Index device_wave_bytes(const Graph& graph, const Stage& stage, const Tuning& tuning);
+
 /// The waves of a home, up to `most`, whose messages are large enough to hide the handshake of each.
 int waves_of_good_messages(const Graph& graph, const Stage& stage, int most);
 

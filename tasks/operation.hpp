@@ -109,6 +109,13 @@ struct Operation {
   bool operator==(const Operation&) const = default;
 };
 
+/// Multiplies values point by point. Only complex ones can have complex factors.
+struct Product {
+  Precision precision = Precision::float64;
+  bool values_are_complex = true;
+  bool factors_are_complex = true;
+};
+
 /// Where a box of an array lies in memory.
 struct Block {
   Box box;

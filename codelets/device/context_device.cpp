@@ -11,6 +11,7 @@
 #include "codelets/device/direct_transform.hpp"
 #include "codelets/device/errors.hpp"
 #include "codelets/device/host_pieces.hpp"
+#include "codelets/device/mover.hpp"
 #include "codelets/device/pipeline.hpp"
 
 namespace poolfft::codelets::device {
@@ -51,6 +52,7 @@ struct Work {
   View source;
   View destination;
   double scale = 1;
+  const HostCopier* stage = nullptr;
 };
 
 class ContextDevice final : public Device, public std::enable_shared_from_this<ContextDevice> {
@@ -126,6 +128,19 @@ class ContextDevice final : public Device, public std::enable_shared_from_this<C
     return in_parts(from, to, element_bytes, memory_limit, &ContextDevice::start);
   }
 
+  int multiply(const tasks::Product& product, const Block& values, const Block& factors,
+               void* stream) noexcept override {
+    const auto lock = context_.lock();
+    return errno_of([&] {
+      context_.prepare_moves(product.precision);
+      const Mover move{context_.backend(), context_.backend().queue_of_caller(stream), product.precision};
+      move(values.box, factors, values,
+           {.from_reals = !product.factors_are_complex,
+            .to_reals = !product.values_are_complex,
+            .multiplies = true});
+    });
+  }
+
   int finish(void* stream) noexcept override {
     return errno_of([&] {
       Queue queue = context_.backend().queue_of_caller(stream);
@@ -158,7 +173,7 @@ class ContextDevice final : public Device, public std::enable_shared_from_this<C
   Outcome start(const Work& work) noexcept {
     return in_turn([&](Outcome& outcome) {
       Queue queue = context_.backend().queue(Lane::compute);
-      launch_in_order(work, queue, outcome);
+      launch_in_order(work, queue, outcome, work.stage != nullptr, &queue);
       outcome.completion = std::make_unique<EventCompletion>(context_.backend(), queue);
     });
   }
@@ -166,7 +181,7 @@ class ContextDevice final : public Device, public std::enable_shared_from_this<C
   Outcome enqueue(const Work& work, void* stream) noexcept {
     if (has_host_memory(work.source) || has_host_memory(work.destination)) return {.error = EINVAL};
     const auto action = [&](Outcome& outcome) {
-      launch_in_order(work, context_.backend().queue_of_caller(stream), outcome);
+      launch_in_order(work, context_.backend().queue_of_caller(stream), outcome, false);
     };
     return is_capturing(stream) ? in_capture(action) : in_turn(action);
   }
@@ -237,21 +252,22 @@ class ContextDevice final : public Device, public std::enable_shared_from_this<C
     return outcome;
   }
 
-  void launch(const Work& work, Queue queue, Outcome& outcome, bool is_awaited) {
+  void launch(const Work& work, Queue queue, Outcome& outcome, bool is_awaited, Queue* last_queue = nullptr) {
     if (work.region.empty()) return;
     const auto& [operation, order, memory_limit] = work.form;
-    const CodeletCall call{operation,  order, work.region, work.source, work.destination,
-                           work.scale, queue, outcome,     is_awaited};
+    const CodeletCall call{operation, order,   work.region, work.source, work.destination, work.scale,
+                           queue,     outcome, is_awaited,  work.stage,  last_queue};
     context_.prepare_moves(operation.precision);
     workspace_.set_codelet_limit(memory_limit > 0 ? std::max<Index>(memory_limit - array_bytes(), 1) : 0);
     if (!try_direct_transform(workspace_, call)) run_in_chunks(workspace_, call);
   }
 
   /// Work in another queue may still be using the buffers and the plans.
-  void launch_in_order(const Work& work, Queue queue, Outcome& outcome) {
+  void launch_in_order(const Work& work, Queue queue, Outcome& outcome, bool is_awaited,
+                       Queue* last_queue = nullptr) {
     context_.last_enqueued().hold(queue);
     try {
-      launch(work, queue, outcome, false);
+      launch(work, queue, outcome, is_awaited, last_queue);
     } catch (...) {
       context_.last_enqueued().record(queue);
       throw;
@@ -334,6 +350,10 @@ class ContextCodelet final : public DeviceCodelet {
 
   Outcome run(const Box& region, View source, View destination, double scale) noexcept override {
     return device_->run({form_, region, source, destination, scale});
+  }
+  Outcome run_in_series(const Box& region, View source, View destination, double scale,
+                        const HostCopier& stage) noexcept override {
+    return device_->start({form_, region, source, destination, scale, &stage});
   }
   Outcome start(const Box& region, View source, View destination, double scale) noexcept override {
     return device_->start({form_, region, source, destination, scale});

@@ -24,6 +24,7 @@ struct DeviceDescription {
   std::string pci_address;  ///< As "0000:3b:00.0". Empty where it is unknown.
   Index memory_bytes = 0;
   bool is_gpu = true;
+  const void* opencl_id = nullptr;
 };
 
 struct DeviceOptions {
@@ -55,6 +56,15 @@ struct SharedAllocation {
   std::array<std::byte, 64> handle{};
 };
 
+/// Between blocks of one box in host memory, of which one is a dense part of a pinned buffer.
+struct HostCopy {
+  tasks::Block from;
+  tasks::Block to;
+  tasks::AxisOrder order;
+  Index element_bytes = 0;
+};
+using HostCopier = std::function<void(const HostCopy&)>;
+
 /// An operation, planned for one device.
 class DeviceCodelet {
  public:
@@ -81,7 +91,12 @@ class DeviceCodelet {
   virtual Outcome run(const Box& region, tasks::View source, tasks::View destination,
                       double scale) noexcept = 0;
 
-  /// The same, but it need not wait where all host memory is pinned. All blocks are in use until the
+  /// The same for one of many regions. It returns while its last chunk is still leaving, so that the next
+  /// region can arrive meanwhile, and `stage` makes the host's copies.
+  virtual Outcome run_in_series(const Box& region, tasks::View source, tasks::View destination, double scale,
+                                const HostCopier& stage) noexcept = 0;
+
+  /// As `run`, but it need not wait where all host memory is pinned. All blocks are in use until the
   /// outcome's completion.
   virtual Outcome start(const Box& region, tasks::View source, tasks::View destination,
                         double scale) noexcept = 0;
@@ -124,6 +139,9 @@ class Device {
   /// The same, as `DeviceCodelet::start`. Earlier work on these blocks must have ended.
   virtual DeviceCodelet::Outcome start_copy(const tasks::Block& from, const tasks::Block& to,
                                             Index element_bytes, Index memory_limit) noexcept = 0;
+  /// Queues it on the caller's stream, for blocks of one box on the device. Returns 0 or an errno.
+  virtual int multiply(const tasks::Product& product, const tasks::Block& values, const tasks::Block& factors,
+                       void* stream) noexcept = 0;
   /// Waits for what the caller has queued on its stream, and what codelets have on any. Returns 0 or an
   /// errno.
   virtual int finish(void* stream) noexcept = 0;

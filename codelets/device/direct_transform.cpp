@@ -100,6 +100,44 @@ class DirectTransform {
       output_.data = shares_scratch() ? input_.data : workspace.buffer(Workspace::second_scratch);
   }
 
+  /// A gather from other GPUs, or a scatter to them, leaves this one's memory idle. So they get queues of
+  /// their own and a slot, as a chunk from the host does. False where that does not apply, or has no room.
+  bool try_to_overlap(Workspace& workspace) {
+    if (call_.last_queue == nullptr || call_.source.size() + call_.destination.size() == 2 || !copies_out_ ||
+        !shares_scratch())
+      return false;
+    Workspace::Sizes sizes{};
+    std::fill_n(&sizes[Workspace::first_slot], Workspace::slots,
+                input_.box.size() * operation_.source_element_bytes());
+    try {
+      workspace.require_room(sizes);
+      fft_ = workspace.context().fft(fft_shape());
+      sizes[Workspace::fft_work] = fft_->work_bytes();
+      workspace.reserve(sizes);
+    } catch (const std::system_error&) {
+      return false;
+    }
+    const int slot = std::exchange(workspace.next_slot, (workspace.next_slot + 1) % Workspace::slots);
+    const auto& [gathered, computed, scattered] = workspace.events(slot);
+    input_.data = output_.data = workspace.buffer(Workspace::first_slot + slot);
+    Backend& backend = workspace.context().backend();
+    const Mover gather{backend, backend.queue(Lane::upload), operation_.precision};
+    const Mover scatter{backend, backend.queue(Lane::download), operation_.precision};
+
+    scattered->hold(gather.queue);
+    for (const Block& from : call_.source) gather(input_.box, from, input_, {});
+    gathered->record(gather.queue);
+    gathered->hold(call_.queue);
+    fft_->run(call_.queue, input_.data, output_.data, workspace.buffer(Workspace::fft_work));
+    computed->record(call_.queue);
+    computed->hold(scatter.queue);
+    call_.outcome.has_committed = true;
+    for (const Block& to : call_.destination) scatter(output_.box, output_, to, {.scale = call_.scale});
+    scattered->record(scatter.queue);
+    *call_.last_queue = scatter.queue;
+    return true;
+  }
+
   void run(Workspace& workspace) const {
     const Mover move{workspace.context().backend(), call_.queue, operation_.precision};
     const bool reads_reals = operation_.reads_reals();
@@ -204,6 +242,7 @@ bool try_direct_transform(Workspace& workspace, const CodeletCall& call) {
     return false;
   }
   DirectTransform transform{call};
+  if (transform.try_to_overlap(workspace)) return true;
   try {
     transform.prepare(workspace);
   } catch (const std::system_error&) {

@@ -55,6 +55,10 @@ bool add_direct_transfers(const Block& piece, const Block& twin, const tasks::Ax
   return true;
 }
 
+void copy_with(const HostCopier* stage, const HostCopy& copy) {
+  stage != nullptr ? (*stage)(copy) : copy_block(copy.from, copy.to, copy.order, copy.element_bytes);
+}
+
 }  // namespace
 
 std::vector<Rows> direct_transfers(Backend& backend, const Block& on_host, const Block& on_device,
@@ -107,8 +111,9 @@ void HostPieces::assign(Workspace& workspace, int slot, Index offset, tasks::Vie
   }
 }
 
-void HostPieces::pack() const {
-  for (const auto& [original, packed, order] : staged_) copy_block(original, packed, order, element_bytes_);
+void HostPieces::pack(const HostCopier* stage) const {
+  for (const auto& [original, packed, order] : staged_)
+    copy_with(stage, {original, packed, order, element_bytes_});
 }
 
 void HostPieces::upload(Backend& backend, Queue queue) const {
@@ -119,8 +124,9 @@ void HostPieces::download(Backend& backend, Queue queue) const {
   for (const Rows& rows : transfers_) backend.download(queue, rows);
 }
 
-void HostPieces::unpack() const {
-  for (const auto& [original, packed, order] : staged_) copy_block(packed, original, order, element_bytes_);
+void HostPieces::unpack(const HostCopier* stage) const {
+  for (const auto& [original, packed, order] : staged_)
+    copy_with(stage, {packed, original, order, element_bytes_});
 }
 
 }  // namespace poolfft::codelets::device

@@ -28,11 +28,12 @@ class HostPieces {
   /// The device itself touches the host's blocks.
   [[nodiscard]] bool has_direct_transfers() const { return transfers_.size() > staged_.size(); }
 
-  void pack() const;
+  /// This thread copies where there is no `stage`.
+  void pack(const HostCopier* stage) const;
   void upload(Backend& backend, Queue queue) const;
   void download(Backend& backend, Queue queue) const;
   /// After the download has ended.
-  void unpack() const;
+  void unpack(const HostCopier* stage) const;
 
  private:
   struct StagedPiece {

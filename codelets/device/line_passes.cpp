@@ -14,6 +14,23 @@ Index fft_length(const Step& step) {
   return is_trigonometric(step.kind) ? Extension{step}.period() : step.length;
 }
 
+/// The back end transforms it in place, in rows as long as their spectra.
+bool stays_real(const Backend& backend, const Step& step) {
+  return backend.abilities().plans_any_shape && step.length > 1 &&
+         (step.kind == LineKind::real_to_complex || step.kind == LineKind::complex_to_real);
+}
+
+/// The complex values that a line takes in scratch.
+Index scratch_length(const Backend& backend, const Step& step) {
+  return stays_real(backend, step) ? step.length / 2 + 1 : fft_length(step);
+}
+
+Block as_reals(Block lines, const Step& step) {
+  lines.box.shape[step.axis] = step.length;
+  lines.strides[step.axis] /= 2;
+  return lines;
+}
+
 /// Calls `visit(index of the step, batch)`.
 template <class Visit>
 void for_each_batch(const Backend& backend, const tasks::Operation& operation, Index3 shape, Visit visit) {
@@ -26,19 +43,21 @@ void for_each_batch(const Backend& backend, const tasks::Operation& operation, I
 }
 
 /// A backward transform is the conjugate of the forward transform of the conjugate.
-bool works_on_conjugates(const Step& step) {
-  return step.kind == LineKind::backward || step.kind == LineKind::complex_to_real;
+bool works_on_conjugates(const Backend& backend, const Step& step) {
+  return step.kind == LineKind::backward ||
+         (step.kind == LineKind::complex_to_real && !stays_real(backend, step));
 }
 
-/// Makes whole spectra of real lines from their first halves, and leaves out the imaginary parts that must be
-/// 0.
-void gather_hermitian(const Mover& move, const Block& from, const Block& lines, int axis, bool conjugates) {
-  const Index length = lines.box.shape[axis];
-  move(slice_of(lines.box, axis, 0, 1), from, lines, {.from_reals = true});
-  if (length % 2 == 0) move(slice_of(lines.box, axis, length / 2, 1), from, lines, {.from_reals = true});
-  const Box paired = slice_of(lines.box, axis, 1, (length - 1) / 2);
+/// Copies the first halves of real lines' spectra, but not the imaginary parts that must be 0. Returns the
+/// box of the values that have a mirror image.
+Box gather_half_spectra(const Mover& move, const Step& step, const Block& from, const Block& lines,
+                        bool conjugates) {
+  move(slice_of(lines.box, step.axis, 0, 1), from, lines, {.from_reals = true});
+  if (step.length % 2 == 0)
+    move(slice_of(lines.box, step.axis, step.length / 2, 1), from, lines, {.from_reals = true});
+  const Box paired = slice_of(lines.box, step.axis, 1, (step.length - 1) / 2);
   move(paired, from, lines, {.conjugates = conjugates});
-  move(paired, from, mirrored(lines, axis), {.conjugates = !conjugates});
+  return paired;
 }
 
 /// The lowest `count` wavenumbers of complex lines, in the order of a shortened spectrum.
@@ -53,7 +72,11 @@ void gather(const Mover& move, const Step& step, const Block& from, const Block&
   if (is_trigonometric(step.kind)) {
     Extension{step}.gather(move, from, lines, conversion);
   } else if (step.kind == LineKind::complex_to_real) {
-    gather_hermitian(move, from, lines, step.axis, conversion.conjugates);
+    const Box paired = gather_half_spectra(move, step, from, lines, conversion.conjugates);
+    if (!stays_real(move.backend, step))
+      move(paired, from, mirrored(lines, step.axis), {.conjugates = !conversion.conjugates});
+  } else if (stays_real(move.backend, step)) {
+    move(from.box, from, as_reals(lines, step), {.from_reals = true, .to_reals = true});
   } else if (step.kind == LineKind::backward && step.short_source > 0) {
     for (const Block& part : lowest_wavenumbers(lines, step.axis, step.short_source))
       move(part.box, from, part, conversion);
@@ -83,7 +106,8 @@ Workspace::Sizes LinePasses::scratch_sizes(const Backend& backend, const tasks::
   Workspace::Sizes sizes{};
   for_each_batch(backend, operation, shape, [&](std::size_t index, Index batch) {
     Index& bytes = sizes[Workspace::first_scratch + index % 2];
-    bytes = std::max(bytes, batch * fft_length(operation.steps[index]) * 2 * operation.scalar_bytes());
+    bytes = std::max(bytes,
+                     batch * scratch_length(backend, operation.steps[index]) * 2 * operation.scalar_bytes());
   });
   return sizes;
 }
@@ -93,9 +117,10 @@ LinePasses::LinePasses(Workspace& workspace, const CodeletCall& call, const Inde
       call_(call),
       move_{workspace.context().backend(), call.queue, call.operation.precision} {
   for_each_batch(move_.backend, call.operation, shape, [&](std::size_t index, Index batch) {
-    const Index length = fft_length(call.operation.steps[index]);
-    if (length > 1)
-      ffts_[index] = workspace.context().fft({move_.precision, LineKind::forward, {length}, batch});
+    const Step& step = call.operation.steps[index];
+    const LineKind kind = stays_real(move_.backend, step) ? step.kind : LineKind::forward;
+    if (fft_length(step) > 1)
+      ffts_[index] = workspace.context().fft({move_.precision, kind, {fft_length(step)}, batch});
   });
 }
 
@@ -115,7 +140,7 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
   bool holds_conjugates = false;
   for (std::size_t index = 0; index < operation.steps.size(); ++index) {
     const Step& step = operation.steps[index];
-    box.shape[step.axis] = fft_length(step);
+    box.shape[step.axis] = scratch_length(move_.backend, step);
     const Block lines =
         dense_block(box, workspace_.buffer(Workspace::first_scratch + index % 2),
                     with_fastest(call_.memory_order, step.axis), 2 * operation.scalar_bytes());
@@ -123,16 +148,18 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
       move_.backend.clear(call_.queue, lines.data, box.size() * 2 * operation.scalar_bytes());
     for (const Block& from : source) {
       gather(move_, step, from, lines,
-             {.from_reals = holds_reals, .conjugates = holds_conjugates != works_on_conjugates(step)});
+             {.from_reals = holds_reals,
+              .conjugates = holds_conjugates != works_on_conjugates(move_.backend, step)});
     }
     if (ffts_[index] != nullptr) {
       ffts_[index]->run(call_.queue, lines.data, lines.data, workspace_.buffer(Workspace::fft_work));
     }
     box.shape[step.axis] = step.destination_length();
-    transformed = result_in(lines, step);
+    const bool gives_reals = step.kind == LineKind::complex_to_real && stays_real(move_.backend, step);
+    transformed = result_in(gives_reals ? as_reals(lines, step) : lines, step);
     source = transformed;
     holds_reals = operation.on_reals;
-    holds_conjugates = works_on_conjugates(step);
+    holds_conjugates = works_on_conjugates(move_.backend, step);
   }
 
   const Conversion conversion{.from_reals = operation.writes_reals(),

@@ -1,8 +1,8 @@
 // The arithmetic on one chunk. For each step, it gathers the lines side by side and transforms them.
 //
-// It asks the back end only for forward transforms of contiguous complex lines. The gathers, which happen
-// anyway, turn every other kind into that. So there is one plan for each length, and what a back end does
-// with real transforms, strides or spectra that are not Hermitian does not matter.
+// It asks the back end only for forward transforms of contiguous complex lines, and for real ones if it has
+// them. The gathers, which happen anyway, turn every other kind into those. So there are few plans, and what
+// a back end does with strides or with spectra that are not Hermitian does not matter.
 #pragma once
 
 #include <array>

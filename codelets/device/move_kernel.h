@@ -1,6 +1,6 @@
-// The one kernel that we write ourselves: a strided copy that can scale, conjugate, and drop or make
-// imaginary parts. This text compiles as CUDA, as OpenCL C with `Scalar` and its unsigned twin `Bits`
-// defined, and as C++.
+// The one kernel that we write ourselves: a strided copy that can scale, conjugate, drop or make imaginary
+// parts, and add to or multiply what is there. This text compiles as CUDA, as OpenCL C with `Scalar` and its
+// unsigned twin `Bits` defined, and as C++.
 #ifndef POOLFFT_MOVE_KERNEL_H
 #define POOLFFT_MOVE_KERNEL_H
 
@@ -17,6 +17,7 @@ struct MoveGrid {
   int reads_imaginary;
   int writes_imaginary;
   int adds;
+  int multiplies;
   int is_plain_copy;
 };
 
@@ -56,6 +57,17 @@ POOLFFT_MOVE_FUNCTION void move_element(POOLFFT_MOVE_MEMORY const Scalar* from,
     const Bits second = grid->reads_imaginary ? from_bits[1] : 0;
     to_bits[0] = first;
     if (grid->writes_imaginary) to_bits[1] = second;
+    return;
+  }
+  if (grid->multiplies && grid->reads_imaginary) {
+    const Scalar old_real = to[0];
+    to[0] = old_real * from[0] - to[1] * from[1];
+    to[1] = old_real * from[1] + to[1] * from[0];
+    return;
+  }
+  if (grid->multiplies) {
+    to[0] *= from[0];
+    if (grid->writes_imaginary) to[1] *= from[0];
     return;
   }
   const Scalar real = from[0] * real_factor;

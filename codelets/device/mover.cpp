@@ -51,7 +51,9 @@ void Mover::operator()(const Box& region, const tasks::Block& from, const tasks:
   }
   move.grid.reads_imaginary = conversion.from_reals ? 0 : 1;
   move.grid.writes_imaginary = conversion.to_reals ? 0 : 1;
-  move.grid.is_plain_copy = conversion.scale == 1 && !conversion.conjugates && !conversion.adds ? 1 : 0;
+  move.grid.is_plain_copy =
+      conversion.scale == 1 && !conversion.conjugates && !conversion.adds && !conversion.multiplies ? 1 : 0;
+  move.grid.multiplies = conversion.multiplies ? 1 : 0;
   move.grid.adds = conversion.adds ? 1 : 0;
   shape_tiles(move.grid, fastest_read != order[2]);
   backend.move(queue, move);

@@ -10,7 +10,8 @@ struct Conversion {
   bool to_reals = false;
   bool conjugates = false;
   double scale = 1;
-  bool adds = false;  ///< To what is there.
+  bool adds = false;        ///< To what is there.
+  bool multiplies = false;  ///< The same, with neither a scale nor conjugates.
 };
 
 struct Mover {

@@ -76,20 +76,31 @@ class Pipeline {
 
   void run() {
     const Index count = chunks_.size();
+    const int first = is_in_series() ? workspace_.next_slot : 0;
+    const auto slot_of = [&](Index number) { return static_cast<int>((first + number) % Workspace::slots); };
     for (Index number = 0; number < count + Workspace::slots; ++number) {
-      const auto slot = static_cast<int>(number % Workspace::slots);
-      if (number >= Workspace::slots) retire(slot);
-      if (number < count) launch(slot, chunks_.tile(number));
+      if (number >= Workspace::slots) retire(slot_of(number));
+      if (number < count) launch(slot_of(number), chunks_.tile(number));
       // One step behind, so that the next chunk is on its way while the first is checked.
-      if (number > 0 && number <= count) download(static_cast<int>((number - 1) % Workspace::slots));
+      if (number > 0 && number <= count) download(slot_of(number - 1));
     }
+    if (!is_in_series()) return;
+    workspace_.next_slot = slot_of(count);
+    // A worker that claimed its next region any sooner would take more than its share.
+    workspace_.events(slot_of(count - 1)).computed->wait();
   }
 
  private:
+  /// Its chunks go on round the slots from where the last call's ended. Nothing follows a whole grid.
+  [[nodiscard]] bool is_in_series() const {
+    return call_.stage != nullptr && call_.operation.steps.size() < 3;
+  }
+
   /// Checked before the plans are made, which takes long.
   [[nodiscard]] Workspace::Sizes sizes_that_fit(const Index3& shape) const {
     Workspace::Sizes sizes = LinePasses::scratch_sizes(backend_, call_.operation, shape);
-    std::fill_n(&sizes[Workspace::first_slot], std::min<Index>(chunks_.size(), Workspace::slots),
+    std::fill_n(&sizes[Workspace::first_slot],
+                is_in_series() ? Workspace::slots : std::min<Index>(chunks_.size(), Workspace::slots),
                 layout_.bytes);
     workspace_.require_room(sizes);
     return sizes;
@@ -108,10 +119,12 @@ class Pipeline {
       // The slot's last chunk, which may be an earlier call's, need not have left yet.
       input_.uses_staging() ? events.downloaded->wait()
                             : events.downloaded->hold(backend_.queue(Lane::upload));
-      input_.pack();
+      input_.pack(call_.stage);
       input_.upload(backend_, backend_.queue(Lane::upload));
       events.uploaded->record(backend_.queue(Lane::upload));
       events.uploaded->hold(call_.queue);
+    } else if (layout_.bytes > 0) {
+      events.downloaded->hold(call_.queue);
     }
     if (std::ranges::any_of(call_.destination, &tasks::Block::on_device)) call_.outcome.has_committed = true;
     passes_.run(chunk, input_.on_device(), output.on_device());
@@ -138,7 +151,7 @@ class Pipeline {
     if (!outputs_[slot].uses_staging()) return downloaded.hold(call_.queue);
     downloaded.wait();
     call_.outcome.has_committed = true;
-    outputs_[slot].unpack();
+    outputs_[slot].unpack(call_.stage);
   }
 
   Workspace& workspace_;

@@ -51,6 +51,9 @@ class Workspace {
   };
   [[nodiscard]] const Events& events(int slot) const { return events_[slot]; }
 
+  /// The one that a series of calls has used least recently.
+  int next_slot = 0;
+
  private:
   [[nodiscard]] bool holds(const Sizes& sizes) const;
   [[nodiscard]] bool has_room(const Sizes& sizes) const;

@@ -62,7 +62,8 @@ class OpenclPlatform final : public device::Platform {
            .name = text_property(device, CL_DEVICE_NAME),
            .pci_address = pci_address_of(device),
            .memory_bytes = static_cast<Index>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)),
-           .is_gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0});
+           .is_gpu = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+           .opencl_id = device});
     }
     return descriptions;
   }

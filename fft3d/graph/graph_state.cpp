@@ -171,8 +171,6 @@ GraphState::Prepared GraphState::expand() const {
       prepared.nodes.push_back(std::move(operation));
       continue;
     }
-    Blueprint& plan = *operation.plan;
-    if (!plan.spectrum.owner) plan.spectrum = plan.allocate(false, true);
     std::ranges::move(operation.through_spectrum(), std::back_inserter(prepared.nodes));
   }
   prepared.totals = std::make_shared<std::vector<scheduler::ReducedValues>>(prepared.nodes.size());

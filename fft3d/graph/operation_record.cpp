@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "fft3d/graph/multiplication.hpp"
 #include "fft3d/planning/planner.hpp"
 #include "tasks/builder.hpp"
 
@@ -91,7 +92,10 @@ OperationRecord OperationRecord::convolution(const std::shared_ptr<Blueprint>& p
                 "the two arrays of a convolution overlap, but do not start at the same address");
   }
   record.is_movable = function.is_movable;
-  record.function = bind(std::move(function), *plan, true);
+  const Factors* const factors = factors_of(function);
+  record.function = factors != nullptr ? std::make_shared<runtime::UserFunction>(bind_factors(
+                                             *factors, *plan, record.arrays[0].argument.device.get()))
+                                       : bind(std::move(function), *plan, true);
   return record;
 }
 
@@ -102,6 +106,7 @@ OperationRecord OperationRecord::of_function(const std::shared_ptr<Blueprint>& p
     throw Error(ErrorKind::argument,
                 "a reduction needs one of poolfft::Combine, and a function that returns its tile's value");
   }
+  if (factors_of(function) != nullptr) throw Error(ErrorKind::argument, "only convolve takes multiply_by");
   OperationRecord record{Kind::function, plan};
   tasks::Side side = plan->side(is_output);
   for (const ErasedAccess& access : arrays) {
@@ -153,7 +158,7 @@ bool OperationRecord::needs_spectrum() const {
 }
 
 std::vector<OperationRecord> OperationRecord::through_spectrum() const {
-  const Operand spectrum{plan->spectrum.data};
+  const Operand spectrum{plan->spectrum_on(function->on_device ? arrays[0].argument.device : nullptr)};
   OperationRecord middle = *this;
   middle.kind = Kind::function;
   middle.is_on_output = true;

@@ -35,7 +35,7 @@ struct OperationRecord {
   [[nodiscard]] std::string name() const;
   /// A convolution whose spectrum cannot stay in the cache.
   [[nodiscard]] bool needs_spectrum() const;
-  /// The three operations that such a convolution is, through the plan's spectrum.
+  /// The three operations that such a convolution is, through the plan's spectrum. Collective.
   [[nodiscard]] std::vector<OperationRecord> through_spectrum() const;
   /// `agreed_flags` are those of all ranks. Throws Error.
   [[nodiscard]] tasks::Node node(std::uint32_t agreed_flags, bool on_device) const;

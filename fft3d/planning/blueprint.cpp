@@ -5,6 +5,23 @@
 #include "fft3d/planning/planner.hpp"
 
 namespace poolfft::detail {
+namespace {
+
+/// The bytes before an array's first element, which negative strides reach, and those from there on.
+std::pair<Index, Index> room_for(const Blueprint& plan, bool for_input, bool for_output) {
+  const int rank = plan.rank();
+  Index before = 0;
+  Index after = 0;
+  for (const bool is_output : {false, true}) {
+    if (!(is_output ? for_output : for_input)) continue;
+    const tasks::Side& held = plan.side(is_output);
+    before = std::max(before, -tasks::reach_of(held.boxes[rank].shape, held.byte_strides(rank)).lowest);
+    after = std::max(after, held.extent(rank) * held.element_bytes);
+  }
+  return {before, after};
+}
+
+}  // namespace
 
 Blueprint::Blueprint(std::shared_ptr<RuntimeState> owner, const Specification& given,
                      const PlanChoice& chosen)
@@ -41,40 +58,25 @@ Index3 Blueprint::periods(bool is_output) const {
 
 tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   runtime::Context& machine = context();
-  const bool is_alone = machine.ranks() == 1;
-  tasks::Tuning tuning = tuning_for(options(), runtime->settings, on_device ? 1 : machine.hardware().workers,
-                                    spread_of(machine.ranks(), machine.node().nodes(),
-                                              machine.may_need_messages() || on_device || by_messages),
-                                    // The tuner has timed arrays on the host only.
-                                    on_device ? PlanChoice{} : choice);
-  if (on_device) tuning.tolerance = 0;
-  tuning.ranks_are_nodes = tuning.ranks_are_nodes && !on_device && !by_messages;
-  tuning.on_device = on_device;
-  tuning.one_task = on_device;
-  if (is_alone && !machine.settings().devices.cpu && machine.devices().size() == 1) {
+  if (on_device) return tuning_on_devices(options(), runtime->settings, machine.ranks());
+  tasks::Tuning tuning = tuning_for(
+      options(), runtime->settings, machine.hardware().workers,
+      spread_of(machine.ranks(), machine.node().nodes(), machine.may_need_messages() || by_messages), choice);
+  tuning.ranks_are_nodes = tuning.ranks_are_nodes && !by_messages;
+  if (machine.ranks() == 1 && !machine.settings().devices.cpu && machine.devices().size() == 1) {
     // A source, a destination and the library's work area, with room to spare.
     constexpr Index arrays_on_device = 6;
     const Index limit = machine.settings().device_memory;
     const Index memory =
         std::min(limit > 0 ? limit : INT64_MAX, machine.devices()[0]->description().memory_bytes);
-    tuning.one_task = on_device || problem.output.shape.product() * problem.output.element_bytes <=
-                                       memory / arrays_on_device;
+    tuning.one_task =
+        problem.output.shape.product() * problem.output.element_bytes <= memory / arrays_on_device;
   }
   return tuning;
 }
 
 Memory Blueprint::allocate(bool for_input, bool for_output) const {
-  // With negative strides, an array reaches before its first element.
-  Index bytes_before = 0;
-  Index bytes_after = 0;
-  for (const tasks::Side* held :
-       {for_input ? &problem.input : nullptr, for_output ? &problem.output : nullptr}) {
-    if (held == nullptr) continue;
-    bytes_before = std::max(bytes_before,
-                            -tasks::reach_of(held->boxes[rank()].shape, held->byte_strides(rank())).lowest);
-    bytes_after = std::max(bytes_after, held->extent(rank()) * held->element_bytes);
-  }
-
+  const auto [bytes_before, bytes_after] = room_for(*this, for_input, for_output);
   const auto lock = context().lock_collectives();
   context().check_memory(bytes_before + bytes_after, "the array");
   struct Owner {
@@ -84,6 +86,22 @@ Memory Blueprint::allocate(bool for_input, bool for_output) const {
   const auto owner =
       std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes_before + bytes_after, true)});
   return {owner, owner->memory->own().data() + bytes_before};
+}
+
+void* Blueprint::spectrum_on(const std::shared_ptr<codelets::Device>& device) {
+  // A limit on device memory is for buffers, and would not hold a whole array too.
+  if (device && !spectra.contains(device.get()) && runtime->settings.context.device_memory == 0) {
+    const auto [before, after] = room_for(*this, false, true);
+    try {
+      const std::shared_ptr<std::byte> memory = device->allocate(before + after);
+      spectra[device.get()] = {memory, memory.get() + before};
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the host's memory stands in.
+    }
+  }
+  const bool is_on_device = device && spectra.contains(device.get());
+  if (!spectra.contains(nullptr) && !context().communicator().all_of(is_on_device))
+    spectra[nullptr] = allocate(false, true);
+  return spectra[is_on_device ? device.get() : nullptr].data;
 }
 
 }  // namespace poolfft::detail

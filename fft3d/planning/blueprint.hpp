@@ -1,6 +1,7 @@
 // What a plan computes, which graphs keep when the plan is gone.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include <poolfft/plan.hpp>
@@ -30,6 +31,9 @@ struct Blueprint {
   [[nodiscard]] tasks::Tuning tuning(bool on_device, bool by_messages) const;
   /// Collective. One array that serves the sides that are asked for.
   [[nodiscard]] Memory allocate(bool for_input, bool for_output) const;
+  /// Collective. For convolutions whose spectrum cannot stay in the cache. It lies on the host without a
+  /// device, or where that has no room.
+  [[nodiscard]] void* spectrum_on(const std::shared_ptr<codelets::Device>& device);
 
   std::shared_ptr<RuntimeState> runtime;
   Specification specification;
@@ -37,8 +41,8 @@ struct Blueprint {
   std::uint64_t number;
   tasks::Problem problem;
   bool sides_coincide;
-  /// For convolutions whose spectrum cannot stay in the cache. Made when the first needs it.
-  Memory spectrum;
+  /// By their devices, or null for the host. Graphs keep their addresses.
+  std::map<const codelets::Device*, Memory> spectra;
 };
 
 }  // namespace poolfft::detail

@@ -28,6 +28,15 @@ tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, i
           .waves = waves > 0 ? waves : choice.waves};
 }
 
+tasks::Tuning tuning_on_devices(const PlanOptions& options, const Settings& settings, int ranks) {
+  // The tuner has timed arrays on the host only, so it has no choice for these.
+  tasks::Tuning tuning =
+      tuning_for(options, settings, 1, ranks > 1 ? Spread::some_messages : Spread::shared_memory);
+  tuning.tolerance = 0;
+  tuning.on_device = tuning.one_task = true;
+  return tuning;
+}
+
 tasks::Graph plan_graph(const tasks::Problem& problem, const tasks::Call& call, const tasks::Tuning& tuning) {
   return tasks::with_block_and_waves(tasks::build_graph(problem, call, tuning), tuning);
 }

@@ -18,6 +18,8 @@ Spread spread_of(int ranks, int nodes, bool needs_messages = false);
 /// `choice` fills in what options and settings leave open.
 tasks::Tuning tuning_for(const PlanOptions& options, const Settings& settings, int workers, Spread spread,
                          const PlanChoice& choice = {});
+/// The same where the arrays lie on devices.
+tasks::Tuning tuning_on_devices(const PlanOptions& options, const Settings& settings, int ranks);
 
 tasks::Graph plan_graph(const tasks::Problem& problem, const tasks::Call& call, const tasks::Tuning& tuning);
 

@@ -158,8 +158,18 @@ void Workspace::cover(const Workspace& other) {
   }
 }
 
-Index Workspace::total(int workers) const {
-  return std::accumulate(arrays.begin(), arrays.end(), pool) + workers * (scratch + staging) + exchange;
+Index Workspace::staged_tasks() const {
+  // Both sides of a run that fills the device's largest chunk.
+  constexpr Index wanted_bytes = Index{64} << 20;
+  return std::clamp<Index>(wanted_bytes / std::max<Index>(staging, 1), 1, 64);
+}
+
+Index Workspace::for_workers(int cores, int devices) const {
+  return (cores + devices) * scratch + (cores + devices * staged_tasks()) * staging;
+}
+
+Index Workspace::total(int cores, int devices) const {
+  return std::accumulate(arrays.begin(), arrays.end(), pool) + for_workers(cores, devices) + exchange;
 }
 
 }  // namespace poolfft::runtime

@@ -81,7 +81,10 @@ struct Workspace {
                       bool needs_staging, int wave_buffers);
   /// Grows to serve `other` as well.
   void cover(const Workspace& other);
-  [[nodiscard]] Index total(int workers) const;
+  /// How many tasks a device's staging holds.
+  [[nodiscard]] Index staged_tasks() const;
+  [[nodiscard]] Index for_workers(int cores, int devices) const;
+  [[nodiscard]] Index total(int cores, int devices = 0) const;
 };
 
 }  // namespace poolfft::runtime

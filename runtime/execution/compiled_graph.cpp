@@ -43,7 +43,7 @@ CompiledGraph::CompiledGraph(Resources& resources, std::vector<tasks::Graph> gra
   allocate(likely_needs);
 
   communicator.together([&] {
-    executor_.emplace(needs_, speeds_.workers(), resources.injector());
+    executor_.emplace(needs_, resources.worker_set(), resources.injector());
     for (const int member : resources.node().members()) bases_[member].resize(working_arrays_.size());
     for (Variant& variant : variants_) make_schedules(variant);
     exchange_memory_ = std::make_shared<Segment>(needs_.exchange);

@@ -33,7 +33,9 @@ class CompiledGraph {
   /// Collective. All graphs have the same storages.
   CompiledGraph(Resources& resources, std::vector<tasks::Graph> graphs, const Options& options);
 
-  [[nodiscard]] Index workspace_bytes() const { return needs_.total(speeds_.workers()); }
+  [[nodiscard]] Index workspace_bytes() const {
+    return needs_.total(resources_.worker_set().cores(), static_cast<int>(resources_.devices().size()));
+  }
   [[nodiscard]] const Options& options() const { return options_; }
   /// Collective: of the last call.
   [[nodiscard]] Statistics statistics() const;

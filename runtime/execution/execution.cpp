@@ -171,7 +171,8 @@ void Execution::bind(CompiledGraph::Schedule& schedule) {
   bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.exchange_memory_->own().data()};
   const bool needs_copies = bind_arrays(schedule.pool);
   device_ != nullptr ? bind_device() : bind_tools();
-  schedule.dispatcher.reset({needs_copies, is_alone_, resources_.delegates() && !is_alone_});
+  schedule.dispatcher.reset(
+      {needs_copies, is_alone_, resources_.delegates() && !is_alone_, compiled_.needs_.staged_tasks()});
   compiled_.speeds_.age();
   compiled_.counters_.start(variant_->columns, now());
 }
@@ -212,6 +213,9 @@ void Execution::bind_tools() {
         worker_set.is_device(worker) ? resources_.devices()[worker - worker_set.cores()].get() : nullptr);
   }
   compiled_.counters_.worker(0).kind = Counters::Kind::cpu;
+  if (resources_.devices().empty()) return;
+  bound_.staging = &staging_.emplace([this] { wake_workers(); });
+  leaving_.resize(resources_.devices().size());
 }
 
 void Execution::lease_workers(double time) {
@@ -228,6 +232,9 @@ void Execution::end_work() {
   if (lease_) resources_.workers().detach(*lease_);
   lease_.reset();
   if (device_ != nullptr) started_.abandon();
+  for (std::optional<LeavingClaim>& leaving : leaving_) {
+    if (leaving) std::exchange(leaving, std::nullopt)->outcome.completion->wait();
+  }
 }
 
 void Execution::set_caller(Caller caller) {
@@ -338,7 +345,8 @@ bool Execution::shut_out_neighbours() const {
   return std::ranges::all_of(request_.arrays, [&](const Argument& array) {
     if (!array.is_written || array.data == nullptr) return true;
     if (array.device)
-      return !compiled_.shares_devices_ || (variant_ != nullptr && schedule_ == &*variant_->apart);
+      return !compiled_.shares_devices_ ||
+             (variant_ != nullptr && variant_->apart && schedule_ == &*variant_->apart);
     const std::shared_ptr<Segment> segment = resources_.node().segments().holding(array.data);
     return segment && segment->id != 0 ? segment->unshare() : !resources_.node().can_copy();
   });

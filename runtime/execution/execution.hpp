@@ -106,6 +106,10 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   [[nodiscard]] StageKind& kind_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] double cost_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] bool may_be_long(const scheduler::Claim& claim) const override;
+  void help_to_stage(int worker);
+  /// Waits for the worker's last claim to leave its device, if it has one. True if other tasks became ready.
+  /// The time until then is the next claim's, if it `is_followed` by one.
+  bool count_leaving(int worker, bool is_followed);
   bool count_copy(int worker, const scheduler::Claim& claim, double seconds);
   bool count_task(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome, double start,
                   double end);
@@ -157,6 +161,16 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   std::vector<std::shared_ptr<std::byte>> mapped_;
   StartedTasks started_;
   double device_busy_until_ = 0;
+
+  /// A claim on the host's data whose last chunk is still on its way back.
+  struct LeavingClaim {
+    scheduler::Claim claim;
+    double start = 0;
+    double end = 0;
+    Executor::Outcome outcome;
+  };
+  std::vector<std::optional<LeavingClaim>> leaving_;  // For each device.
+  std::optional<StagingQueue> staging_;
 
   std::exception_ptr error_;
   std::exception_ptr progress_failure_;

@@ -23,7 +23,32 @@ std::string text_of(const std::exception_ptr& exception) {
 std::optional<scheduler::Claim> Execution::claim(int worker) {
   if (device_ != nullptr && started_.has_enough() && bound_.dispatcher->copies().is_empty())
     return std::nullopt;
-  return is_stopped_ ? std::nullopt : bound_.dispatcher->claim(worker);
+  if (is_stopped_) return std::nullopt;
+  if (staging_ && !staging_->is_empty()) help_to_stage(worker);
+  const std::optional<scheduler::Claim> claim = bound_.dispatcher->claim(worker);
+  if (claim || !count_leaving(worker, false)) return claim;
+  wake_workers();
+  return bound_.dispatcher->claim(worker);
+}
+
+/// It comes before tasks, since a device waits for it.
+void Execution::help_to_stage(int worker) {
+  if (resources_.worker_set().is_device(worker)) return;
+  Counters::Worker& counters = compiled_.counters_.worker(worker);
+  const double start = now();
+  counters.bytes_packed += staging_->help();
+  counters.packing_seconds += now() - start;
+}
+
+bool Execution::count_leaving(int worker, bool is_followed) {
+  const int device = worker - resources_.worker_set().cores();
+  if (device < 0 || !leaving_[device]) return false;
+  auto [claim, start, end, outcome] = *std::exchange(leaving_[device], std::nullopt);
+  outcome.error = outcome.completion->wait();
+  if (outcome.error != 0) outcome.cause = codelets::take_device_error();
+  const bool has_released = count_task(worker, claim, outcome, start, is_followed ? end : now());
+  wakeups.callers.notify_all();
+  return has_released;
 }
 
 StageKind& Execution::kind_of(const scheduler::Claim& claim) const {
@@ -57,13 +82,22 @@ bool Execution::execute(int worker, const scheduler::Claim& claim) noexcept {
     start_on_device(claim);
     return false;
   }
+  const int device = worker - resources_.worker_set().cores();
+  // Other workers may be waiting for the end of a stage.
+  if (device >= 0 && leaving_[device] && leaving_[device]->claim.run.stage != claim.run.stage &&
+      count_leaving(worker, false))
+    wake_workers();
   const double start = now();
   if (claim.copy != nullptr) {
     if (const int error = bound_.pool().has_failed() ? 0 : bound_.run(*claim.copy)) report_failure({error});
     return count_copy(worker, claim, now() - start);
   }
-  const Executor::Outcome outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
-  return count_task(worker, claim, outcome, start, now());
+  Executor::Outcome outcome = compiled_.executor_->run(bound_, compiled_.tools_[worker], worker, claim);
+  const double end = now();
+  const bool has_released = device >= 0 && count_leaving(worker, true);
+  if (!outcome.completion) return count_task(worker, claim, outcome, start, end) || has_released;
+  leaving_[device] = {claim, start, end, std::move(outcome)};
+  return has_released;
 }
 
 bool Execution::count_task(int worker, const scheduler::Claim& claim, const Executor::Outcome& outcome,

@@ -38,11 +38,14 @@ struct Executor::Task {
   }
 };
 
-Executor::Executor(const Workspace& needs, int workers, Injector& injector)
-    : injector_(injector), scratch_bytes_(needs.scratch), memory_(workers * (needs.scratch + needs.staging)) {
+Executor::Executor(const Workspace& needs, const scheduler::WorkerSet& workers, Injector& injector)
+    : injector_(injector),
+      scratch_bytes_(needs.scratch),
+      memory_(needs.for_workers(workers.cores(), workers.workers() - workers.cores())) {
   // Each worker touches its own memory first, which places it near that worker.
-  for (int worker = 0; worker < workers; ++worker) {
-    std::byte* const own = memory_.data() + worker * (needs.scratch + needs.staging);
+  for (int worker = 0; worker < workers.workers(); ++worker) {
+    const int cores = std::min(worker, workers.cores());
+    std::byte* const own = memory_.data() + needs.for_workers(cores, worker - cores);
     workers_.push_back({own, Operands{own + needs.scratch}});
   }
 }
@@ -120,12 +123,15 @@ void Executor::compute_on_device(const Task& task, bool may_return_early, Outcom
   if (task.stage.action == tasks::Action::apply)
     return call_on_device(task, operands.region(), operands.source(), outcome);
 
+  const codelets::HostCopier stage = [&](const codelets::HostCopy& copy) { task.call.staging->copy(copy); };
   const auto transform = [&](codelets::DeviceCodelet& codelet, const Box& region, tasks::View from,
                              tasks::View to, double scale, bool is_last) {
     codelets::DeviceCodelet::Outcome done =
         task.call.is_queued           ? codelet.enqueue(region, from, to, scale, task.call.request->stream)
+        : !task.tools.holds_data      ? codelet.run_in_series(region, from, to, scale, stage)
         : is_last && may_return_early ? codelet.start(region, from, to, scale)
                                       : codelet.run(region, from, to, scale);
+    if (done.completion && !may_return_early) done.error = std::exchange(done.completion, {})->wait();
     outcome.error = done.error;
     outcome.has_committed = done.has_committed;
     outcome.preparation_seconds += done.preparation_seconds;
@@ -175,10 +181,8 @@ Executor::Outcome Executor::run_with(const Task& task, codelets::Device* device,
   outcome.has_committed = true;
   const double start = slowdown > 1 ? now() : 0;
   try {
-    device != nullptr
-        ? compute_on_device(task, task.tools.holds_data && slowdown == 1 && !task.operands.has_copies(),
-                            outcome)
-        : compute_on_core(task);
+    device != nullptr ? compute_on_device(task, slowdown == 1 && !task.operands.has_copies(), outcome)
+                      : compute_on_core(task);
   } catch (...) {
     outcome.exception = std::current_exception();
   }

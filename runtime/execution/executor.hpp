@@ -24,7 +24,7 @@ struct Tools {
 /// Owns the workers' scratch.
 class Executor {
  public:
-  Executor(const Workspace& needs, int workers, Injector& injector);
+  Executor(const Workspace& needs, const scheduler::WorkerSet& workers, Injector& injector);
 
   struct Outcome {
     /// 0 or an errno.
@@ -39,7 +39,7 @@ class Executor {
     bool is_skipped = false;
     /// A device's own words for the error.
     std::string cause{};
-    /// Where set, the device that holds the data is still at work.
+    /// Where set, the device is still at work.
     std::unique_ptr<codelets::Completion> completion{};
   };
   Outcome run(const BoundGraph& call, const Tools& tools, int worker, const scheduler::Claim& claim) noexcept;

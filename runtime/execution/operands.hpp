@@ -7,6 +7,7 @@
 
 #include "runtime/execution/codelet_set.hpp"
 #include "runtime/execution/request.hpp"
+#include "runtime/execution/staging_queue.hpp"
 #include "runtime/memory/payload.hpp"
 #include "scheduler/pool/dispatcher.hpp"
 
@@ -33,6 +34,8 @@ struct BoundGraph {
   std::byte* spectrum = nullptr;
   /// All its tasks go on the caller's stream, which keeps them in order.
   bool is_queued = false;
+  /// For devices that work on the host's data.
+  StagingQueue* staging = nullptr;
 
   [[nodiscard]] const scheduler::Pool& pool() const { return dispatcher->pool(); }
   [[nodiscard]] const tasks::Graph& graph() const { return pool().graph(); }

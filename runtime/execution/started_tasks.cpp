@@ -9,7 +9,8 @@ void StartedTasks::add(Entry entry) {
 
 bool StartedTasks::has_enough() const {
   const std::lock_guard lock{mutex_};
-  return std::ranges::count_if(entries_, [](const Entry& entry) { return entry.claim.copy == nullptr; }) >= 2;
+  return std::ranges::count_if(entries_, [](const Entry& entry) { return entry.claim.copy == nullptr; }) >=
+         enough;
 }
 
 std::list<StartedTasks::Entry> StartedTasks::take_ended() {

@@ -17,8 +17,10 @@ class StartedTasks {
     Executor::Outcome outcome;
   };
 
-  void add(Entry entry);
   /// The device has a task to run and another to follow it. More would only keep them from other devices.
+  static constexpr int enough = 2;
+
+  void add(Entry entry);
   [[nodiscard]] bool has_enough() const;
   /// Those that have ended, with their errors.
   [[nodiscard]] std::list<Entry> take_ended();

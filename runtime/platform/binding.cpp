@@ -42,10 +42,11 @@ Binding bind_workers(std::span<const Core> cores, Sharers sharers, int workers, 
   return binding;
 }
 
-void Binding::add_devices(int count) {
+void Binding::add_devices(std::vector<codelets::DeviceDescription> added) {
+  devices = std::move(added);
   CpuSet any;
   for (const CpuSet& own : allowed) any.add(own);
-  allowed.insert(allowed.end(), count, any);
+  allowed.insert(allowed.end(), devices.size(), any);
 }
 
 Sharers launched_on_node() {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "codelets/device/device.hpp"
 #include "runtime/platform/cpu_set.hpp"
 #include "runtime/platform/topology.hpp"
 
@@ -20,11 +21,13 @@ struct Binding {
   bool is_pinned = false;
   /// There are more workers than CPUs.
   bool is_crowded = false;
+  /// Of the workers after the cores.
+  std::vector<codelets::DeviceDescription> devices{};
 
   [[nodiscard]] int cores() const { return static_cast<int>(cpus.size()); }
   [[nodiscard]] int workers() const { return static_cast<int>(allowed.size()); }
   /// Their threads mostly sleep, and may run on any of the cores.
-  void add_devices(int count);
+  void add_devices(std::vector<codelets::DeviceDescription> added);
 };
 
 /// This rank's place among those that were given the same cores.

@@ -55,6 +55,8 @@ class Lease {
     std::atomic<bool> is_busy{false};
     /// When its own thread last looked for a task.
     std::atomic<double> seen_at{0};
+    /// For a device that StarPU drives itself, the thread that does. Otherwise 0.
+    int driver = 0;
   };
 
   /// As many of the binding's workers take part as there are `workers`. Their arithmetic follows `mode`.

@@ -9,6 +9,8 @@
 
 #include <poolfft/error.hpp>
 
+#include "runtime/workers/drivers.hpp"
+
 namespace poolfft::runtime {
 
 struct StageKind {
@@ -18,6 +20,7 @@ struct StageKind {
   starpu_codelet modelled{};
   /// A runner lasts for any number of claims, which would spoil the model.
   starpu_codelet runner{};
+  starpu_codelet runner_on_driver{};
 };
 
 struct Runners::Assignment {
@@ -36,8 +39,15 @@ namespace {
 /// How long a thread keeps a close watch for other tasks than runners, once it has seen some.
 constexpr double seconds_shared = 1;
 
-/// StarPU numbers its CPU workers from 0.
-int this_thread() { return starpu_worker_get_devid(starpu_worker_get_id()); }
+constexpr int first_driver = STARPU_MAXCPUS;
+
+starpu_codelet codelet_for_drivers(const char* name, starpu_cpu_func_t function) {
+  starpu_codelet codelet{};
+  codelet.name = name;
+  codelet.where = STARPU_CUDA | STARPU_OPENCL;
+  codelet.cuda_funcs[0] = codelet.opencl_funcs[0] = function;
+  return codelet;
+}
 
 /// Runners go straight to their own workers, so it has nothing to decide.
 starpu_sched_policy* runner_policy() {
@@ -58,7 +68,7 @@ starpu_sched_policy* runner_policy() {
 
 /// `policy` is a kind of argument and its value. Throws Error.
 template <class... Policy>
-unsigned new_context(int threads, Policy... policy) {
+unsigned new_context(int threads, const std::vector<int>& drivers, Policy... policy) {
   std::vector<int> workers(threads);
   starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, workers.data(), threads);
   unsigned* contexts = nullptr;
@@ -70,7 +80,8 @@ unsigned new_context(int threads, Policy... policy) {
         "StarPU has room for only " + std::to_string(count) +
             " scheduling contexts, and each of its own policies takes one: destroy another runtime first");
   }
-  return starpu_sched_ctx_create(workers.data(), threads, "poolfft", policy..., 0);
+  workers.insert(workers.end(), drivers.begin(), drivers.end());
+  return starpu_sched_ctx_create(workers.data(), static_cast<int>(workers.size()), "poolfft", policy..., 0);
 }
 
 }  // namespace
@@ -95,12 +106,19 @@ StageKind& stage_kind(const std::string& name) {
     const auto& assignment = *static_cast<const Assignment*>(argument);
     assignment.runners->run(assignment);
   };
+  kind.runner_on_driver = codelet_for_drivers(kind.runner.name, kind.runner.cpu_funcs[0]);
   kind.modelled = kind.runner;
   kind.modelled.model = &kind.model;
   return kind;
 }
 
-Runners::Runners() : states_(STARPU_MAXCPUS) {}
+Runners::Runners() : states_(first_driver + STARPU_NMAXWORKERS) {}
+
+int Runners::this_thread() const {
+  const int id = starpu_worker_get_id();
+  if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) return starpu_worker_get_devid(id);
+  return first_driver + static_cast<int>(std::ranges::find(drivers_, id) - drivers_.begin());
+}
 
 void Runners::start(bool binds) {
   const auto threads = static_cast<int>(starpu_cpu_worker_get_count());
@@ -117,7 +135,8 @@ void Runners::start(bool binds) {
   progression_hook_ = starpu_progression_hook_register([](void*) { return 0U; }, nullptr);
   starpu_wake_all_blocked_workers();
 #endif
-  context_ = new_context(threads, STARPU_SCHED_CTX_POLICY_STRUCT, runner_policy());
+  drivers_ = starpu_drivers();
+  context_ = new_context(threads, drivers_, STARPU_SCHED_CTX_POLICY_STRUCT, runner_policy());
   binds_ = binds;
   for (Thread& state : states_) state.bound_as = {};
   threads_ = threads;
@@ -141,7 +160,7 @@ void Runners::stop() {
 }
 
 unsigned Runners::create_context(const std::string& policy, int workers) const {
-  return new_context(std::min(workers, threads()), STARPU_SCHED_CTX_POLICY_NAME, policy.c_str());
+  return new_context(std::min(workers, threads()), {}, STARPU_SCHED_CTX_POLICY_NAME, policy.c_str());
 }
 
 void Runners::delete_context(unsigned context) {
@@ -152,6 +171,13 @@ void Runners::delete_context(unsigned context) {
 void Runners::attach(Lease& lease, std::optional<unsigned> delegate) {
   lease.threads_ = threads_;
   lease.delegate_ = delegate;
+  const Binding& binding = lease.binding_;
+  for (int worker = binding.cores(); worker < lease.workers(); ++worker) {
+    const auto driver = std::ranges::find_if(
+        drivers_, [&](int id) { return drives(id, binding.devices[worker - binding.cores()]); });
+    lease.workers_[worker].driver =
+        driver != drivers_.end() ? first_driver + static_cast<int>(driver - drivers_.begin()) : 0;
+  }
   Slot* slot = &slots_;
   for (; slot->lease != nullptr; slot = slot->next) {
     if (slot->next == nullptr) slot->next = new Slot;
@@ -164,8 +190,11 @@ void Runners::detach(Lease& lease) {
   while (slot->lease != &lease) slot = slot->next;
   slot->lease = nullptr;
   Backoff backoff{lease.binding_.is_crowded || lease.needs_first_thread() || !binds_};
-  for (const Thread& state : std::span{states_}.first(lease.threads_)) {
-    while (state.lease == &lease) backoff.wait();
+  const std::span states{states_};
+  for (const std::span some : {states.first(lease.threads_), states.subspan(first_driver, drivers_.size())}) {
+    for (const Thread& state : some) {
+      while (state.lease == &lease) backoff.wait();
+    }
   }
   while (lease.starpu_tasks_ > 0) backoff.wait();
 }
@@ -204,6 +233,24 @@ void Runners::idle() {
   if (const std::uint32_t epoch = events.epoch(); threads_ == 0) events.wait(epoch, 1e-3);
 }
 
+/// A driver claims only once it is free, so that the host's long tasks there hold up none of ours.
+void Runners::send_poll(int driver) {
+  static starpu_codelet poll = codelet_for_drivers("poolfft_poll", [](void**, void* argument) {
+    auto& runners = *static_cast<Runners*>(argument);
+    const int thread = runners.this_thread();
+    std::ignore = runners.find_work(thread);
+    runners.states_[thread].is_polling = false;
+  });
+  if (states_[driver].is_polling.exchange(true)) return;
+  starpu_task* const task = starpu_task_create();
+  task->cl = &poll;
+  task->cl_arg = this;
+  task->sched_ctx = context_;
+  task->execute_on_a_specific_worker = 1;
+  task->workerid = drivers_[driver - first_driver];
+  if (starpu_task_submit(task) != 0) std::terminate();
+}
+
 bool Runners::starpu_has_other_tasks() const {
   // The counts cannot be read at one moment, so they tell only while there is no runner.
   const auto has_runners = [this] { return starpu_sched_ctx_get_nready_tasks(context_) > 0; };
@@ -218,7 +265,7 @@ Runners::Search Runners::find_work(int thread) {
     if (lease == nullptr) continue;
     // Announce first and check again: either this sees the lease end, or its end waits for this.
     own.lease = lease;
-    if (slot->lease == lease && thread < lease->workers()) {
+    if (slot->lease == lease && (thread < lease->workers() || thread >= first_driver)) {
       if (thread > 0 || lease->needs_first_thread()) search = Search::no_task;
       // The first thread, and a device's, have no core of their own.
       own.backoff.set_crowded(lease->binding_.is_crowded || thread == 0 ||
@@ -231,6 +278,10 @@ Runners::Search Runners::find_work(int thread) {
 }
 
 bool Runners::serve(Lease& lease, int thread) {
+  if (thread >= first_driver) {
+    const auto own = std::ranges::find(lease.workers_, thread, &Lease::Worker::driver);
+    return own != lease.workers_.end() && serve_worker(lease, static_cast<int>(own - lease.workers_.begin()));
+  }
   if (lease.delegate_) {
     states_[thread].shared_until = now() + seconds_shared;
     bool any = false;
@@ -241,19 +292,25 @@ bool Runners::serve(Lease& lease, int thread) {
   }
   for (int worker = thread > 0 ? thread : lease.threads_; worker < lease.workers();
        worker += lease.threads_) {
-    lease.workers_[worker].seen_at.store(now(), std::memory_order_relaxed);
-    if (const std::optional<Lease::Work> work = lease.acquire(worker)) {
-      submit({this, &lease, worker, work->claim, Lease::deadline_for(worker)});
-      return true;
-    }
+    const Lease::Worker& state = lease.workers_[worker];
+    if (state.driver == 0 && serve_worker(lease, worker)) return true;
+    if (state.driver != 0 && !state.is_busy) send_poll(state.driver);
   }
   return false;
+}
+
+bool Runners::serve_worker(Lease& lease, int worker) {
+  lease.workers_[worker].seen_at.store(now(), std::memory_order_relaxed);
+  const std::optional<Lease::Work> work = lease.acquire(worker);
+  if (work) submit({this, &lease, worker, work->claim, Lease::deadline_for(worker)});
+  return work.has_value();
 }
 
 void Runners::submit(const Assignment& assignment) {
   Lease& lease = *assignment.lease;
   StageKind& kind = lease.source_.kind_of(assignment.claim);
-  std::array<starpu_task*, 2>& runners = states_[this_thread()].runners;
+  const int thread = this_thread();
+  std::array<starpu_task*, 2>& runners = states_[thread].runners;
   std::swap(runners[0], runners[1]);
   starpu_task* task = lease.delegate_ ? nullptr : runners[0];
   if (task == nullptr) {
@@ -268,10 +325,10 @@ void Runners::submit(const Assignment& assignment) {
     task->priority =
         std::max(starpu_sched_ctx_get_min_priority(task->sched_ctx), -assignment.claim.run.stage);
   } else {
-    task->cl = &kind.runner;
+    task->cl = thread < first_driver ? &kind.runner : &kind.runner_on_driver;
     task->destroy = 0;
     runners[0] = task;
-    states_[this_thread()].has_runner = true;
+    states_[thread].has_runner = true;
   }
   ++lease.starpu_tasks_;
   if (starpu_task_submit(task) != 0) std::terminate();  // It fails only where there is no CPU worker.
@@ -297,6 +354,7 @@ void Runners::run(const Assignment& assignment) {
   } else {
     lease.workers_[worker].seen_at.store(now(), std::memory_order_relaxed);
     lease.release(worker);
+    if (thread >= first_driver) send_poll(thread);
   }
   // After the count, the lease may be gone.
   const bool is_runner = !lease.delegate_;

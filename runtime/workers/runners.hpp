@@ -4,6 +4,9 @@
 // worker is idle. So an idle thread claims from the pools, in StarPU's idle hook, and submits a task for
 // itself: a runner, which has the name of the claim's stage and takes further claims of that stage. Between
 // calls StarPU holds nothing of ours.
+//
+// StarPU's threads for devices, its drivers, have no idle hook. The other threads send them a task that polls
+// in its place.
 #pragma once
 
 #include <array>
@@ -46,7 +49,7 @@ class Runners {
  private:
   friend StageKind& stage_kind(const std::string& name);
 
-  /// Written by one thread alone.
+  /// Written by one thread alone, but for `is_polling`.
   struct alignas(scheduler::cache_line_bytes) Thread {
     /// The lease that it is looking at, which cannot end meanwhile.
     std::atomic<Lease*> lease{nullptr};
@@ -56,7 +59,8 @@ class Runners {
     std::pair<std::uint64_t, int> bound_as;  // A binding and a worker.
     /// Used in turn, since a runner submits the next before it ends.
     std::array<starpu_task*, 2> runners{};
-    bool has_runner = false;  // One that has yet to start.
+    bool has_runner = false;              // One that has yet to start.
+    std::atomic<bool> is_polling{false};  // A driver has been sent that task.
   };
   /// The list only grows, so that threads can walk it without a lock.
   struct Slot {
@@ -67,14 +71,19 @@ class Runners {
   struct Assignment;
   enum class Search { no_lease, no_task, submitted };
 
+  /// Those for cores come first, and then the drivers.
+  [[nodiscard]] int this_thread() const;
   void idle();
+  void send_poll(int driver);
   [[nodiscard]] Search find_work(int thread);
   [[nodiscard]] bool serve(Lease& lease, int thread);
+  [[nodiscard]] bool serve_worker(Lease& lease, int worker);
   void submit(const Assignment& assignment);
   void run(const Assignment& assignment);
   [[nodiscard]] bool starpu_has_other_tasks() const;
 
   std::vector<Thread> states_;
+  std::vector<int> drivers_;  // By StarPU's numbers.
   Slot slots_;
   std::atomic<int> threads_{0};
   std::atomic<int> in_hook_{0};

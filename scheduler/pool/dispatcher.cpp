@@ -37,6 +37,8 @@ Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const W
       has_form_(static_cast<std::size_t>(worker_set.workers()) * pool.stages()) {
   const std::vector<tasks::Stage>& stages = pool.graph().stages;
   for (const tasks::Stage& stage : stages) task_cost_.push_back(stage.cost({{}, stage.tile}));
+  for (std::size_t stage = 0; stage < stages.size() && worker_set.workers() > worker_set.cores(); ++stage)
+    is_local_.push_back(tasks::needs_no_other_rank(pool.graph(), stages[stage]));
   std::iota(by_priority_.begin(), by_priority_.end(), 0);
   std::stable_partition(by_priority_.begin(), by_priority_.end(),
                         [&](int stage) { return stages[stage].follows_closely; });
@@ -50,8 +52,8 @@ Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const W
   std::ranges::rotate_copy(pool.members(), std::ranges::find(pool.members(), pool.rank()) + 1,
                            std::back_inserter(neighbours_));
   neighbours_.pop_back();
-  std::ranges::stable_partition(neighbours_,
-                                [&](int other) { return worker_set.are_near(pool.rank(), other); });
+  std::stable_partition(neighbours_.begin(), neighbours_.end(),
+                        [&](int other) { return worker_set.are_near(pool.rank(), other); });
 }
 
 void Dispatcher::set_form(int worker, int stage, bool has_form) {
@@ -280,14 +282,17 @@ std::optional<Claim> Dispatcher::claim_from(int worker, const Candidate& candida
 }
 
 void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index offset, Index size) {
-  // The staging for a neighbour's private array, or for rounded values, holds one task.
-  if (circumstances_.neighbours_need_copies || pool_.graph().stages[run.stage].rounded_width > 0) return;
+  // Neighbours' private arrays, and rounded values, go through the worker's staging.
+  const bool stays_on_rank = run.home == pool_.rank() && is_local_[run.stage];
+  const bool is_staged = (circumstances_.neighbours_need_copies && !stays_on_rank) ||
+                         pool_.graph().stages[run.stage].rounded_width > 0;
+  const Index most = is_staged ? circumstances_.staged_tasks : size;
   const tasks::Tiling tasks = pool_.graph().stages[run.stage].tasks(run.home);
   const Index own = run.first - offset;
   if (policy_.fixed_shares()) {
     const Share share = share_of(worker, run.stage);
     const Index wanted = tasks.run_from(
-        run.first, std::max<Index>(1, tasks::divide_up(size * (share.place + 1), share.count) - own));
+        run.first, std::clamp<Index>(tasks::divide_up(size * (share.place + 1), share.count) - own, 1, most));
     while (run.count < wanted && ready.take(own + run.count)) ++run.count;
     const Index taken = std::exchange(run.count, tasks.run_from(run.first, run.count));
     return ready.put_back(own + run.count, taken - run.count);
@@ -297,10 +302,12 @@ void Dispatcher::extend(int worker, TaskRun& run, const ReadySet& ready, Index o
   look_at_others(worker, run.stage);
   const double pace = speeds_.recent_pace(worker);
   const double others = workers_[worker].others_speed;
-  const double fair = pace > 0 ? cost_left_with(run.stage) / task_cost_[run.stage] / (1 + pace * others) : 0;
+  const int home = pool_.is_member(run.home) ? run.home : pool_.rank();
+  const double fair =
+      pace > 0 ? cost_left_with(run.stage, home) / task_cost_[run.stage] / (1 + pace * others) : 0;
   const Index end = run.first + 1;
-  const Index wanted =
-      tasks.run_until(end, std::clamp<Index>(static_cast<Index>(others > 0 ? fair / 2 : fair), 1, own + 1));
+  const Index wanted = tasks.run_until(
+      end, std::clamp<Index>(static_cast<Index>(others > 0 ? fair / 2 : fair), 1, std::min(own + 1, most)));
   while (run.count < wanted && ready.take(own - run.count)) ++run.count;
   const Index taken = std::exchange(run.count, tasks.run_until(end, run.count));
   ready.put_back(own + 1 - taken, taken - run.count);
@@ -319,8 +326,8 @@ void Dispatcher::look_at_others(int worker, int stage) {
   }
 }
 
-/// Of this rank's unclaimed tasks that go before this stage's, or that the stages after it wait for as well.
-double Dispatcher::cost_left_with(int stage) const {
+/// Of a home's unclaimed tasks that go before this stage's, or that the stages after it wait for as well.
+double Dispatcher::cost_left_with(int stage, int home) const {
   const std::vector<tasks::Stage>& stages = pool_.graph().stages;
   const auto end_of = [&](int index) {
     return stages[index].level + std::ssize(stages[index].operation.steps);
@@ -328,7 +335,7 @@ double Dispatcher::cost_left_with(int stage) const {
   double cost = 0;
   for (int other = 0; other < pool_.stages(); ++other) {
     if (other <= stage || end_of(other) <= end_of(stage))
-      cost += task_cost_[other] * static_cast<double>(pool_.queue(other, pool_.rank()).unclaimed());
+      cost += task_cost_[other] * static_cast<double>(pool_.queue(other, home).unclaimed());
   }
   return cost;
 }
@@ -359,8 +366,9 @@ bool Dispatcher::should_decline(int worker, int stage) {
   const double pace = speeds_.recent_pace(worker);
   const auto is_slow = [&] { return own.best_pace > 0 && pace > clearly_slower * own.best_pace; };
   const auto is_too_slow = [&] {
-    return is_slow() && task_cost_[stage] * pace > std::max(cost_left_with(stage) / own.others_speed,
-                                                            task_cost_[stage] * own.best_pace);
+    return is_slow() &&
+           task_cost_[stage] * pace > std::max(cost_left_with(stage, pool_.rank()) / own.others_speed,
+                                               task_cost_[stage] * own.best_pace);
   };
   // Reading all workers' paces costs a cache miss each, so it is done seldom, and before declining.
   if (own.claims % std::max(8, worker_set_.workers()) == 0 || is_too_slow()) look_at_others(worker, stage);

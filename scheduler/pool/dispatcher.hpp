@@ -44,6 +44,8 @@ class Dispatcher {
     bool caller_is_alone = false;
     /// Workers claim on behalf of another scheduler, which places the tasks.
     bool is_delegated = false;
+    /// The most tasks that a device can take at once, where their pieces must be copied for it.
+    Index staged_tasks = 1;
   };
   /// Before a call, while no worker looks.
   void reset(const Circumstances& circumstances);
@@ -117,7 +119,7 @@ class Dispatcher {
   void extend(int worker, TaskRun& run, const ReadySet& ready, Index offset, Index size);
 
   void look_at_others(int worker, int stage);
-  [[nodiscard]] double cost_left_with(int stage) const;
+  [[nodiscard]] double cost_left_with(int stage, int home) const;
   [[nodiscard]] bool should_stay_free(int worker, int stage) const;
   [[nodiscard]] bool should_decline(int worker, int stage);
 
@@ -132,7 +134,8 @@ class Dispatcher {
   std::vector<Worker> workers_;
   std::vector<int> by_priority_;
   std::vector<int> neighbours_;
-  std::vector<double> task_cost_;            // Of a whole tile of each stage.
+  std::vector<double> task_cost_;  // Of a whole tile of each stage.
+  std::vector<bool> is_local_;     // Of each stage, where there are devices: no task touches another rank.
   std::vector<std::atomic<bool>> has_form_;  // For each worker and stage.
   Circumstances circumstances_;
   std::atomic<bool> caller_is_away_{false};

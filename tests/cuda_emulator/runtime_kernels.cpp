@@ -35,7 +35,8 @@ Action move_action(const Device& device, unsigned groups, unsigned threads, void
                                     grid.writes_imaginary != 0);
   const Scalar real_factor = *static_cast<Scalar*>(arguments[3]);
   const Scalar imaginary_factor = *static_cast<Scalar*>(arguments[4]);
-  const long scalars = 1 + grid.reads_imaginary + (1 + grid.writes_imaginary) * (1 + grid.adds);
+  const long scalars =
+      1 + grid.reads_imaginary + (1 + grid.writes_imaginary) * (1 + grid.adds + grid.multiplies);
   control().counts.device_traffic +=
       grid.shape[0] * grid.shape[1] * grid.shape[2] * scalars * static_cast<long>(sizeof(Scalar));
   return [=] {

@@ -4,7 +4,7 @@ target_link_libraries(poolfft_device_rig PUBLIC poolfft_runtime poolfft_test_sup
 add_library(poolfft_device_trials STATIC ../fft3d/trial.cpp plan_rig.cpp)
 target_link_libraries(poolfft_device_trials PUBLIC poolfft_fft3d poolfft_test_support deps::mpi)
 
-add_executable(devices_test choice_test.cpp codelet_test.cpp guest_test.cpp)
+add_executable(devices_test choice_test.cpp codelet_test.cpp guest_test.cpp staging_test.cpp)
 target_link_libraries(devices_test PRIVATE poolfft_device_rig GTest::gtest_main)
 add_executable(device_plans_test plan_test.cpp)
 target_link_libraries(device_plans_test PRIVATE poolfft_device_trials GTest::gtest_main)
@@ -37,6 +37,16 @@ poolfft_add_device_test(device_plans_test device_plans_test -${on_cuda}:Emulated
 poolfft_add_device_test(device_ranks_test device_ranks_test -${on_cuda} ${two_ranks})
 # One after another, so that PoCL compiles each kernel once.
 set_tests_properties(devices_test device_plans_test device_ranks_test PROPERTIES RESOURCE_LOCK opencl)
+
+if(TARGET poolfft_opencl)
+  add_executable(starpu_driver_test starpu_driver_test.cpp)
+  target_link_libraries(starpu_driver_test PRIVATE poolfft_device_trials deps::starpu GTest::gtest_main ${CMAKE_DL_LIBS})
+  # The OpenCL module must find its function.
+  set_target_properties(starpu_driver_test PROPERTIES ENABLE_EXPORTS ON)
+  poolfft_add_device_test(starpu_driver_test starpu_driver_test *)
+  set_tests_properties(starpu_driver_test PROPERTIES LABELS "devices;starpu" RESOURCE_LOCK opencl)
+  poolfft_build_for_labels(starpu_driver_test starpu)
+endif()
 
 add_test(NAME cuda_architectures_test COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/architectures_test.cmake)
 set_tests_properties(cuda_architectures_test PROPERTIES LABELS devices)

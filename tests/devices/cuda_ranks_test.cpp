@@ -116,6 +116,16 @@ TEST_F(CudaRanks, AllThatAPlanCanDoRunsOnTheDevice) {
     expect_on_device([&](Complex* from, Complex* to) { padded.backward(from, to); });
     expect_on_device([&](Complex* from, Complex* to) { plan.convolve(from, to, filter); });
     expect_on_device([&](Complex* from, Complex* to) { padded.convolve(from, to, movable(filter)); });
+    const Plan<Complex> lines{
+        runtime, uneven_grid, {.kinds = {AxisKind::none, AxisKind::periodic, AxisKind::none}}};
+    const std::vector<Complex> factors = oracle::random_values<Complex>(size, 7);
+    const DeviceArray device_factors{factors};
+    for (const Plan<Complex>* convolving : {&plan, &lines}) {
+      expect_on_device([&](Complex* from, Complex* to) {
+        const bool on_device = codelets::device_holding(from) != nullptr;
+        convolving->convolve(from, to, multiply_by(on_device ? device_factors.data() : factors.data()));
+      });
+    }
     expect_on_device([&](Complex* from, Complex* to) {
       plan.forward_batch({from, from + size}, {to, to + size});
     });
@@ -274,6 +284,15 @@ TEST_F(EmulatedRanks, ALimitOnDeviceMemoryHolds) {
 TEST_F(EmulatedRanks, GpusThatCannotReachEachOtherUseMessages) {
   emulator->settings.has_peer_access = false;
   EXPECT_GT(cost_of({}, {16, 16, 16}).statistics.bytes_sent(), 0);
+}
+
+TEST_F(EmulatedRanks, AGpuTakesLongRunsOfTheHostsPrivateArrays) {
+  const Runtime runtime{MPI_COMM_WORLD, {.devices = "cuda", .policy = "owner"}};
+  const Plan<Complex> plan{runtime, {32, 32, 32}, {.grain = 4}};
+  std::vector<Complex> field(plan.buffer_size(), 1);
+  plan.forward(field, field);
+  EXPECT_EQ(field[0].real(), rank() == 0 ? 32 * 32 * 32 : 0);
+  EXPECT_LE(10 * emulator->counts.transforms, plan.statistics().tasks() / 4);
 }
 
 TEST_F(EmulatedRanks, ManagedArraysUseMessages) {

@@ -130,8 +130,10 @@ TEST_F(CudaHost, CallsCanBeCapturedInAGraph) {
   const auto filter = with_device_form(
       [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows(tile, spectrum); },
       [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows_on_device(tile, spectrum); });
+  const DeviceArray factors{values};
   const auto calls = [&](Complex* field) {
     plan.convolve(field, field, filter, {.stream = stream});
+    plan.convolve(field, field, multiply_by(factors.data()), {.stream = stream});
     plan.backward(field, field, {.stream = stream});
   };
   const DeviceArray field{values};

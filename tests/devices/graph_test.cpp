@@ -84,6 +84,42 @@ TEST_P(Graphs, RunOnDeviceArraysAndCallDeviceForms) {
   EXPECT_LT(oracle::relative_error(plans.values, plans.expected), 1e-14);
 }
 
+TEST_P(Graphs, MultiplyByFactorsWhereverTheyAndTheArraysLie) {
+  const Runtime runtime{MPI_COMM_WORLD};
+  const auto copy = [&](const void* from, void* to, Index doubles, bool to_device) {
+    const Box words{{}, {1, 1, doubles}};
+    ASSERT_EQ(device().copy({words, static_cast<std::byte*>(const_cast<void*>(from)), {0, 0, 8}, !to_device},
+                            {words, static_cast<std::byte*>(to), {0, 0, 8}, to_device}, 8),
+              0);
+  };
+  const auto check = [&]<class Factor>(const Plan<Complex>& plan, Factor, std::optional<Index3> strides) {
+    const Index size = plan.buffer_size();
+    const std::vector<Complex> field = oracle::random_values<Complex>(size, 1);
+    const std::vector<Factor> factors = oracle::random_values<Factor>(size, 2);
+    std::vector<Complex> expected = field;
+    plan.convolve(expected, expected, multiply_by(factors, strides));
+    const std::array memory{device().allocate(16 * size), device().allocate(16 * size)};
+    auto* const far_field = reinterpret_cast<Complex*>(memory[0].get());
+    const auto* const far_factors = reinterpret_cast<const Factor*>(memory[1].get());
+    copy(factors.data(), memory[1].get(), size * sizeof(Factor) / 8, true);
+    for (const auto& [field_is_far, factors_are_far] :
+         {std::pair{true, true}, {true, false}, {false, true}}) {
+      std::vector<Complex> actual = field;
+      copy(field.data(), far_field, 2 * size, true);
+      Complex* const data = field_is_far ? far_field : actual.data();
+      plan.convolve(data, data, multiply_by(factors_are_far ? far_factors : factors.data(), strides));
+      if (field_is_far) copy(far_field, actual.data(), 2 * size, false);
+      EXPECT_LT(oracle::relative_error(actual, oracle::exact(expected)), 1e-14)
+          << field_is_far << factors_are_far;
+    }
+  };
+  const Plan<Complex> plan{runtime, shape};
+  check(plan, Complex{}, std::nullopt);
+  check(plan, 0.0, Index3{1, 0, 5});
+  // This one stores its spectrum.
+  check({runtime, shape, {.kinds = {AxisKind::none, AxisKind::periodic, AxisKind::none}}}, 0.0, std::nullopt);
+}
+
 TEST_P(Graphs, CopyElementsOfAnyNumberOfWordsForAHostFunction) {
   using Triple = std::array<float, 3>;
   const Runtime runtime{MPI_COMM_WORLD};

@@ -87,6 +87,28 @@ TEST_F(EmulatedPipelines, StartedTasksFollowEachOtherThroughTheBuffersWithoutAWa
   EXPECT_TRUE(is_right());
 }
 
+TEST_F(EmulatedPipelines, ARegionOfASeriesArrivesWhileTheLastOneLeaves) {
+  set_up({8, 36, 32}, {0}, Home::pinned);
+  const auto run_third = [&](Index third) {
+    const tasks::Block part =
+        placed->view().front().within(device::slice_of(problem.region, 1, 12 * third, 12));
+    return codelet->run_in_series(part.box, {&part, 1}, {&part, 1}, 1, [](const HostCopy&) { FAIL(); })
+        .completion;
+  };
+  const tasks::Block& whole = placed->view().front();
+  const auto first_value_of = [&](Index third) {
+    return *reinterpret_cast<const double*>(whole.at({0, 12 * third, 0}));
+  };
+  const std::array before{first_value_of(0), first_value_of(1), first_value_of(2)};
+  std::vector<std::unique_ptr<Completion>> completions;
+  for (const Index third : {0, 1, 2}) {
+    completions.push_back(run_third(third));
+    EXPECT_EQ(first_value_of(third), before[third]) << "it has waited for its result";
+  }
+  EXPECT_EQ(completions.back()->wait(), 0);
+  EXPECT_TRUE(is_right());
+}
+
 TEST_F(EmulatedPipelines, AWarmRunPreparesNothing) {
   set_up({8, 37, 32}, {0, 2}, Home::pageable, 100000);
   EXPECT_GT(run().preparation_seconds, 0);
@@ -182,6 +204,17 @@ TEST_F(EmulatedPipelines, RealLinesTakeHalfTheTrafficOfComplexOnes) {
   emulator->counts = {};
   EXPECT_EQ(device->plan(real.operation, {})->run(real.region, {&from, 1}, {&to, 1}, 1).error, 0);
   EXPECT_EQ(counts().device_traffic, complex_traffic / 2 + 4 * 6 * 16);
+}
+
+TEST_F(EmulatedPipelines, RealLinesOfTheHostTakeHalfTheTrafficToo) {
+  const auto traffic_of = [&](LineKind kind) {
+    const std::shared_ptr<Device> own = open_device(list_devices(DeviceKind::cuda).front(), 0);
+    emulator->counts = {};
+    expect_right(*own, problem_of(Precision::float64, {4, 8, 256}, {2}, kind));
+    return static_cast<double>(counts().device_traffic);
+  };
+  for (const LineKind kind : {LineKind::real_to_complex, LineKind::complex_to_real})
+    EXPECT_NEAR(traffic_of(kind) / traffic_of(LineKind::forward), 0.5, 0.01);
 }
 
 TEST_F(EmulatedPipelines, StreamsDoNotUseTheBuffersAtOnce) {

@@ -61,6 +61,22 @@ TEST_P(Plans, BothKindsRunTasksOfOneTransform) {
       is_right_every_way(TestJob{device_and_slow_core()}, {.shape = {48, 48, 48}, .options = {.grain = 48}}));
 }
 
+TEST_P(Plans, AnIdleCoreHelpsToStageTheHostsArrays) {
+  // That core runs no task, and must wake while a copy lasts.
+  const Runtime runtime{device_alone()};
+  const Plan<Complex> plan{
+      runtime, {2048, 12, 17}, {.kinds = {AxisKind::none, AxisKind::periodic, AxisKind::periodic}}};
+  std::vector<Complex> field(plan.buffer_size());
+  Index helped = 0;
+  for (int attempt = 0; attempt < 200 && helped == 0; ++attempt) {
+    std::ranges::fill(field, 1);
+    plan.forward(field, field);
+    helped = plan.statistics().ranks[0].workers[0].bytes_packed;
+    ASSERT_EQ(std::ranges::count_if(field, [](Complex value) { return std::abs(value) > 1e-9; }), 2048);
+  }
+  EXPECT_GT(helped, 0);
+}
+
 TEST_P(Plans, EqualSharesOnBothKindsAreRight) {
   const TestJob job{{.workers = 1, .devices = "cpu," + kind(), .policy = "owner"}};
   expect_whole_matrix_right(job);

@@ -90,6 +90,27 @@ class Plans(PackageTest):
             result = poolfft.Plan(self.runtime, SHAPE, dtype).convolve(source, kernel)
             self.assert_close(result, np.fft.ifftn(self.spectrum * kernel))
 
+    def test_convolution_with_factors_that_dlpack_places_on_a_gpu(self):
+        class OnGpu:
+            """The library asks CUDA where the memory lies, so this is only DLPack's side of it."""
+
+            def __init__(self, array):
+                self.array = array
+
+            def __dlpack_device__(self):
+                return 2, 0
+
+            def __dlpack__(self, stream=None):
+                return self.array.__dlpack__()
+
+        plan = poolfft.Plan(self.runtime, SHAPE)
+        source = np.fft.ifftn(self.spectrum)
+        for kernel in (random_array((12, 1, 32), seed=3)[..., ::2], random_array((16,), np.float64, seed=3)):
+            result = plan.convolve(np.ascontiguousarray(source), OnGpu(kernel))
+            self.assert_close(result, np.fft.ifftn(self.spectrum * kernel))
+        for kernel in (np.ones(16, np.float32), np.ones(15), np.ones((1, 1, 1, 16))):
+            self.assertRaisesRegex(ValueError, "on a GPU, does not fit", plan.convolve, result, OnGpu(kernel))
+
     def test_convolution_with_a_function(self):
         plan = poolfft.Plan(self.runtime, SHAPE, float)
         field = self.array.real.copy()

@@ -175,8 +175,8 @@ void bind_plan(nb::module_& module) {
       });
   nb::class_<Filter>(module, "Filter")
       .def_static("calling", &calling)
-      .def_static("multiplying", [](int type, bool is_complex, Address data, Index3 start, Index3 strides) {
-        return multiplying(static_cast<ElementType>(type), is_complex, {at(data), start, strides});
+      .def_static("multiplying", [](int type, Address data, Index3 strides) {
+        return Filter{detail::multiplication_by({{at(data)}, static_cast<ElementType>(type), strides})};
       });
 
   const auto execute = [](OwnedPlan& self, bool backward, Address from, Address to,
@@ -186,7 +186,7 @@ void bind_plan(nb::module_& module) {
   };
   const auto convolve = [](OwnedPlan& self, Address from, Address to, const Filter& filter,
                            const CallOptions& options) {
-    self->execute({at(from)}, {at(to)}, detail::Eraser<std::byte>::erase(filter.apply), options);
+    self->execute({at(from)}, {at(to)}, filter.function, options);
     self->refuse_recovery();
   };
   const auto allocate = [](OwnedPlan& self, int side) {
@@ -246,7 +246,7 @@ void bind_graph(nb::module_& module) {
   };
   const auto add_convolution = [](OwnedGraph& self, OwnedPlan& plan, Address from, Address to,
                                   const Filter& filter, const CallOptions& options) {
-    self->convolve(*plan, at(from), at(to), filter.apply, options);
+    self->convolve(*plan, at(from), at(to), filter.function, options);
   };
   const auto submit = [](OwnedGraph& self, OwnedRuntime& runtime) {
     return OwnedFuture{runtime->submit(*self)};

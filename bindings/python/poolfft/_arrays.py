@@ -110,6 +110,10 @@ def has_hidden_signs(array: Any) -> bool:
     return hasattr(array, "is_conj") and bool(array.is_conj() or array.is_neg())
 
 
+def is_on_device(array: Any) -> bool:
+    return hasattr(array, "__dlpack_device__") and int(array.__dlpack_device__()[0]) not in _DLPACK_HOST
+
+
 def export(name: str, array: Any, stream: int, is_written: bool) -> Exported:
     if not hasattr(array, "__dlpack_device__"):
         raise ArgumentError(f"{name} is a {type(array).__name__}, not a NumPy array or one with DLPack")

@@ -28,9 +28,7 @@ class Filter:
     @staticmethod
     def calling(function: Callable[[int, _Index3, _Index3, _Index3], str | None], /) -> Filter: ...
     @staticmethod
-    def multiplying(
-        spectrum_type: int, is_complex: bool, data: int, start: _Index3, byte_strides: Sequence[int], /
-    ) -> Filter: ...
+    def multiplying(element_type: int, data: int, strides: Sequence[int], /) -> Filter: ...
 
 class Plan:
     def __init__(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _memory, _options
-from ._arrays import Box, Index3, address_of, element_strides
+from ._arrays import Box, Index3, SupportsDLPack, address_of, element_strides, export, is_on_device, significant
 from ._errors import ArgumentError, Error
 
 
@@ -42,7 +42,26 @@ class Filter(NamedTuple):
                 raise error.__cause__
 
 
-def multiplying(kernel: ArrayLike, box: Box, dtype: np.dtype[Any]) -> Filter:
+def _factors_on_device(kernel: object, box: Box, dtype: np.dtype[Any], stream: int) -> Filter:
+    """They are used where they lie, so their type must fit as it is."""
+    factors = export("the kernel", kernel, stream, False)
+    types = {str(wanted): wanted for wanted in (dtype, _options.real_type(dtype))}
+    missing = 3 - len(factors.shape)
+    shape, strides = (1,) * missing + factors.shape, (0,) * missing + factors.strides
+    fits = missing >= 0 and all(length in (1, wanted) for length, wanted in zip(shape, box.shape))
+    if not fits or factors.type_name not in types:
+        raise ArgumentError(
+            f"the kernel, a {factors.shape} array of {factors.type_name} on a GPU, "
+            f"does not fit a {box.shape} spectrum of {dtype}"
+        )
+    element_type = _options.ELEMENT_TYPES.index(types[factors.type_name])
+    core = _core.Filter.multiplying(element_type, factors.address, significant(shape, strides))
+    return Filter(core, factors, [])
+
+
+def multiplying(kernel: ArrayLike | SupportsDLPack, box: Box, dtype: np.dtype[Any], stream: int) -> Filter:
+    if is_on_device(kernel):
+        return _factors_on_device(kernel, box, dtype, stream)
     try:
         factors = np.asarray(kernel)
         wanted = dtype if factors.dtype.kind == "c" else _options.real_type(dtype)
@@ -52,10 +71,8 @@ def multiplying(kernel: ArrayLike, box: Box, dtype: np.dtype[Any]) -> Filter:
         )
     except (TypeError, ValueError) as error:
         raise ArgumentError(f"the kernel does not fit a {box.shape} spectrum of {dtype}: {error}") from None
-    spectrum_type = _options.ELEMENT_TYPES.index(dtype)
-    core = _core.Filter.multiplying(
-        spectrum_type, wanted.kind == "c", address_of(factors), box.start, factors.strides
-    )
+    strides = [stride // factors.itemsize for stride in factors.strides]
+    core = _core.Filter.multiplying(_options.ELEMENT_TYPES.index(wanted), address_of(factors), strides)
     return Filter(core, factors, [])
 
 

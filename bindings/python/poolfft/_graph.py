@@ -68,7 +68,7 @@ class Graph:
         self,
         plan: Plan,
         array: SupportsDLPack,
-        kernel: ArrayLike | TileFunction,
+        kernel: ArrayLike | SupportsDLPack | TileFunction,
         out: SupportsDLPack,
         *,
         norm: Norm | None = None,

@@ -295,7 +295,7 @@ class Plan:
     def convolve(
         self,
         array: SupportsDLPack,
-        kernel: ArrayLike | TileFunction,
+        kernel: ArrayLike | SupportsDLPack | TileFunction,
         out: SupportsDLPack | None = None,
         *,
         norm: Norm | None = None,
@@ -424,7 +424,7 @@ class Plan:
     def _check_convolution(
         self,
         array: object,
-        kernel: ArrayLike | TileFunction,
+        kernel: ArrayLike | SupportsDLPack | TileFunction,
         results: list[Any],
         norm: Norm | None,
         stream: int,
@@ -439,7 +439,7 @@ class Plan:
         if callable(kernel):
             spectral = _filters.calling(kernel, self.wavenumbers, self.spectrum_dtype)
         else:
-            spectral = _filters.multiplying(kernel, self.output_box, self.spectrum_dtype)
+            spectral = _filters.multiplying(kernel, self.output_box, self.spectrum_dtype, stream)
         return Call((source.strides, self._layout[1]), options, [(source, destination)]), spectral
 
 

@@ -5,6 +5,7 @@
 #include <poolfft/box.hpp>
 #include <poolfft/description.hpp>
 #include <poolfft/error.hpp>
+#include <poolfft/factors.hpp>
 #include <poolfft/graph.hpp>
 #include <poolfft/options.hpp>
 #include <poolfft/plan.hpp>

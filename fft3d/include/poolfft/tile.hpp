@@ -186,6 +186,7 @@ struct Eraser {
   static ErasedFunction erase(Host function) {
     return erase(Function<Host>{std::move(function)});
   }
+  static ErasedFunction erase(ErasedFunction function) { return function; }
 };
 
 }  // namespace detail
