@@ -106,6 +106,7 @@ struct ModelRequest {
   std::optional<Index> year{};
   /// Unset takes the GPUs of a described machine that has some, and the CPUs of this one.
   std::optional<bool> on_gpus{};
+  bool arrays_on_gpus = false;
   std::optional<double> memory_constant{};
   /// Times the real plan too.
   bool measure = false;

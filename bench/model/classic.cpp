@@ -57,7 +57,7 @@ ClassicEstimate classic_estimate(const Machine& machine, const Workload& workloa
     estimate.network = exchanges * estimate.bytes / (links * machine.link_rate);
   }
   // Each pass takes the grid to the GPUs and back.
-  if (workload.on_gpus && machine.bus_rate > 0)
+  if (workload.on_gpus && !workload.arrays_on_gpus && machine.bus_rate > 0)
     estimate.bus = 2 * passes * node_bytes / (machine.gpus * machine.bus_rate);
   return estimate;
 }

@@ -14,6 +14,8 @@ struct Workload {
   Index3 shape;
   ElementType type = ElementType::complex128;
   bool on_gpus = false;
+  /// With `on_gpus`: the arrays lie there, and not on the host.
+  bool arrays_on_gpus = false;
 };
 
 struct ClassicEstimate {

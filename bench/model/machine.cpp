@@ -148,10 +148,11 @@ Machine parse_machine(std::string_view text, const std::string& origin) {
   }
   if (top.has("gpu")) {
     const Section gpu = top.section("gpu", {"count", "peak", "efficiency", "memory_rate", "cache", "memory",
-                                            "strided_rate", "cache_rate", "bus_rate"});
+                                            "strided_rate", "cache_rate", "bus_rate", "peer_rate"});
     machine.gpus = static_cast<int>(gpu.count("count", most_in_a_node));
     machine.gpu = processor_from(gpu);
     machine.bus_rate = gpu.amount("bus_rate", "B/s", 0);
+    machine.peer_rate = gpu.amount("peer_rate", "B/s", 0);
   }
   if (machine.nodes > 1 || top.has("network")) {
     const Section network = top.section("network", {"kind", "link_rate", "latency"});
@@ -203,6 +204,8 @@ std::string to_toml(const Machine& machine) {
   if (machine.gpus > 0) text << fmt::format("\n[gpu]\ncount = {}\n{}", machine.gpus, lines_of(machine.gpu));
   if (machine.gpus > 0 && machine.bus_rate > 0)
     text << fmt::format("bus_rate = \"{}\"\n", quantity(machine.bus_rate, "B/s"));
+  if (machine.gpus > 0 && machine.peer_rate > 0)
+    text << fmt::format("peer_rate = \"{}\"\n", quantity(machine.peer_rate, "B/s"));
   if (machine.link_rate > 0) {
     text << fmt::format("\n[network]\nkind = \"{}\"\nlink_rate = \"{}\"\nlatency = \"{}\"\n",
                         name_of(machine.network), quantity(machine.link_rate, "B/s"),

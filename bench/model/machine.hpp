@@ -37,7 +37,8 @@ struct Machine {
 
   int gpus = 0;  ///< Of a node.
   Processor gpu;
-  double bus_rate = 0;  ///< Bytes a second between the host and one GPU, each way. 0 where there is no bus.
+  double bus_rate = 0;   ///< Bytes a second between the host and one GPU, each way. 0 where there is no bus.
+  double peer_rate = 0;  ///< The same between one GPU and the others of its node. 0 where they use the bus.
 
   Network network = Network::fat_tree;
   double link_rate = 0;        ///< Bytes a second, each way. 0 only for a single node.
@@ -46,6 +47,10 @@ struct Machine {
   /// Flops a second that one core, or one GPU, reaches on lines in its cache.
   [[nodiscard]] double core_rate() const { return cpu.peak * cpu.efficiency / cores; }
   [[nodiscard]] double gpu_rate() const { return gpu.peak * gpu.efficiency; }
+  /// GPUs without a bus share the host's memory.
+  [[nodiscard]] double rate_between_gpus() const {
+    return peer_rate > 0 ? peer_rate : bus_rate > 0 ? bus_rate : gpu.memory_rate / 2;
+  }
 };
 
 /// Throws an Error of kind `argument`, in one line that starts with `origin`.

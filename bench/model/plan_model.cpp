@@ -5,6 +5,18 @@
 #include "bench/harness/element_type.hpp"
 
 namespace poolfft::model {
+namespace {
+
+/// Of the bytes that a rank sends, those for its own node.
+double share_within_node(const Workload& workload, const PlanOptions& plan, Scenario scenario,
+                         int ranks_per_node) {
+  const auto all = static_cast<double>(describe(workload.type, workload.shape, plan, scenario).bytes_sent);
+  scenario.runtime.flags["ranks-per-node"] = std::to_string(ranks_per_node);
+  const auto away = static_cast<double>(describe(workload.type, workload.shape, plan, scenario).bytes_sent);
+  return all > 0 ? 1 - away / all : 1;
+}
+
+}  // namespace
 
 Rates rates_of(const Machine& machine, const Workload& workload, int ranks_per_node) {
   const Processor whole = node_processor(machine, workload.on_gpus);
@@ -40,15 +52,22 @@ Rates rates_of(const Machine& machine, const Workload& workload, int ranks_per_n
 }
 
 std::optional<PlanModel> model_plan(const Machine& machine, const Workload& workload, int cpu_ranks_per_node,
-                                    const PlanOptions& plan, RuntimeOptions runtime) {
+                                    PlanOptions plan, RuntimeOptions runtime) {
   const int ranks_per_node = workload.on_gpus ? machine.gpus : cpu_ranks_per_node;
-  const Rates rates = rates_of(machine, workload, ranks_per_node);
+  Rates rates = rates_of(machine, workload, ranks_per_node);
   if (machine.nodes * ranks_per_node > most_modelled_ranks) return std::nullopt;
   const auto ranks = static_cast<int>(machine.nodes * ranks_per_node);
   // GPUs reach each other by messages, even in one node.
   runtime.flags["ranks-per-node"] = std::to_string(workload.on_gpus ? 1 : ranks_per_node);
   const Scenario scenario{
       .in_place = !bench::is_real(workload.type), .ranks = ranks, .runtime = std::move(runtime)};
+  if (workload.arrays_on_gpus) {
+    // As the runtime's on devices: a part of about 512 KiB for each peer, in 4 to 24 waves.
+    const Index rank_bytes = workload.shape.product() * bench::element_bytes(workload.type) / ranks;
+    if (plan.waves == 0) plan.waves = static_cast<int>(std::clamp<Index>(rank_bytes / ranks >> 19, 4, 24));
+    const double near = share_within_node(workload, plan, scenario, ranks_per_node);
+    rates.link = 1 / (near / machine.rate_between_gpus() + (1 - near) / rates.link);
+  }
   return PlanModel{ranks, estimate(workload.type, workload.shape, rates, plan, scenario)};
 }
 

@@ -23,6 +23,6 @@ Rates rates_of(const Machine& machine, const Workload& workload, int ranks_per_n
 /// A forward call, in place for complex grids and out of place for real ones. `cpu_ranks_per_node` counts
 /// only on CPUs. None beyond `most_modelled_ranks`.
 std::optional<PlanModel> model_plan(const Machine& machine, const Workload& workload, int cpu_ranks_per_node,
-                                    const PlanOptions& plan, RuntimeOptions runtime);
+                                    PlanOptions plan, RuntimeOptions runtime);
 
 }  // namespace poolfft::model

@@ -31,6 +31,7 @@ Machine projected(Machine machine, double year) {
   }
   machine.link_rate *= link;
   machine.bus_rate *= link;
+  machine.peer_rate *= link;
   machine.name = fmt::format("{}, projected to {}", machine.name, year);
   machine.year = year;
   return machine;

@@ -6,7 +6,7 @@ if(NOT SimGrid_FOUND)
   return()
 endif()
 
-add_library(poolfft_simulator MODULE cluster.cpp simulation.cpp network.cpp platform.cpp rank.cpp rank_tasks.cpp module.cpp)
+add_library(poolfft_simulator MODULE cluster.cpp simulation.cpp network.cpp platform.cpp gpu.cpp rank.cpp rank_gpu.cpp rank_tasks.cpp module.cpp)
 target_link_libraries(poolfft_simulator PRIVATE poolfft_fft3d poolfft_machine PkgConfig::SimGrid)
 # It has the library's inner layers to itself, and must not mix them with those of the shared library.
 target_link_options(poolfft_simulator PRIVATE LINKER:-Bsymbolic-functions)

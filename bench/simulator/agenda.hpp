@@ -18,6 +18,7 @@ struct Occurrence {
   double time = 0;
   Kind kind = Kind::alarm;
   int rank = 0;
+  /// Or, where the arrays lie on a GPU, the number of what was queued there.
   int worker = 0;
 };
 

@@ -11,16 +11,25 @@ constexpr double launch_seconds = 20e-6;
 
 }  // namespace
 
-Cluster::Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings)
-    : machine_(std::move(machine)) {
+Cluster::Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings,
+                 bool arrays_on_gpus)
+    : machine_(std::move(machine)),
+      has_arrays_on_gpus_(arrays_on_gpus),
+      has_gpu_aware_mpi_(settings.gpu_aware_mpi.value_or(true)) {
   const auto require = [this](bool holds, const std::string& lack) {
     if (!holds) throw Error{ErrorKind::argument, "the machine '" + machine_.name + "' " + lack};
   };
-  const int per_node = std::clamp(settings.ranks_per_node, 1, ranks);
+  const int usual_per_node = arrays_on_gpus ? machine_.gpus : 1;
+  const int per_node =
+      std::clamp(settings.ranks_per_node > 0 ? settings.ranks_per_node : usual_per_node, 1, ranks);
   for (int rank = 0; rank < ranks; ++rank) nodes_.push_back(rank / per_node);
   pools_ = settings.transport == runtime::TransportMode::messages ? tasks::separate_nodes(ranks) : nodes_;
   require(node_count() == 1 || machine_.link_rate > 0, "has no network, so all ranks must be on one node");
 
+  if (arrays_on_gpus) {
+    require(machine_.gpus >= per_node, "has no GPU for each rank of a node");
+    return;
+  }
   const runtime::DeviceRequest& devices = settings.devices;
   if (devices.all || devices.cuda || devices.opencl) gpus_ = machine_.gpus / per_node;
   require(gpus_ > 0 || !(devices.cuda || devices.opencl), "has no GPU for each rank of a node");
@@ -34,7 +43,7 @@ Cluster::Cluster(model::Machine machine, int ranks, const runtime::ContextSettin
 }
 
 std::vector<std::string> Cluster::worker_kinds() const {
-  std::vector<std::string> kinds(cores_, "cpu");
+  std::vector<std::string> kinds(cores_, has_arrays_on_gpus_ ? "cuda" : "cpu");
   kinds.insert(kinds.end(), gpus_, "cuda");
   return kinds;
 }

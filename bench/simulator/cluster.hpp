@@ -14,7 +14,7 @@ namespace poolfft::simulator {
 class Cluster {
  public:
   /// Throws Error for what the machine lacks.
-  Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings);
+  Cluster(model::Machine machine, int ranks, const runtime::ContextSettings& settings, bool arrays_on_gpus);
 
   [[nodiscard]] const model::Machine& machine() const { return machine_; }
   [[nodiscard]] int ranks() const { return static_cast<int>(nodes_.size()); }
@@ -27,6 +27,9 @@ class Cluster {
   [[nodiscard]] int gpus() const { return gpus_; }
   /// Otherwise a rank's one core only moves messages.
   [[nodiscard]] bool cores_compute() const { return cores_compute_; }
+  /// Each rank's one worker then drives its GPU, and `gpus` is 0.
+  [[nodiscard]] bool has_arrays_on_gpus() const { return has_arrays_on_gpus_; }
+  [[nodiscard]] bool has_gpu_aware_mpi() const { return has_gpu_aware_mpi_; }
   [[nodiscard]] std::vector<std::string> worker_kinds() const;
 
   /// Of a healthy worker.
@@ -43,6 +46,8 @@ class Cluster {
   int cores_ = 1;
   int gpus_ = 0;
   bool cores_compute_ = true;
+  bool has_arrays_on_gpus_;
+  bool has_gpu_aware_mpi_;
 };
 
 }  // namespace poolfft::simulator

@@ -56,13 +56,15 @@ void run_study(const Study& study, const Listener& listener) {
   std::vector<std::unique_ptr<scheduler::Policy>> policies;
   std::ranges::transform(names, std::back_inserter(policies), policy_named);
 
-  const Cluster cluster{study.machine, study.ranks, context};
+  const Cluster cluster{study.machine, study.ranks, context, study.arrays_on_gpus};
   const auto [problem, decomposition] = detail::check_and_decompose(
       std::vector<detail::Specification>(study.ranks, {study.type, {}, study.shape, study.plan}));
-  const tasks::Graph graph =
-      detail::plan_graph(problem, {study.backward, detail::aliasing_of(problem, study.in_place, false)},
-                         detail::tuning_for(study.plan, settings, cluster.cores() + cluster.gpus(),
-                                            detail::spread_of(study.ranks, cluster.pools().back() + 1)));
+  const tasks::Tuning tuning =
+      study.arrays_on_gpus ? detail::tuning_on_devices(study.plan, settings, study.ranks)
+                           : detail::tuning_for(study.plan, settings, cluster.cores() + cluster.gpus(),
+                                                detail::spread_of(study.ranks, cluster.pools().back() + 1));
+  const tasks::Graph graph = detail::plan_graph(
+      problem, {study.backward, detail::aliasing_of(problem, study.in_place, false)}, tuning);
 
   std::optional<runtime::JsonList> statistics_file;
   if (!context.statistics_path.empty()) {

@@ -48,6 +48,7 @@ Rank::Rank(const Setup& setup, World& world, SimulatedClock& clock, int number,
       exchange_(dispatcher_, setup.wave_buffers, plan_of(setup, number)),
       tasks_(worker_set_.workers()) {
   if (!setup.cluster.cores_compute()) worker_set_.retire(0);
+  if (setup.cluster.has_arrays_on_gpus()) gpu_.emplace(setup.cluster);
   for (int worker = worker_set_.cores(); worker < worker_set_.workers(); ++worker) {
     for (int stage = 0; stage < pool_.stages(); ++stage)
       dispatcher_.set_form(worker, stage, setup.graph.stages[stage].action == tasks::Action::transform);
@@ -71,10 +72,10 @@ void Rank::join(double time, bool keeps_timeline) {
   call_.emplace(routes_, transport, 0, scheduler::Timeouts{}, time);
   scheduler::Vote vote;
   scheduler::add_speeds(vote, speeds_, number_);
-  if (injector_.may_break() || setup_.cluster.gpus() > 0) vote.traits |= scheduler::Vote::may_fail;
+  if (injector_.may_break() || setup_.cluster.gpus() > 0 || gpu_) vote.traits |= scheduler::Vote::may_fail;
   has_verdict_ = false;
   tags_ = 0;
-  dispatcher_.reset({});
+  dispatcher_.reset({.caller_is_alone = gpu_.has_value()});
   speeds_.age();
   if (opens_) started_at_ = time;
   opens_ ? call_->open(vote, exchange_) : call_->join(vote, time);
@@ -101,7 +102,10 @@ double Rank::leave(Finding& finding) {
 }
 
 void Rank::handle(const Occurrence& event) {
-  if (event.kind == Occurrence::Kind::task_ends) return end_task(event.worker, event.time);
+  if (event.kind == Occurrence::Kind::task_ends) {
+    if (gpu_) return end_task(0, queued_.extract(event.worker).mapped(), event.time);
+    return end_task(event.worker, *std::exchange(tasks_[event.worker], std::nullopt), event.time);
+  }
   if (event.kind == Occurrence::Kind::poll_ends) return end_poll(event.time);
   // An earlier alarm has replaced this one.
   if (event.time != alarm_) return;
@@ -193,7 +197,8 @@ void Rank::end_poll(double time) {
   for (const Arrival& arrival : inbox_) next = std::min(next, arrival.time);
   // The runtime polls for as long as things happen.
   if (caller_time_ > time || next <= time) return set_alarm(caller_time_);
-  if (started_at_ && !left_at_ && start_task(0, time)) return;
+  if (started_at_ && !left_at_ && (gpu_ ? queue_on_gpu(time) : start_task(0, time)))
+    return set_alarm(caller_time_);
   const double attempt = call_->next_attempt(time);
   set_alarm(attempt > time ? std::min(next, attempt) : next);
 }
@@ -229,6 +234,7 @@ bool Rank::start_in_array(const scheduler::Transfer& transfer, const tasks::Wave
   const tasks::Graph& graph = setup_.graph;
   const tasks::Piece& piece = graph.values[side.value(graph)].pieces[portion.piece];
   const bool suits = piece.rank == number_ && static_cast<int>(piece.storage) >= graph.arguments &&
+                     (!gpu_ || setup_.cluster.has_gpu_aware_mpi()) &&
                      tasks::is_one_range(graph, side, portion);
   if (suits) start(transfer);
   return suits;

@@ -4,9 +4,11 @@
 #include <variant>
 
 #include "bench/simulator/agenda.hpp"
+#include "bench/simulator/gpu.hpp"
 #include "bench/simulator/node_load.hpp"
 #include "bench/simulator/setup.hpp"
 #include "bench/simulator/study.hpp"
+#include "runtime/execution/started_tasks.hpp"
 #include "runtime/injection/injector.hpp"
 #include "scheduler/protocol/call.hpp"
 
@@ -81,9 +83,15 @@ class Rank final : scheduler::Transport {
   [[nodiscard]] double seconds_of(int worker, const Task& task) const;
   /// When the worker is done with the pool's counters, for a task that starts at `time`.
   [[nodiscard]] double after_counting(const scheduler::Claim& claim, double time) const;
-  void end_task(int worker, double time);
+  void end_task(int worker, const Task& task, double time);
   bool retries(int worker, const Task& task);
   void count_task(int worker, const Task& task, double end);
+
+  // In rank_gpu.cpp.
+  bool queue_on_gpu(double time);
+  [[nodiscard]] std::vector<Gpu::Part> parts_of(const scheduler::Claim& claim, bool is_source);
+  /// Counts what passes between GPUs.
+  [[nodiscard]] Gpu::Part reach(int owner, Index bytes, bool is_read);
 
   const Setup& setup_;
   World& world_;
@@ -101,6 +109,9 @@ class Rank final : scheduler::Transport {
   std::optional<scheduler::Call> call_;
 
   std::vector<std::optional<Task>> tasks_;  // Of each worker.
+  std::optional<Gpu> gpu_;                  // Where it holds the arrays.
+  std::map<int, Task> queued_;
+  int last_queued_ = 0;
   std::vector<Arrival> inbox_;
   std::vector<Arrival> polled_;
   bool is_polling_ = false;

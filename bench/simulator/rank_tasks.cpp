@@ -65,11 +65,10 @@ bool Rank::start_task(int worker, double time) {
   return true;
 }
 
-void Rank::end_task(int worker, double time) {
-  const Task task = *std::exchange(tasks_[worker], std::nullopt);
+void Rank::end_task(int worker, const Task& task, double time) {
   const bool copies = task.claim.copy != nullptr;
   NodeLoad& load = world_.load_of(statistics_.node);
-  if (!worker_set_.is_device(worker)) --(copies ? load.copying_cores : load.computing_cores);
+  if (!worker_set_.is_device(worker) && !gpu_) --(copies ? load.copying_cores : load.computing_cores);
   WorkerStatistics& counts = statistics_.workers[worker];
   clock_.set(time);
   if (copies) {

@@ -48,6 +48,11 @@ void Simulation::start(int rank, const scheduler::Transfer& transfer, double tim
   meeting.ready_at = std::max(meeting.ready_at, time);
   if (++meeting.arrived < 2) return;
   const tasks::NodeMap& nodes = setup_.cluster.nodes();
+  if (nodes[from] == nodes[to] && setup_.cluster.has_arrays_on_gpus()) {
+    const double rate = setup_.cluster.machine().rate_between_gpus();
+    return end_transfer(
+        key, loads_[nodes[from]].send_between_gpus(from, to, transfer.bytes, rate, meeting.ready_at));
+  }
   if (nodes[from] == nodes[to]) return end_transfer(key, meeting.ready_at);
   network_.send({meeting.ready_at, key, nodes[from], nodes[to], transfer.bytes});
 }
@@ -84,6 +89,13 @@ void Simulation::run_events() {
 /// Each stage shared out in proportion to the workers' speeds on it.
 double Simulation::work_seconds() const {
   const Cluster& cluster = setup_.cluster;
+  if (cluster.has_arrays_on_gpus()) {
+    constexpr double sweeps = 5;
+    const tasks::Value& result = setup_.graph.values.back();
+    double bytes = 0;
+    for (const Box& box : result.owners) bytes += static_cast<double>(box.size() * result.element_bytes);
+    return sweeps * 2 * bytes / cluster.ranks() / cluster.machine().gpu.memory_rate;
+  }
   double cores = 0;
   double gpus = 0;
   for (const Rank& rank : ranks_) {
@@ -119,6 +131,11 @@ void Simulation::run_call(Finding& finding) {
   clock_.set(time_);
   finding.work_seconds = work_seconds();
   finding.link_seconds = network_.take_busiest_link_seconds();
+  for (NodeLoad& load : loads_) {
+    if (const auto bytes = static_cast<double>(load.take_busiest_gpu_link_bytes()); bytes > 0)
+      finding.link_seconds =
+          std::max(finding.link_seconds, bytes / setup_.cluster.machine().rate_between_gpus());
+  }
 }
 
 }  // namespace poolfft::simulator

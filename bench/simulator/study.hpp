@@ -23,6 +23,7 @@ struct Study {
   PlanOptions plan{};
   bool backward = false;
   bool in_place = false;
+  bool arrays_on_gpus = false;
   RuntimeOptions runtime{};
   /// None leaves it to `runtime`.
   std::vector<std::string> policies{};
@@ -42,7 +43,7 @@ struct Finding {
   /// From the first rank's joining to the last one's leaving.
   double seconds = 0;
   /// Two bounds on that: the tasks' work over the speed of all workers, and the busiest link's bytes over its
-  /// rate.
+  /// rate. For arrays on GPUs, the first is five sweeps of them.
   double work_seconds = 0;
   double link_seconds = 0;
   /// Of the first few workers.

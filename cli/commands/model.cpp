@@ -57,7 +57,7 @@ std::vector<model::Prediction> predictions_for(const Index3& shape,
                                                const ModelRequest& request) {
   std::vector<model::Prediction> predictions;
   for (const model::Subject& subject : subjects) {
-    const model::Workload workload{shape, request.type, subject.on_gpus};
+    const model::Workload workload{shape, request.type, subject.on_gpus, request.arrays_on_gpus};
     predictions.push_back(
         {classic_estimate(subject.machine, workload,
                           request.memory_constant.value_or(model::default_memory_constant)),

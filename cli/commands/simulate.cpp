@@ -40,7 +40,8 @@ std::string subject_of(const Study& study, const Finding& finding) {
   return fmt::format("{} on {} of {} ({}), {}, {} and {} a rank, {}", to_string(study.shape),
                      format_count(finding.nodes, "node"), study.machine.name, name_of(study.machine.network),
                      format_count(study.ranks, "rank"), format_count(cores, "core"),
-                     format_count(std::ssize(workers) - cores, "GPU"), finding.decomposition);
+                     format_count(std::ssize(workers) - cores, "GPU"), finding.decomposition) +
+         (study.arrays_on_gpus ? ", arrays on the GPUs" : "");
 }
 
 void print_row(const std::array<std::string, 9>& cells) {

@@ -24,6 +24,8 @@ class ModelFlags {
               [this](const std::string& text) { request_.year = parse_integer("--year", text, 1990, 2100); });
     add_choice(app, "--on", "cpu or gpu (default: a described machine's GPUs, if it has any)",
                request_.on_gpus, {{"cpu", false}, {"gpu", true}});
+    add_choice(app, "--arrays", "Where they lie: host (default), or device for the GPUs",
+               request_.arrays_on_gpus, {{"host", false}, {"device", true}});
     add_value(app, "--memory-constant", "A",
               "Moves of each element in a pass of the classic model (default: 4)",
               [this](const std::string& text) {
@@ -42,6 +44,9 @@ class ModelFlags {
     if (request_.machines.empty()) request_.machines.emplace_back(ModelRequest::this_machine);
     if (request_.machines.size() > 1 && (request_.measure || !request_.save.empty()))
       refuse("--measure and --save take one machine");
+    if (request_.arrays_on_gpus && (request_.measure || request_.on_gpus == false))
+      refuse("--arrays device is for GPUs, and so cannot go with --measure or --on cpu");
+    if (request_.arrays_on_gpus) request_.on_gpus = true;
     if (request_.measure && (request_.nodes || request_.year || request_.on_gpus == true))
       refuse("--measure times this job's CPUs, and so cannot go with --nodes, --year or --on gpu");
     request_.runtime = runtime;

@@ -25,6 +25,8 @@ class SimulateFlags {
     grid_.add_to(app);
     app.add_flag("--inverse", study.backward, "Simulate the backward transform");
     app.add_flag("--in-place", study.in_place, "Simulate a call in place");
+    add_choice(app, "--arrays", "Where they lie: host (default), or device for a GPU of each rank's own",
+               study.arrays_on_gpus, {{"host", false}, {"device", true}});
     add_values(app, "--policies", "NAME", "Policies to compare, such as static,z-first",
                [&study](const std::string& name) { study.policies.push_back(name); })
         ->delimiter(',');

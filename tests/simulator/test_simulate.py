@@ -138,6 +138,30 @@ class Simulate(CommandTest):
             busy = [(worker["device"], worker["busy_seconds"] > 0) for worker in rank["workers"]]
             self.assertEqual(busy, [("cpu", False)] + 3 * [("cuda", True)])
 
+    def device_row(self, ranks, *flags):
+        """The time, the work bound and the link bound."""
+        grid = ["--machine=h100-cluster", cube(1024), "--arrays=device", "--calls=2"]
+        return [float(word) for word in self.succeed("simulate", *grid, f"--ranks={ranks}", *flags).split()[-13:-7:2]]
+
+    def test_arrays_on_the_gpus_of_a_node(self):
+        seconds, sweeps, link = self.device_row(4)
+        array_bytes = 1024**3 * 16 / 4
+        self.assertAlmostEqual(sweeps, 5 * 2 * array_bytes / 3.35e9, places=2)
+        self.assertAlmostEqual(link, 2 * 3 / 4 * array_bytes / 450e6, places=2)
+        self.assertTrue(link < seconds < 1.5 * link, seconds)
+
+    def test_arrays_on_the_gpus_of_many_nodes(self):
+        seconds, _, link = self.device_row(64)
+        self.assertTrue(link < seconds < 1.7 * link, seconds)
+        self.assertGreater(self.device_row(64, "--gpu-aware-mpi=off")[0], seconds)
+
+    def test_the_model_agrees_on_arrays_on_gpus(self):
+        for nodes in (1, 16):
+            flags = ["--machine=h100-cluster", cube(1024), "--arrays=device", f"--nodes={nodes}"]
+            text = self.succeed("model", *flags)
+            modelled = float(text.rsplit("modelled time", 1)[1].split()[0])
+            self.assertAlmostEqual(modelled / self.device_row(4 * nodes)[0], 1, delta=0.25)
+
     def test_outputs_agree_repeat_and_say_that_they_are_simulated(self):
         flags = ["simulate", "--machine=hopper", cube(128), "--ranks=5", "--calls=2", "--policy=mixed"]
         files = ["--stats=stats.json", "--trace=trace.json", "--report=report"]
@@ -156,6 +180,7 @@ class Simulate(CommandTest):
             ("cannot be simulated", "--resilient"),
             ("the nodes are 0 to 3", "--inject=slow:node=4,factor=2"),
             ("has no GPU", "--devices=cuda"),
+            ("has no GPU", "--arrays=device"),
             ("has 6 cores", "--workers=4", "--ranks-per-node=2"),
             ("from 0 to 100", "--slow-nodes=nan"),
             ("one case", "--trace=trace.json", "--slow-nodes", 0, 1),

@@ -70,6 +70,7 @@ TEST(Machine, ItsTextReadsBack) {
   EXPECT_EQ(again.name, machine.name);
   EXPECT_EQ(again.cpu.strided_rate, 3e11);
   EXPECT_EQ(again.bus_rate, 64e9);
+  EXPECT_EQ(again.peer_rate, 450e9);
   EXPECT_EQ(to_toml(again), to_toml(machine));
 }
 
