@@ -89,7 +89,7 @@ class Fft {
   virtual ~Fft() = default;
   [[nodiscard]] virtual Index work_bytes() const = 0;
   /// Both arrays are aligned to complex values. Complex-to-real takes only Hermitian input, and overwrites
-  /// it.
+  /// it. What one transform of a batch holds may spoil the others.
   virtual void run(Queue queue, std::byte* input, std::byte* output, std::byte* work) = 0;
 };
 

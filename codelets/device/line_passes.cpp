@@ -121,6 +121,7 @@ LinePasses::LinePasses(Workspace& workspace, const CodeletCall& call, const Inde
     const LineKind kind = stays_real(move_.backend, step) ? step.kind : LineKind::forward;
     if (fft_length(step) > 1)
       ffts_[index] = workspace.context().fft({move_.precision, kind, {fft_length(step)}, batch});
+    batches_[index] = batch;
   });
 }
 
@@ -144,8 +145,11 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
     const Block lines =
         dense_block(box, workspace_.buffer(Workspace::first_scratch + index % 2),
                     with_fastest(call_.memory_order, step.axis), 2 * operation.scalar_bytes());
-    if (is_trigonometric(step.kind) || step.short_source > 0)
-      move_.backend.clear(call_.queue, lines.data, box.size() * 2 * operation.scalar_bytes());
+    // The plan's spare lines are cleared too, since cuFFT may combine the lines of a batch.
+    const Index value_bytes = 2 * operation.scalar_bytes();
+    const Index filled = is_trigonometric(step.kind) || step.short_source > 0 ? 0 : box.size();
+    if (const Index rest = batches_[index] * box.shape[step.axis] - filled; rest > 0)
+      move_.backend.clear(call_.queue, lines.data + filled * value_bytes, rest * value_bytes);
     for (const Block& from : source) {
       gather(move_, step, from, lines,
              {.from_reals = holds_reals,

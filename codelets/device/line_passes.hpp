@@ -37,6 +37,7 @@ class LinePasses {
   const CodeletCall& call_;
   Mover move_;
   std::array<std::shared_ptr<Fft>, 3> ffts_;  // For each step. Null for a length of 1.
+  std::array<Index, 3> batches_{};
 };
 
 }  // namespace poolfft::codelets::device

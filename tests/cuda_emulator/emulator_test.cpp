@@ -139,6 +139,12 @@ TEST_F(Emulator, ComplexToRealDestroysItsInputAndNeedsItHermitian) {
   }
 }
 
+TEST_F(Emulator, ALineThatWasNeverWrittenSpoilsItsBatch) {
+  ASSERT_EQ(cufftPlan1d(&plan, length, CUFFT_Z2Z, 2), CUFFT_SUCCESS);
+  EXPECT_EQ(transform(), CUFFT_SUCCESS);
+  EXPECT_TRUE(std::isnan(first_value(nullptr)));
+}
+
 TEST_F(Emulator, MemoryRunsOutAndCopiesStayInBounds) {
   void* more = nullptr;
   EXPECT_EQ(cudaMalloc(&more, control->settings.memory_bytes), cudaErrorMemoryAllocation);

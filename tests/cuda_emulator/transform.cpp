@@ -57,6 +57,18 @@ bool is_hermitian(const Transform& transform, const Scalar* spectrum) {
   return mismatch <= std::sqrt(std::numeric_limits<Scalar>::epsilon()) * (norm + 1);
 }
 
+/// The manual asks for a valid signal in all of a batch, since cuFFT may combine them. A NaN anywhere in one
+/// reaches its first result.
+template <class Scalar>
+void spread_nan_through_batch(const Transform& transform, Scalar* output) {
+  const std::ptrdiff_t distance = transform.batch.output_stride * (holds_reals(transform, false) ? 1 : 2);
+  bool has_nan = false;
+  for (std::ptrdiff_t one = 0; one < transform.batch.length; ++one)
+    has_nan = has_nan || std::isnan(output[one * distance]);
+  for (std::ptrdiff_t one = 0; has_nan && one < transform.batch.length; ++one)
+    output[one * distance] = std::numeric_limits<Scalar>::quiet_NaN();
+}
+
 template <class Scalar, class Complex, class Plan>
 void run_with(const Transform& transform, Scalar* input, Scalar* output, auto plan_complex, auto plan_r2c,
               auto plan_c2r, void (*execute)(Plan), void (*destroy)(Plan)) {
@@ -86,6 +98,7 @@ void run_with(const Transform& transform, Scalar* input, Scalar* output, auto pl
                          transform.kind == Kind::forward ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
   lock.unlock();
   execute(plan);
+  spread_nan_through_batch(transform, output);
   lock.lock();
   destroy(plan);
 }
