@@ -39,6 +39,31 @@ class EventCompletion final : public Completion {
   std::unique_ptr<Event> event_;
 };
 
+/// Of a region of a series. Once it is known to be stored, a later region's error is not its own.
+class RegionCompletion final : public Completion {
+ public:
+  RegionCompletion(Workspace& workspace, Queue queue)
+      : end_(workspace.context().backend(), queue),
+        workspace_(workspace),
+        number_(workspace.regions_started++) {}
+
+  std::optional<int> poll() noexcept override {
+    const std::optional<int> error = end_.poll();
+    return is_stored() ? 0 : error;
+  }
+  int wait() noexcept override {
+    const int error = end_.wait();
+    return is_stored() ? 0 : error;
+  }
+
+ private:
+  [[nodiscard]] bool is_stored() const { return number_ < workspace_.regions_stored; }
+
+  EventCompletion end_;
+  const Workspace& workspace_;
+  Index number_;
+};
+
 /// What a codelet was planned for.
 struct Form {
   Operation operation;
@@ -174,7 +199,11 @@ class ContextDevice final : public Device, public std::enable_shared_from_this<C
     return in_turn([&](Outcome& outcome) {
       Queue queue = context_.backend().queue(Lane::compute);
       launch_in_order(work, queue, outcome, work.stage != nullptr, &queue);
-      outcome.completion = std::make_unique<EventCompletion>(context_.backend(), queue);
+      if (work.stage != nullptr) {
+        outcome.completion = std::make_unique<RegionCompletion>(workspace_, queue);
+      } else {
+        outcome.completion = std::make_unique<EventCompletion>(context_.backend(), queue);
+      }
     });
   }
 

@@ -126,6 +126,12 @@ class Pipeline {
     } else if (layout_.bytes > 0) {
       events.downloaded->hold(call_.queue);
     }
+    // The arithmetic would wait for them anyway. Should it fail, CUDA could no longer tell that they had
+    // ended.
+    if (call_.stage != nullptr && workspace_.regions_stored < workspace_.regions_started) {
+      workspace_.context().last_enqueued().wait();
+      workspace_.regions_stored = workspace_.regions_started;
+    }
     if (std::ranges::any_of(call_.destination, &tasks::Block::on_device)) call_.outcome.has_committed = true;
     passes_.run(chunk, input_.on_device(), output.on_device());
     if (layout_.bytes > 0) events.computed->record(call_.queue);

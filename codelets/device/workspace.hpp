@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 
 #include "codelets/device/device_context.hpp"
@@ -53,6 +54,10 @@ class Workspace {
 
   /// The one that a series of calls has used least recently.
   int next_slot = 0;
+  /// The regions of such series that were started, and how many of them are known to be stored. Any thread
+  /// may read the second.
+  Index regions_started = 0;
+  std::atomic<Index> regions_stored = 0;
 
  private:
   [[nodiscard]] bool holds(const Sizes& sizes) const;

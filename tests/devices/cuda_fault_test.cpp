@@ -41,6 +41,15 @@ TEST_F(EmulatedFaults, TheCoresTakeOverAfterALateError) {
   }
 }
 
+TEST_F(EmulatedFaults, ALateErrorSparesTheClaimThatWasLeaving) {
+  for (const Arrays arrays : {Arrays::host, Arrays::library}) {
+    const TestJob job{{.devices = "cuda"}};
+    emulator->settings.transforms_until_fault = 1;
+    EXPECT_TRUE(is_right(job, {.shape = shape, .arrays = arrays, .options = {.grain = 20}}));
+    EXPECT_EQ(reset_devices(), 1);
+  }
+}
+
 TEST_F(EmulatedFaults, PlansOutliveAReset) {
   const TestJob job{{.workers = 1, .devices = "cpu,cuda", .policy = "owner"}};
   const Plan<Complex> plan{job.runtime, shape, {.grain = 20}};
