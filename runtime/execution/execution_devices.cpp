@@ -92,10 +92,9 @@ bool Execution::can_be_queued(CompiledGraph::Variant& variant) const {
   const DeviceCodelets& forms = *compiled_.tools_for(variant, device_).on_device;
   for (std::size_t index = 0; index < forms.size(); ++index) {
     const tasks::Stage& stage = variant.graph.stages[index];
-    if (forms[index].first == nullptr) return false;
-    if (stage.return_trip && !(request_.nodes[stage.node].function->on_device &&
-                               compiled_.find_on_device(DeviceStorage::spectrum)))
-      return false;
+    if (forms[index].first == nullptr && stage.action != tasks::Action::apply) return false;
+    if (stage.calls_function() && !request_.nodes[stage.node].function->on_device) return false;
+    if (stage.return_trip && compiled_.find_on_device(DeviceStorage::spectrum) == nullptr) return false;
   }
   return true;
 }

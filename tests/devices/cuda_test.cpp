@@ -131,9 +131,12 @@ TEST_F(CudaHost, CallsCanBeCapturedInAGraph) {
       [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows(tile, spectrum); },
       [](const Tile& tile, TileView<Complex> spectrum) { clear_odd_rows_on_device(tile, spectrum); });
   const DeviceArray factors{values};
+  // This one stores its spectrum.
+  const Plan<Complex> lines{runtime, shape, {.kinds = {AxisKind::none, AxisKind::periodic, AxisKind::none}}};
   const auto calls = [&](Complex* field) {
     plan.convolve(field, field, filter, {.stream = stream});
     plan.convolve(field, field, multiply_by(factors.data()), {.stream = stream});
+    lines.convolve(field, field, multiply_by(factors.data()), {.stream = stream});
     plan.backward(field, field, {.stream = stream});
   };
   const DeviceArray field{values};
