@@ -238,7 +238,8 @@ void Runners::send_poll(int driver) {
   static starpu_codelet poll = codelet_for_drivers("poolfft_poll", [](void**, void* argument) {
     auto& runners = *static_cast<Runners*>(argument);
     const int thread = runners.this_thread();
-    std::ignore = runners.find_work(thread);
+    // A poll for another call can come between two runners, and a third would reuse a task that is under way.
+    if (!runners.states_[thread].has_runner) std::ignore = runners.find_work(thread);
     runners.states_[thread].is_polling = false;
   });
   if (states_[driver].is_polling.exchange(true)) return;
