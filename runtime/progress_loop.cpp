@@ -13,10 +13,14 @@ constexpr double spin_seconds = 2e-3;
 constexpr double seconds_between_polls = 2e-3;
 constexpr std::size_t most_in_flight = 16;
 
-bool conflict(const Request& a, const Request& b) {
-  return std::ranges::any_of(a.arrays, [&](const Argument& own) {
-    return std::ranges::any_of(b.arrays, [&](const Argument& other) { return own.conflicts_with(other); });
+bool conflict(std::span<const Argument> a, std::span<const Argument> b) {
+  return std::ranges::any_of(a, [&](const Argument& own) {
+    return std::ranges::any_of(b, [&](const Argument& other) { return own.conflicts_with(other); });
   });
+}
+
+bool conflict(const Request& a, const Request& b) {
+  return conflict(a.arrays, b.arrays) || conflict(a.factors, b.arrays) || conflict(a.arrays, b.factors);
 }
 
 }  // namespace

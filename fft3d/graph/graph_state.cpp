@@ -91,7 +91,17 @@ void GraphState::add(const std::shared_ptr<Blueprint>& plan, const std::function
   try {
     if (!plan || plan->runtime != runtime_)
       throw Error(ErrorKind::argument, "a graph takes only plans of its own runtime");
-    operations_.push_back(make());
+    OperationRecord added = make();
+    // Nothing would order the tasks that write them and those that read them.
+    const auto races_with = [&](const OperationRecord& other) {
+      return added.writes_factors_of(other) || other.writes_factors_of(added);
+    };
+    if (races_with(added) || std::ranges::any_of(operations_, races_with)) {
+      throw Error(ErrorKind::argument,
+                  "this call or graph writes the factors of its own convolution: "
+                  "compute them in an earlier one, and keep them apart from the results");
+    }
+    operations_.push_back(std::move(added));
   } catch (const Error& error) {
     return object(error);
   }

@@ -18,13 +18,11 @@ void check_device(int error) {
 }
 
 /// Leaves the copy in memory that this thread's next one reuses.
-tasks::Block fetched(codelets::Device& device, const tasks::Block& factors, Index element_bytes,
-                     void* stream) {
+tasks::Block fetched(codelets::Device& device, const tasks::Block& factors, Index element_bytes) {
   thread_local std::vector<std::byte> memory;
   memory.resize(factors.box.size() * element_bytes);
   const tasks::Block copy{factors.box, memory.data(),
                           tasks::dense_strides_in(tasks::row_major, factors.box.shape, element_bytes)};
-  check_device(device.finish(stream));
   check_device(device.copy(factors, copy, element_bytes));
   return copy;
 }
@@ -38,8 +36,8 @@ const Factors* factors_of(const ErasedFunction& function) {
   return unbound != nullptr ? &unbound->factors : nullptr;
 }
 
-runtime::UserFunction bind_factors(const Factors& factors, const Blueprint& plan,
-                                   const codelets::Device* arrays_device) {
+void bind_factors(const Factors& factors, OperationRecord& convolution) {
+  const Blueprint& plan = *convolution.plan;
   const int rank = plan.rank();
   const Index scalar_bytes = tasks::Operation{plan.problem.precision}.scalar_bytes();
   const tasks::Product product{
@@ -55,19 +53,20 @@ runtime::UserFunction bind_factors(const Factors& factors, const Blueprint& plan
   check_operand(side, "factors' output", rank, factors.operand, scalar_bytes, false);
   const runtime::Argument array = runtime::Argument::of(side, rank, factors.operand.data, false);
   const tasks::Block all{side.boxes[rank], array.data, side.byte_strides(rank), array.device != nullptr};
+  convolution.factors = {array, {side, rank, factors.operand.data}};
 
-  runtime::UserFunction function;
-  function.on_host = [product, all, device = array.device, bytes = side.element_bytes](
-                         const Box& tile, tasks::View spectrum, double*, void* stream) {
+  const auto function = std::make_shared<runtime::UserFunction>();
+  convolution.function = function;
+  function->on_host = [product, all, device = array.device, bytes = side.element_bytes](
+                          const Box& tile, tasks::View spectrum, double*, void*) {
     codelets::multiply(product, spectrum[0],
-                       device ? fetched(*device, all.within(tile), bytes, stream) : all.within(tile));
+                       device ? fetched(*device, all.within(tile), bytes) : all.within(tile));
   };
-  if (array.device == nullptr || array.device.get() != arrays_device) return function;
-  function.on_device = [product, all, device = array.device](const Box& tile, tasks::View spectrum, double*,
-                                                             void* stream) {
+  if (array.device == nullptr || array.device != convolution.arrays[0].argument.device) return;
+  function->on_device = [product, all, device = array.device](const Box& tile, tasks::View spectrum, double*,
+                                                              void* stream) {
     check_device(device->multiply(product, spectrum[0], all.within(tile), stream));
   };
-  return function;
 }
 
 }  // namespace poolfft::detail

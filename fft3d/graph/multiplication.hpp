@@ -3,16 +3,15 @@
 
 #include <poolfft/factors.hpp>
 
-#include "fft3d/planning/blueprint.hpp"
-#include "runtime/execution/request.hpp"
+#include "fft3d/graph/operation_record.hpp"
 
 namespace poolfft::detail {
 
 /// Null for any other function.
 const Factors* factors_of(const ErasedFunction& function);
 
-/// It has a device form where the factors lie on `arrays_device`. Throws Error for factors that do not fit.
-runtime::UserFunction bind_factors(const Factors& factors, const Blueprint& plan,
-                                   const codelets::Device* arrays_device);
+/// Gives a convolution its factors and its function, which has a device form where they lie with its input.
+/// Throws Error for factors that do not fit.
+void bind_factors(const Factors& factors, OperationRecord& convolution);
 
 }  // namespace poolfft::detail

@@ -92,10 +92,11 @@ OperationRecord OperationRecord::convolution(const std::shared_ptr<Blueprint>& p
                 "the two arrays of a convolution overlap, but do not start at the same address");
   }
   record.is_movable = function.is_movable;
-  const Factors* const factors = factors_of(function);
-  record.function = factors != nullptr ? std::make_shared<runtime::UserFunction>(bind_factors(
-                                             *factors, *plan, record.arrays[0].argument.device.get()))
-                                       : bind(std::move(function), *plan, true);
+  if (const Factors* const given = factors_of(function)) {
+    bind_factors(*given, record);
+  } else {
+    record.function = bind(std::move(function), *plan, true);
+  }
   return record;
 }
 
@@ -153,6 +154,14 @@ std::string OperationRecord::name() const {
   return std::array{"forward", "backward", "convolve"}[static_cast<std::size_t>(kind)];
 }
 
+bool OperationRecord::writes_factors_of(const OperationRecord& other) const {
+  if (!other.factors) return false;
+  const Footprint& read = other.factors->footprint;
+  return std::ranges::any_of(arrays, [&](const Array& array) {
+    return array.argument.is_written && !array.footprint.is_apart_from(read);
+  });
+}
+
 bool OperationRecord::needs_spectrum() const {
   return kind == Kind::convolution && !tasks::choose_return_route(plan->problem, !is_movable);
 }
@@ -194,9 +203,11 @@ runtime::Request request_for(std::span<const OperationRecord> records, const Cal
   request.arrays.reserve(2 * records.size());
   for (const OperationRecord& record : records) {
     for (const OperationRecord::Array& array : record.arrays) request.arrays.push_back(array.argument);
+    if (record.factors) request.factors.push_back(record.factors->argument);
     request.nodes.push_back(
         {record.plan->scale_for(record.kind != OperationRecord::Kind::forward, record.norm),
-         record.plan->scale_for(false, record.norm), record.function.get()});
+         record.plan->scale_for(false, record.norm), record.function.get(),
+         runtime::device_of(std::span{request.arrays}.last(record.arrays.size())).get()});
   }
   return request;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <poolfft/graph.hpp>
@@ -33,6 +34,7 @@ struct OperationRecord {
   /// Of all that must be the same on all ranks.
   [[nodiscard]] std::uint64_t hash() const;
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool writes_factors_of(const OperationRecord& other) const;
   /// A convolution whose spectrum cannot stay in the cache.
   [[nodiscard]] bool needs_spectrum() const;
   /// The three operations that such a convolution is, through the plan's spectrum. Collective.
@@ -47,6 +49,8 @@ struct OperationRecord {
   Norm norm = Norm::backward;
 
   std::shared_ptr<const runtime::UserFunction> function;
+  /// Of `multiply_by`.
+  std::optional<Array> factors;
   bool is_movable = false;
   bool is_on_output = false;
   std::vector<ErasedAccess> accesses;

@@ -171,6 +171,7 @@ void Execution::bind(CompiledGraph::Schedule& schedule) {
   bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.exchange_memory_->own().data()};
   const bool needs_copies = bind_arrays(schedule.pool);
   device_ != nullptr ? bind_device() : bind_tools();
+  if (stream_failure_.error != 0) report_failure(stream_failure_);
   schedule.dispatcher.reset(
       {needs_copies, is_alone_, resources_.delegates() && !is_alone_, compiled_.needs_.staged_tasks()});
   compiled_.speeds_.age();

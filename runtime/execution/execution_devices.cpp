@@ -17,7 +17,8 @@ Error cannot_be_captured() {
 }  // namespace
 
 void Execution::begin_on_device() {
-  if (device_ == nullptr) return;
+  // Factors may lie on a device although no array does.
+  if (device_ == nullptr) return await_streams();
   is_captured_ = device_->is_capturing(request_.stream);
   // Neighbours may read the arrays as soon as this rank has joined, and other threads have other streams.
   if (resources_.ranks() > 1 || request_.outlasts_call()) {
@@ -31,15 +32,17 @@ void Execution::begin_on_device() {
 
 void Execution::await_streams() {
   std::vector<codelets::Device*> devices;
-  for (const Argument& array : request_.arrays) {
-    if (!array.device || std::ranges::count(devices, array.device.get()) > 0) continue;
+  const auto await_device_of = [&](const Argument& array) {
+    if (!array.device || std::ranges::count(devices, array.device.get()) > 0) return;
     devices.push_back(array.device.get());
     int error = array.device->finish(request_.stream);
     for (void* const stream : request_.other_streams)
       error = error != 0 ? error : array.device->finish(stream);
     if (error != 0 && stream_failure_.error == 0)
       stream_failure_ = {.error = error, .cause = codelets::take_device_error()};
-  }
+  };
+  std::ranges::for_each(request_.arrays, await_device_of);
+  std::ranges::for_each(request_.factors, await_device_of);
 }
 
 Base Execution::own_base(std::size_t storage) const {
@@ -118,7 +121,6 @@ void Execution::bind_device() {
   }
   bound_.is_queued = can_be_queued(*variant_);
   if (!bound_.is_queued && resources_.ranks() == 1 && !request_.outlasts_call()) await_streams();
-  if (stream_failure_.error != 0) report_failure(stream_failure_);
 }
 
 /// Only one transform leaves its work in the stream. Managed memory without a stream is probably the host's

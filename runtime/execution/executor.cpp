@@ -23,6 +23,8 @@ struct Executor::Task {
   [[nodiscard]] bool has_device_form() const {
     if (tools.device == nullptr) return false;
     if (stage.return_trip && (call.spectrum == nullptr || !arguments.function->on_device)) return false;
+    // The spectrum lies on this device, and what the function reads on that of its own arrays.
+    if (stage.return_trip && arguments.device != nullptr && arguments.device != tools.device) return false;
     if (stage.action != tasks::Action::apply) return (*tools.on_device)[claim.run.stage].first != nullptr;
     return arguments.function->on_device && std::ranges::all_of(stage.sources, [&](int value) {
              return call.base(claim.run.home, call.graph().values[value].storage).device == tools.device;

@@ -42,6 +42,8 @@ struct NodeArguments {
   double scale = 1;
   double middle_scale = 1;  ///< Of the spectrum that a convolution's function sees.
   const UserFunction* function = nullptr;
+  /// `device_of` its arrays.
+  const codelets::Device* device = nullptr;
 };
 
 /// Transfers that come before a call's tasks.
@@ -62,6 +64,8 @@ struct Request {
   static constexpr std::uint32_t has_other_device = 1U << 17U;
 
   std::vector<Argument> arrays;
+  /// Arrays that functions read, and that no task is given.
+  std::vector<Argument> factors;
   std::vector<NodeArguments> nodes;
   std::span<scheduler::ReducedValues> totals;
   void* stream = nullptr;

@@ -50,6 +50,28 @@ TEST_F(EmulatedFaults, ALateErrorSparesTheClaimThatWasLeaving) {
   }
 }
 
+TEST_F(EmulatedFaults, AGraphOnTwoGpusGivesNeitherTheOthersMemory) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  std::vector<Complex> expected = values;
+  plan.convolve(expected, expected, multiply_by(values));
+
+  std::vector<DeviceArray<Complex>> fields;
+  std::vector<DeviceArray<Complex>> factors;
+  Graph graph{runtime};
+  for (const int device : {0, 1}) {
+    cudaSetDevice(device);
+    Complex* const field = fields.emplace_back(values).data();
+    graph.convolve(plan, field, field, multiply_by(factors.emplace_back(values).data()));
+  }
+  runtime.submit(graph).wait();
+  for (const int device : {0, 1}) {
+    cudaSetDevice(device);
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    EXPECT_LE(oracle::relative_error(fields[device].download(), oracle::exact(expected)), 1e-14);
+  }
+}
+
 TEST_F(EmulatedFaults, PlansOutliveAReset) {
   const TestJob job{{.workers = 1, .devices = "cpu,cuda", .policy = "owner"}};
   const Plan<Complex> plan{job.runtime, shape, {.grain = 20}};

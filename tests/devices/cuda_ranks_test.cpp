@@ -89,6 +89,56 @@ TEST_F(CudaRanks, EveryLayoutIsRightOnEveryRoute) {
   }
 }
 
+template <class Factor, class P>
+void expect_factors_as_on_host(const P& plan) {
+  using Input = typename P::input_type;
+  // Mirrored along z, and constant along y.
+  const Index3 shape = plan.output_box().shape;
+  const Index3 strides{-shape[2], 0, 1};
+  const Index first = std::max<Index>(shape[0] - 1, 0) * shape[2];
+  const std::vector<Factor> factors = oracle::random_values<Factor>(shape[0] * shape[2] + 1, 7);
+  std::vector<Input> field = oracle::random_values<Input>(plan.buffer_size() + 1, rank());
+  const DeviceArray device_factors{factors};
+  const DeviceArray device_field{field};
+  plan.convolve(field, field, multiply_by(factors.data() + first, strides));
+  plan.convolve(device_field.data(), device_field.data(),
+                multiply_by(device_factors.data() + first, strides));
+  EXPECT_LE(oracle::relative_error(device_field.download(), oracle::exact(field)),
+            2 * oracle::error_bound<Input>(uneven_grid.product()));
+}
+
+TEST_F(CudaRanks, FactorsOfEveryTypeAreRight) {
+  for (const RuntimeOptions& route :
+       {RuntimeOptions{.workers = 1}, {.workers = 1, .transport = "messages"}}) {
+    SCOPED_TRACE(name_of(route));
+    const Runtime runtime{MPI_COMM_WORLD, route};
+    const Box all_or_none = rank() == 0 ? Box{{}, uneven_grid} : Box{};
+    const PlanOptions stores_spectrum{.kinds = {AxisKind::none, AxisKind::none, AxisKind::periodic}};
+    for (const PlanOptions& options : {PlanOptions{}, {.input = all_or_none}, stores_spectrum}) {
+      expect_factors_as_on_host<float>(Plan<float>{runtime, uneven_grid, options});
+      expect_factors_as_on_host<std::complex<float>>(Plan<float>{runtime, uneven_grid, options});
+    }
+    expect_factors_as_on_host<double>(RealToRealPlan<double>{
+        runtime, uneven_grid, {.kinds = {AxisKind::dct2, AxisKind::dst1, AxisKind::dct1}}});
+  }
+}
+
+TEST_F(CudaRanks, RoundedValuesOfTheHostKeepTheirTolerance) {
+  constexpr double tolerance = 1e-4;
+  for (const char* policy : {"owner", "z-first"}) {
+    const Runtime runtime{MPI_COMM_WORLD, {.devices = "cuda", .policy = policy, .transport = "messages"}};
+    const Plan<Complex> exact{runtime, {16, 20, 70}};
+    const Plan<Complex> rounded{runtime, {16, 20, 70}, {.grain = 16, .tolerance = tolerance}};
+    const std::vector<Complex> field = oracle::random_values<Complex>(exact.buffer_size(), rank());
+    std::vector<Complex> expected(field.size());
+    std::vector<Complex> actual(field.size());
+    exact.forward(field, expected);
+    for (int call = 0; call < 2; ++call) rounded.forward(field, actual);
+    const double error = oracle::relative_error(actual, oracle::exact(expected));
+    EXPECT_TRUE(error > 1e-12 && error < tolerance) << policy << ": " << error;
+  }
+}
+
 TEST_F(CudaRanks, AllThatAPlanCanDoRunsOnTheDevice) {
   const auto filter = with_device_form(
       [](const Tile& tile, TileView<Complex> values) { clear_odd_rows(tile, values); },

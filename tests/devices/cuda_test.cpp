@@ -124,6 +124,32 @@ TEST_F(CudaHost, AGraphWaitsForTheStreamsOfAllItsOperations) {
   }
 }
 
+TEST_F(CudaHost, AGraphOnTheHostsArraysWaitsForTheStreamsThatFillItsFactors) {
+  const Runtime runtime;
+  const Plan<Complex> plan{runtime, shape};
+  std::vector<Complex> expected = values;
+  plan.convolve(expected, expected, multiply_by(values));
+  const std::vector<Complex> zeros(values.size());
+  const std::array factors{DeviceArray{zeros}, DeviceArray{zeros}, DeviceArray{zeros}};
+  std::array fields{values, values, values};
+  const auto last = make_stream();
+  const std::array<cudaStream_t, 3> streams{cudaStreamPerThread, stream, last.get()};
+  Graph graph{runtime};
+  for (std::size_t index = 0; index < 3; ++index) {
+    graph.convolve(plan, fields[index], fields[index], multiply_by(factors[index].data()),
+                   {.stream = streams[index]});
+  }
+  runtime.submit(graph).wait();
+
+  for (std::size_t index = 0; index < 3; ++index) {
+    std::ranges::copy(values, fields[index].begin());
+    cudaMemcpyAsync(factors[index].data(), pinned, bytes, cudaMemcpyHostToDevice, streams[index]);
+  }
+  runtime.submit(graph).wait();
+  for (const std::vector<Complex>& field : fields)
+    EXPECT_LE(oracle::relative_error(field, oracle::exact(expected)), 1e-14);
+}
+
 TEST_F(CudaHost, CallsCanBeCapturedInAGraph) {
   const Runtime runtime;
   const Plan<Complex> plan{runtime, shape};

@@ -80,5 +80,43 @@ TEST(AnyRanksFactors, ThatDoNotFitOnOneRankAreRefusedOnAllBeforeAnyStore) {
   EXPECT_EQ(field, original);
 }
 
+TEST(AnyRanksFactors, ThatTheSameCallOrGraphWritesAreRefused) {
+  const Runtime runtime{MPI_COMM_WORLD};
+  const Plan<Complex> plan{runtime, factored_grid};
+  std::vector<Complex> field(plan.buffer_size());
+  std::vector<Complex> factors(plan.buffer_size());
+  EXPECT_TRUE(refuses(
+      ErrorKind::argument, [&] { plan.convolve(field, factors, multiply_by(factors)); },
+      "writes the factors"));
+  for (const bool is_written_first : {true, false}) {
+    const auto prepare = [&] {
+      Graph graph{runtime};
+      if (is_written_first) graph.forward(plan, factors, factors);
+      graph.convolve(plan, field, field, multiply_by(factors));
+      if (!is_written_first) graph.forward(plan, factors, factors);
+      graph.prepare();
+    };
+    EXPECT_TRUE(refuses(ErrorKind::argument, prepare, "writes the factors"));
+  }
+  plan.convolve(factors, field, multiply_by(factors));
+}
+
+TEST(AnyRanksFactors, ThatAGraphInFlightWritesAreAwaited) {
+  const Runtime runtime{MPI_COMM_WORLD, {.workers = 1}};
+  const Plan<Complex> plan{runtime, factored_grid};
+  const std::vector<Complex> field =
+      oracle::random_values<Complex>(plan.buffer_size(), rank_in(MPI_COMM_WORLD));
+  std::vector<Complex> factors(field.size());
+  std::vector<Complex> early(field.size());
+  std::vector<Complex> late(field.size());
+  Graph graph{runtime};
+  graph.forward(plan, field, factors);
+  auto submitted = runtime.submit(graph);
+  plan.convolve(field, early, multiply_by(factors));
+  submitted.wait();
+  plan.convolve(field, late, multiply_by(factors));
+  EXPECT_EQ(early, late);
+}
+
 }  // namespace
 }  // namespace poolfft
