@@ -17,8 +17,8 @@ if(launcher_version MATCHES "Open MPI|OpenRTE|open-mpi")
     list(APPEND launcher_flags --mca oob_tcp_if_include lo)
   else()
     set(POOLFFT_LAUNCHER prrte)
+    # It refuses loopback for its daemons where there is another interface, but on one node it starts none.
     set(surviving_flags --with-ft ulfm)
-    list(APPEND launcher_flags --prtemca oob_tcp_if_include lo)
   endif()
   if(POOLFFT_TEST_LAUNCHER STREQUAL ucx)
     # Without "any", Open MPI takes UCX only where there is InfiniBand.
