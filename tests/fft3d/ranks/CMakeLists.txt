@@ -26,9 +26,9 @@ add_ranks_test(ranks_4_cases RANKS 4 FILTER FourRanks*)
 add_ranks_test(ranks_9_cases RANKS 9 FILTER NineRanks*)
 add_ranks_test(ranks_large_piece RANKS 2 FILTER Large.* LABELS large)
 
-# MPI has to do without the forbidden calls too.
+# MPI has to do without the forbidden calls too. MPICH 4.0 often hangs in MPI_Finalize if UCX then turns to TCP.
 set(without_single_copy ${CMAKE_COMMAND} -E env OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma
-                        UCX_TLS=^cma MPIR_CVAR_CH4_CMA_ENABLE=0)
+                        UCX_TLS=^cma,tcp MPIR_CVAR_CH4_CMA_ENABLE=0)
 add_ranks_test(ranks_no_process_access RANKS 3 FILTER Restricted.NoAccess* WRAPPER ${without_single_copy})
 add_ranks_test(ranks_no_more_memory RANKS 2 FILTER Restricted.NoMemoryAfterPlanning)
 add_ranks_test(ranks_no_anonymous_files RANKS 3 FILTER Restricted.NoAnonymousFiles)
