@@ -193,12 +193,7 @@ class MpiNetwork final : public Network {
 #ifdef POOLFFT_HAS_ULFM
     // ULFM makes nothing else from a communicator with dead ranks, but its shrinking would wait for a frozen
     // one.
-    constexpr double seconds_for_news_of_a_death = 2;
-    Backoff backoff{true};
-    for (const double deadline = now() + seconds_for_news_of_a_death; now() < deadline; backoff.wait()) {
-      int has_arrived = 0;
-      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_arrived, MPI_STATUS_IGNORE);
-      if (std::ssize(failed_ranks()) + std::ssize(ranks) != size_) continue;
+    if (holds_on_any(ranks, hears_that_only_these_live(ranks))) {
       MPI_Comm shrunk = MPI_COMM_NULL;
       int left = 0;
       if (MPIX_Comm_shrink(own_, &shrunk) == MPI_SUCCESS) MPI_Comm_size(shrunk, &left);
@@ -212,8 +207,7 @@ class MpiNetwork final : public Network {
     MPI_Comm_group(own_, &all);
     MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &some);
     MPI_Comm made = MPI_COMM_NULL;
-    constexpr int tag = 32767;  // The transport stays below it.
-    const int status = MPI_Comm_create_group(own_, some, tag, &made);
+    const int status = MPI_Comm_create_group(own_, some, regrouping_tag, &made);
     MPI_Group_free(&all);
     MPI_Group_free(&some);
     if (status != MPI_SUCCESS)
@@ -224,6 +218,35 @@ class MpiNetwork final : public Network {
   void abort_job() const override { MPI_Abort(own_, 1); }
 
  private:
+  static constexpr int regrouping_tag = 32767;  // The transport stays below it.
+
+#ifdef POOLFFT_HAS_ULFM
+  [[nodiscard]] bool hears_that_only_these_live(const std::vector<int>& ranks) const {
+    constexpr double seconds_for_news_of_a_death = 2;
+    Backoff backoff{true};
+    for (const double deadline = now() + seconds_for_news_of_a_death; now() < deadline; backoff.wait()) {
+      int has_arrived = 0;
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_arrived, MPI_STATUS_IGNORE);
+      if (std::ssize(failed_ranks()) + std::ssize(ranks) == size_) return true;
+    }
+    return false;
+  }
+
+  /// The news does not reach all in time, and they must still regroup in one way.
+  [[nodiscard]] bool holds_on_any(const std::vector<int>& ranks, bool holds_here) const {
+    const auto count = static_cast<int>(ranks.size());
+    const auto place = static_cast<int>(std::ranges::find(ranks, rank_) - ranks.begin());
+    int holds = holds_here ? 1 : 0;
+    for (int distance = 1; distance < count; distance *= 2) {
+      int theirs = 0;
+      MPI_Sendrecv(&holds, 1, MPI_INT, ranks[(place + distance) % count], regrouping_tag, &theirs, 1, MPI_INT,
+                   ranks[(place + count - distance) % count], regrouping_tag, own_, MPI_STATUS_IGNORE);
+      holds |= theirs;
+    }
+    return holds != 0;
+  }
+#endif
+
   MPI_Comm original_;
   MPI_Comm own_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -5,6 +5,8 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 
 #include <poolfft/poolfft.hpp>
 
@@ -99,6 +101,10 @@ int main(int argc, char** argv) {
     std::printf("rank %d: %s\n", runtime.rank(), verdict.c_str());
   }
   std::fflush(stdout);
+  // Open MPI 5 would tell a rank that comes late only that the others have ended.
+  const char* const faults = std::getenv("POOLFFT_INJECT");
+  if (argv[1] == std::string{"absent"} || (faults != nullptr && std::strstr(faults, "stall") != nullptr))
+    sleep(4);
   // MPI_Finalize may wait for the dead.
   _exit(0);
 }
