@@ -176,7 +176,8 @@ class Builder {
     if (tuning_.between_nodes) {
       stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));
       if (!needs_no_other_rank(graph_, stage)) {
-        if (home_bytes(stage) <= short_call_bytes(tuning_.workers))
+        // A stage makes up to two of the crossings.
+        if (home_bytes(stage) * divide_up(route_.crossings, 2) <= short_call_bytes(tuning_.workers))
           stage.wave_tasks =
               std::max(stage.wave_tasks,
                        tasks_in_wave(stage, waves_of_good_messages(graph_, stage, short_stage_waves)));

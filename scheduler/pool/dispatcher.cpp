@@ -31,6 +31,7 @@ Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const W
       speeds_(speeds),
       worker_set_(worker_set),
       policy_(policy),
+      copied_share_(2 - 2.0 / std::max(2, pool.graph().ranks())),
       gates_(pool),
       workers_(worker_set.workers()),
       by_priority_(pool.stages()),
@@ -138,14 +139,15 @@ std::optional<Claim> Dispatcher::claim(int worker) {
   // Other nodes wait for copies. But a rank that made nothing else would fall behind, and then they wait too.
   // A slow one gives its tasks away instead.
   if (!copies_.is_empty() && may_copy(worker)) {
-    constexpr int copies_between_tasks = 2;
-    const bool is_tasks_turn = own.copies_in_a_row == copies_between_tasks && !is_slow();
+    const bool is_tasks_turn = own.copied_since_task >= 1 && !is_slow();
     if (std::optional<Claim> claim = is_tasks_turn ? claim_from_waves(worker) : std::nullopt) {
-      own.copies_in_a_row = 0;
+      own.copied_since_task = 0;
       return claim;
     }
     if (const Copy* const copy = copies_.take()) {
-      own.copies_in_a_row = std::min(own.copies_in_a_row + 1, copies_between_tasks);
+      const Index task_points = pool_.graph().stages[copy->side.run.stage].tile.product();
+      own.copied_since_task += std::min(
+          0.5, static_cast<double>(copy->box.size()) / (copied_share_ * static_cast<double>(task_points)));
       return Claim{.run = copy->side.run, .copy = copy};
     }
   }

@@ -89,7 +89,8 @@ class Dispatcher {
     /// For each stage, how many of the nearest neighbours have no task left.
     std::vector<std::size_t> neighbours_done;
     Index claims = 0;
-    int copies_in_a_row = 0;
+    /// 1 is what the other ranks need for one task of this rank's, and at least two copies.
+    double copied_since_task = 0;
     double best_pace = 0;
     double others_speed = 0;
   };
@@ -129,6 +130,7 @@ class Dispatcher {
   Speeds& speeds_;
   const WorkerSet& worker_set_;
   const Policy& policy_;
+  double copied_share_;  // About the points that a rank packs and unpacks for each of its own.
   mutable Gates gates_;
   RetryQueue retries_;
   std::vector<Worker> workers_;
