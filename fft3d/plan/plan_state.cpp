@@ -78,14 +78,16 @@ runtime::Request PlanState::request_for(bool backward, const Operand& from, cons
 }
 
 void PlanState::run(runtime::Request request, bool backward) {
-  const auto run_variant = [&](const PlanVariant& variant, runtime::Request own) {
-    own.choose = [&](std::uint32_t flags) {
+  const auto run_variant = [&](const PlanVariant& variant, runtime::Request&& own) {
+    const auto choose = [&](std::uint32_t flags) {
       const bool on_device = (flags & runtime::Request::has_device_array) != 0;
       if (on_device != was_on_device_ || (flags & runtime::Request::has_other_device) != 0)
         throw ArraysLieElsewhere{on_device};
       return variant.table.graph_for(
           {backward, agreed_aliasing(problem(), blueprint_->sides_coincide, backward, flags)});
     };
+    // By reference, since a copy would allocate.
+    own.choose = std::cref(choose);
     context().loop().run(*variant.compiled, std::move(own));
     last_graph_ = variant.compiled;
   };
@@ -98,7 +100,7 @@ void PlanState::run(runtime::Request request, bool backward) {
   }
   while (true) {
     try {
-      return run_variant(was_on_device_ ? *on_device_ : *on_host_, request);
+      return run_variant(was_on_device_ ? *on_device_ : *on_host_, runtime::Request{request});
     } catch (const ArraysLieElsewhere& arrays) {
       // Nothing has been touched.
       if (arrays.on_device && (was_on_device_ || !on_device_)) on_device_ = make_variant(true, device);

@@ -77,7 +77,7 @@ bool Execution::may_fail() const {
 
 void Execution::open(CompiledGraph::Variant& variant) {
   variant_ = &variant;
-  bind(*variant.together);
+  bind(*variant.together, joined_at_);
   call_->open(vote_, schedule_->exchange);
   lease_workers(joined_at_);
 }
@@ -161,12 +161,13 @@ void Execution::obey_verdict(const scheduler::Vote& verdict, double time) {
       (verdict.flags & has_private_array) == 0 && segments.is_unanimous() &&
       (!compiled_.shares_devices_ || variant_ == &compiled_.variants_[segments.lowest]);
   if (device_ != nullptr && !is_captured_) compiled_.provide_on_device(*variant_);
-  bind(variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together);
+  bind(variant_->apart && !(all_is_mapped && variant_->together) ? *variant_->apart : *variant_->together,
+       time);
   variant_->opens = scheduler::favours_opening(verdict, schedule_->exchange);
   phase_ = Phase::prologue;
 }
 
-void Execution::bind(CompiledGraph::Schedule& schedule) {
+void Execution::bind(CompiledGraph::Schedule& schedule, double time) {
   schedule_ = &schedule;
   bound_ = {&schedule.dispatcher, &request_, &compiled_.bases_, compiled_.exchange_memory_->own().data()};
   const bool needs_copies = bind_arrays(schedule.pool);
@@ -175,7 +176,7 @@ void Execution::bind(CompiledGraph::Schedule& schedule) {
   schedule.dispatcher.reset(
       {needs_copies, is_alone_, resources_.delegates() && !is_alone_, compiled_.needs_.staged_tasks()});
   compiled_.speeds_.age();
-  compiled_.counters_.start(variant_->columns, now());
+  compiled_.counters_.start(variant_->columns, time);
 }
 
 bool Execution::bind_arrays(const scheduler::Pool& pool) {

@@ -74,7 +74,7 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   void open(CompiledGraph::Variant& variant);
   /// It may have to wait until this rank's openings have left.
   void obey_verdict(const scheduler::Vote& verdict, double time);
-  void bind(CompiledGraph::Schedule& schedule);
+  void bind(CompiledGraph::Schedule& schedule, double time);
   /// Throws what the verdict refuses.
   [[nodiscard]] CompiledGraph::Variant& choose_variant(const scheduler::Vote& verdict) const;
   /// True if some neighbour's array is private.

@@ -22,7 +22,12 @@ Counters::Counters(const std::vector<Kind>& kinds) : rank_{static_cast<int>(kind
 void Counters::start(const Columns& columns, double time) {
   columns_ = &columns;
   rank_.started_at = time;
-  for (Worker& worker : workers_) worker = {worker.kind, worker.is_retired};
+  // In parts, since a tiny call would feel the clearing of all columns.
+  for (Worker& worker : workers_) {
+    worker.retried = worker.bytes_copied = worker.bytes_packed = 0;
+    worker.packing_seconds = worker.busy_seconds = worker.finished_at = 0;
+    std::fill_n(worker.columns.begin(), columns.names.size(), Worker::Column{});
+  }
 }
 
 void Counters::stop(double time, const SentCounts& sent, Index faults_fired) {
