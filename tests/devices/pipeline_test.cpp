@@ -97,7 +97,8 @@ TEST_F(EmulatedPipelines, ARegionOfASeriesArrivesWhileTheLastOneLeaves) {
   };
   const tasks::Block& whole = placed->view().front();
   const auto first_value_of = [&](Index third) {
-    return *reinterpret_cast<const double*>(whole.at({0, 12 * third, 0}));
+    return *reinterpret_cast<const double*>(
+        whole.at(device::slice_of(problem.region, 1, 12 * third, 12).start));
   };
   const std::array before{first_value_of(0), first_value_of(1), first_value_of(2)};
   std::vector<std::unique_ptr<Completion>> completions;
