@@ -39,7 +39,8 @@ Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const W
   const std::vector<tasks::Stage>& stages = pool.graph().stages;
   for (const tasks::Stage& stage : stages) task_cost_.push_back(stage.cost({{}, stage.tile}));
   for (std::size_t stage = 0; stage < stages.size() && worker_set.workers() > worker_set.cores(); ++stage)
-    is_local_.push_back(tasks::needs_no_other_rank(pool.graph(), stages[stage]));
+    is_local_.push_back(stages[stage].action == tasks::Action::transform &&
+                        tasks::needs_no_other_rank(pool.graph(), stages[stage]));
   std::iota(by_priority_.begin(), by_priority_.end(), 0);
   std::stable_partition(by_priority_.begin(), by_priority_.end(),
                         [&](int stage) { return stages[stage].follows_closely; });
