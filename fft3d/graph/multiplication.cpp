@@ -1,7 +1,6 @@
 #include "fft3d/graph/multiplication.hpp"
 
 #include "codelets/cpu/product.hpp"
-#include "fft3d/planning/operands.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -36,8 +35,8 @@ const Factors* factors_of(const ErasedFunction& function) {
   return unbound != nullptr ? &unbound->factors : nullptr;
 }
 
-void bind_factors(const Factors& factors, OperationRecord& convolution) {
-  const Blueprint& plan = *convolution.plan;
+Multiplication bind_factors(const Factors& factors, const Blueprint& plan,
+                            const codelets::Device* arrays_device) {
   const int rank = plan.rank();
   const Index scalar_bytes = tasks::Operation{plan.problem.precision}.scalar_bytes();
   const tasks::Product product{
@@ -53,20 +52,19 @@ void bind_factors(const Factors& factors, OperationRecord& convolution) {
   check_operand(side, "factors' output", rank, factors.operand, scalar_bytes, false);
   const runtime::Argument array = runtime::Argument::of(side, rank, factors.operand.data, false);
   const tasks::Block all{side.boxes[rank], array.data, side.byte_strides(rank), array.device != nullptr};
-  convolution.factors = {array, {side, rank, factors.operand.data}};
 
-  const auto function = std::make_shared<runtime::UserFunction>();
-  convolution.function = function;
-  function->on_host = [product, all, device = array.device, bytes = side.element_bytes](
-                          const Box& tile, tasks::View spectrum, double*, void*) {
+  Multiplication bound{{}, array, {side, rank, factors.operand.data}};
+  bound.function.on_host = [product, all, device = array.device, bytes = side.element_bytes](
+                               const Box& tile, tasks::View spectrum, double*, void*) {
     codelets::multiply(product, spectrum[0],
                        device ? fetched(*device, all.within(tile), bytes) : all.within(tile));
   };
-  if (array.device == nullptr || array.device != convolution.arrays[0].argument.device) return;
-  function->on_device = [product, all, device = array.device](const Box& tile, tasks::View spectrum, double*,
-                                                              void* stream) {
+  if (array.device == nullptr || array.device.get() != arrays_device) return bound;
+  bound.function.on_device = [product, all, device = array.device](const Box& tile, tasks::View spectrum,
+                                                                   double*, void* stream) {
     check_device(device->multiply(product, spectrum[0], all.within(tile), stream));
   };
+  return bound;
 }
 
 }  // namespace poolfft::detail

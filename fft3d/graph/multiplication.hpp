@@ -3,15 +3,23 @@
 
 #include <poolfft/factors.hpp>
 
-#include "fft3d/graph/operation_record.hpp"
+#include "fft3d/planning/blueprint.hpp"
+#include "fft3d/planning/operands.hpp"
+#include "runtime/execution/request.hpp"
 
 namespace poolfft::detail {
 
 /// Null for any other function.
 const Factors* factors_of(const ErasedFunction& function);
 
-/// Gives a convolution its factors and its function, which has a device form where they lie with its input.
-/// Throws Error for factors that do not fit.
-void bind_factors(const Factors& factors, OperationRecord& convolution);
+struct Multiplication {
+  runtime::UserFunction function;
+  runtime::Argument factors;
+  Footprint footprint;
+};
+
+/// It has a device form where the factors lie on `arrays_device`. Throws Error for factors that do not fit.
+Multiplication bind_factors(const Factors& factors, const Blueprint& plan,
+                            const codelets::Device* arrays_device);
 
 }  // namespace poolfft::detail

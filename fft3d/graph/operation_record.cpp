@@ -93,7 +93,9 @@ OperationRecord OperationRecord::convolution(const std::shared_ptr<Blueprint>& p
   }
   record.is_movable = function.is_movable;
   if (const Factors* const given = factors_of(function)) {
-    bind_factors(*given, record);
+    Multiplication bound = bind_factors(*given, *plan, record.arrays[0].argument.device.get());
+    record.function = std::make_shared<runtime::UserFunction>(std::move(bound.function));
+    record.factors = {bound.factors, bound.footprint};
   } else {
     record.function = bind(std::move(function), *plan, true);
   }
