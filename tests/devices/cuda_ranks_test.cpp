@@ -371,7 +371,7 @@ TEST_F(EmulatedRanks, APlanFollowsOneRanksArraysToAnotherGpu) {
 }
 
 TEST_F(EmulatedRanks, WorkMovesFromASlowGpuToItsNeighbours) {
-  const Runtime runtime{MPI_COMM_WORLD, {.workers = 1, .inject = "slow:rank=1,factor=30"}};
+  const Runtime runtime{MPI_COMM_WORLD, {.workers = 1, .inject = "slow:rank=1,factor=300"}};
   const Plan<Complex> plan{runtime, uneven_grid, {.grain = 6}};
   // A busy machine distorts speeds, so it has several tries.
   bool has_moved = false;

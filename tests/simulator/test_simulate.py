@@ -141,7 +141,8 @@ class Simulate(CommandTest):
     def device_row(self, ranks, *flags):
         """The time, the work bound and the link bound."""
         grid = ["--machine=h100-cluster", cube(1024), "--arrays=device", "--calls=2"]
-        return [float(word) for word in self.succeed("simulate", *grid, f"--ranks={ranks}", *flags).split()[-13:-7:2]]
+        row = self.succeed("simulate", *grid, f"--ranks={ranks}", *flags).splitlines()[-1]
+        return [float(word) for word in row.split()[2:7:2]]
 
     def test_arrays_on_the_gpus_of_a_node(self):
         seconds, sweeps, link = self.device_row(4)
@@ -159,7 +160,7 @@ class Simulate(CommandTest):
         for nodes in (1, 16):
             flags = ["--machine=h100-cluster", cube(1024), "--arrays=device", f"--nodes={nodes}"]
             text = self.succeed("model", *flags)
-            modelled = float(text.rsplit("modelled time", 1)[1].split()[0])
+            modelled = float(text.rsplit(b"modelled time", 1)[1].split()[0])
             self.assertAlmostEqual(modelled / self.device_row(4 * nodes)[0], 1, delta=0.25)
 
     def test_outputs_agree_repeat_and_say_that_they_are_simulated(self):
