@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _memory, _options
-from ._arrays import Box, Index3, SupportsDLPack, address_of, element_strides, export, is_on_device, significant
+from ._arrays import (
+    Box,
+    Index3,
+    SupportsDLPack,
+    address_of,
+    element_strides,
+    export,
+    is_on_device,
+    significant,
+)
 from ._errors import ArgumentError, Error
 
 
