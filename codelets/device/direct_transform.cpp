@@ -91,10 +91,7 @@ class DirectTransform {
       sizes[Workspace::third_scratch] = self_conjugate_planes(input_, leading_step(operation_)).box.size() *
                                         operation_.source_element_bytes();
     }
-    workspace.require_room(sizes);
-    fft_ = workspace.context().fft(fft_shape());
-    sizes[Workspace::fft_work] = fft_->work_bytes();
-    workspace.reserve(sizes);
+    plan_and_reserve(workspace, sizes);
     if (copies_in_) input_.data = workspace.buffer(Workspace::first_scratch);
     if (copies_out_)
       output_.data = shares_scratch() ? input_.data : workspace.buffer(Workspace::second_scratch);
@@ -110,10 +107,7 @@ class DirectTransform {
     std::fill_n(&sizes[Workspace::first_slot], Workspace::slots,
                 input_.box.size() * operation_.source_element_bytes());
     try {
-      workspace.require_room(sizes);
-      fft_ = workspace.context().fft(fft_shape());
-      sizes[Workspace::fft_work] = fft_->work_bytes();
-      workspace.reserve(sizes);
+      plan_and_reserve(workspace, sizes);
     } catch (const std::system_error&) {
       return false;
     }
@@ -163,6 +157,14 @@ class DirectTransform {
   }
 
  private:
+  /// The room is checked first, since planning takes long.
+  void plan_and_reserve(Workspace& workspace, Workspace::Sizes sizes) {
+    workspace.require_room(sizes);
+    fft_ = workspace.context().fft(fft_shape());
+    sizes[Workspace::fft_work] = fft_->work_bytes();
+    workspace.reserve(sizes);
+  }
+
   [[nodiscard]] bool is_usable(const Block& block, const Block& model) const {
     const bool is_aligned =
         reinterpret_cast<std::uintptr_t>(block.data) % (2 * operation_.scalar_bytes()) == 0;
