@@ -112,15 +112,10 @@ void Context::start_workers() {
       devices_.push_back(codelets::open_device(device, settings_.device_memory));
 
     const auto devices = static_cast<int>(devices_.size());
+    // Cores leave StarPU's threads to the devices. Where it still has too few, some are several workers.
     const int room = starpu_worker_limit() - devices;
     Binding binding = bind_workers(topology().cores, sharers, request.cpu ? settings_.workers : 1,
                                    std::clamp(room, 1, limit));
-    if (binding.cores() > room) {
-      throw Error(ErrorKind::unavailable, "StarPU " + starpu_version() + " was built for at most " +
-                                              std::to_string(starpu_worker_limit()) +
-                                              " workers, and each of the " + std::to_string(devices) +
-                                              " devices takes one");
-    }
     binding.add_devices(chosen);
     worker_set_.emplace(binding.cores(), devices);
     if (!request.cpu) worker_set_->retire(0);

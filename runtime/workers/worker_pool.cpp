@@ -21,7 +21,7 @@ class WorkerPool::Shared {
     const bool is_new = users_.try_emplace(&pool).second;
     try {
       if (runners_.threads() == 0 || (is_short_for(pool) && leases_ == 0))
-        start(std::max(pool.binding_.workers(), runners_.threads()));
+        start(std::max(threads_for(pool), runners_.threads()));
       for (auto& [user, context] : users_) {
         if (!context && !user->starpu_policy_.empty() && runners_.threads() > 0) context = context_for(*user);
       }
@@ -38,7 +38,7 @@ class WorkerPool::Shared {
   }
 
   [[nodiscard]] bool is_short_for(const WorkerPool& pool) const {
-    return can_grow_ && runners_.threads() < pool.binding_.workers();
+    return can_grow_ && runners_.threads() < threads_for(pool);
   }
   [[nodiscard]] bool has_threads() const { return !origin_.is_inherited() && runners_.threads() > 0; }
 
@@ -65,6 +65,10 @@ class WorkerPool::Shared {
   }
 
  private:
+  static int threads_for(const WorkerPool& pool) {
+    return std::min(pool.binding_.workers(), starpu_worker_limit());
+  }
+
   /// A child of fork cannot use a StarPU that ran in its parent, nor start another.
   static Shared* first() {
     static bool starpu_ran = false;
