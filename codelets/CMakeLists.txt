@@ -1,5 +1,9 @@
 poolfft_layer(
   cpu/codelet.cpp
+  cpu/composite/grids.cpp
+  cpu/composite/nyquist_lines.cpp
+  cpu/composite/packed.cpp
+  cpu/composite/twiddled.cpp
   cpu/copy.cpp
   cpu/fftw_lines.cpp
   cpu/fftw_plan.cpp

@@ -1,8 +1,14 @@
-set(examples particle_mesh poisson taylor_green)
+set(examples particle_mesh plane_waves poisson taylor_green)
 foreach(example IN LISTS examples)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE poolfft::poolfft)
 endforeach()
+
+if(TARGET poolfft_fortran)
+  add_executable(channel channel.f90)
+  target_link_libraries(channel PRIVATE poolfft::fortran)
+  list(APPEND examples channel)
+endif()
 
 add_executable(starpu_tasks starpu_tasks.cpp)
 target_link_libraries(starpu_tasks PRIVATE poolfft::poolfft deps::starpu)

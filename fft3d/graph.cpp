@@ -24,13 +24,13 @@ struct detail::FutureState {
 };
 
 double Reduction::value(int index) const {
-  if (!totals_ || node_ >= std::ssize(totals_->node_of_operation))
+  if (!totals_ || !totals_->values || node_ >= std::ssize(*totals_->values))
     throw Error(ErrorKind::argument, "this reduction has no value before its graph has run");
   if (index < 0 || index >= count_) {
     throw Error(ErrorKind::argument, "this reduction has " + std::to_string(count_) +
                                          " values, and none with the index " + std::to_string(index));
   }
-  return (*totals_->values)[totals_->node_of_operation[node_]][index];
+  return (*totals_->values)[node_][index];
 }
 
 Graph::Graph(const Runtime& runtime)
@@ -49,14 +49,12 @@ void Graph::add_transform(const Domain& domain, Direction direction, const detai
   state().add_transform(domain.plan_, direction, from, to, options);
 }
 
-void Graph::add_convolution(const Domain& domain, const detail::Operand& from, const detail::Operand& to,
-                            detail::ErasedFunction function, const CallOptions& options) {
-  state().add_convolution(domain.plan_, from, to, std::move(function), options);
+void Graph::add(const Domain& domain, const detail::RoundTrip& trips, const CallOptions& options) {
+  state().add_round_trips(domain.plan_, trips, options);
 }
 
-Reduction Graph::add_function(const Domain& domain, detail::ErasedFunction function,
-                              const std::vector<detail::ErasedAccess>& arrays, const Combine* combine) {
-  return state().add_function(domain, std::move(function), arrays, combine);
+Reduction Graph::add(const Domain& domain, const detail::ErasedFunction& function, const Combine* combine) {
+  return state().add_function(domain, function, combine);
 }
 
 void Graph::await(const Reduction& reduction) { state().await(reduction); }

@@ -5,6 +5,7 @@
 #include "fft3d/recovery/recovery.hpp"
 #include "fft3d/tuning/tuning.hpp"
 #include "tasks/decomposition.hpp"
+#include "tasks/packing.hpp"
 
 namespace poolfft::detail {
 
@@ -24,6 +25,7 @@ PlanState& UntypedPlan::state() const {
 
 Index3 UntypedPlan::shape() const { return state().problem().input.shape; }
 Index3 UntypedPlan::spectrum_shape() const { return state().problem().output.shape; }
+bool UntypedPlan::is_packed() const { return state().problem().packing != nullptr; }
 Box UntypedPlan::input_box() const { return state().boxes().input; }
 Box UntypedPlan::output_box() const { return state().boxes().output; }
 Index3 UntypedPlan::input_strides() const { return state().problem().input.strides[state().rank()]; }
@@ -31,6 +33,8 @@ Index3 UntypedPlan::output_strides() const { return state().problem().output.str
 Points UntypedPlan::input_points() const { return {input_box(), input_strides(), shape()}; }
 
 Points UntypedPlan::output_points() const {
+  if (const std::shared_ptr<const tasks::Packing>& packing = state().problem().packing)
+    return {output_box(), {packing, &packing->wavenumbers}};
   return {output_box(), output_strides(), state().blueprint()->periods(true)};
 }
 Domain UntypedPlan::input_domain() const { return {state().blueprint(), false}; }
@@ -44,8 +48,15 @@ Index UntypedPlan::extent(Side side) const {
   return (side == Side::input ? problem.input : problem.output).extent(state().rank());
 }
 
-Memory UntypedPlan::allocate(Side side) const {
-  return state().blueprint()->allocate(side != Side::output, side != Side::input);
+Index UntypedPlan::span(Side side) const {
+  const tasks::Side& held = state().blueprint()->side(side == Side::output);
+  return extent(side) - tasks::reach_of(held.boxes[state().rank()].shape, held.strides[state().rank()]).lowest;
+}
+
+Memory UntypedPlan::allocate(Side side) const { return allocate(side, 1); }
+
+Memory UntypedPlan::allocate(Side side, Index count) const {
+  return state().blueprint()->allocate(side != Side::output, side != Side::input, count);
 }
 
 void UntypedPlan::execute(Direction direction, const Operand& from, const Operand& to,
@@ -55,25 +66,12 @@ void UntypedPlan::execute(Direction direction, const Operand& from, const Operan
 
 void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,
                           const std::vector<Operand>& to, const CallOptions& options) const {
-  const auto record = [&](GraphState& graph) {
-    if (from.size() != to.size()) {
-      return graph.object({ErrorKind::argument, "the batch has " + std::to_string(from.size()) +
-                                                    " sources but " + std::to_string(to.size()) +
-                                                    " destinations"});
-    }
-    for (std::size_t field = 0; field < from.size(); ++field)
-      graph.add_transform(state().blueprint(), direction, from[field], to[field], options);
-  };
-  state().execute(record, options);
+  state().execute([&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); },
+                  options);
 }
 
-void UntypedPlan::execute(const Operand& from, const Operand& to, ErasedFunction function,
-                          const CallOptions& options) const {
-  state().execute(
-      [&](GraphState& graph) {
-        graph.add_convolution(state().blueprint(), from, to, std::move(function), options);
-      },
-      options);
+void UntypedPlan::execute(const RoundTrip& trips, const CallOptions& options) const {
+  state().execute([&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); }, options);
 }
 
 std::optional<UntypedRecovery> UntypedPlan::take_recovery() { return state().take_recovery(); }
@@ -96,6 +94,8 @@ std::vector<double> UntypedPlan::rank_speeds() const {
 PlanChoice UntypedPlan::choice() const { return state().blueprint()->choice; }
 
 Boxes UntypedPlan::suggest_boxes() const {
+  if (state().problem().packing)
+    throw Error(ErrorKind::argument, "a plan with a packed spectrum has no output box to suggest");
   const tasks::SuggestedLayouts layouts = tasks::fit_to_speeds(state().problem(), rank_speeds());
   return {layouts.input[state().rank()], layouts.output[state().rank()]};
 }

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "tasks/long_line.hpp"
+#include "tasks/packed_graph.hpp"
 #include "tasks/row_shift.hpp"
 #include "tasks/short_call.hpp"
 
@@ -159,31 +161,12 @@ class Builder {
     return stage;
   }
 
-  /// Appends the stage, with tasks of about `task_bytes` unless it has its tile or the caller chose the
-  /// grain.
   void add(Stage stage, Index task_bytes) {
     if (home_bytes(stage) == 0) return;
-    const Index wave = tuning_.on_device ? device_wave_bytes(graph_, stage, tuning_)
-                                         : wave_bytes(graph_, stage, tuning_.workers);
-    if (tuning_.between_nodes) {
-      task_bytes =
-          tuning_.on_device ? wave : std::min(task_bytes, std::max(small_task_bytes, wave / tuning_.workers));
-    }
-    if (stage.tile.product() == 0) {
-      stage.tile = grain_is_automatic() ? tile_of_bytes(stage, memory_order_, task_bytes)
-                                        : tile_of_grain(stage, memory_order_, tuning_.grain);
-    }
-    if (tuning_.between_nodes) {
-      stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));
-      if (!needs_no_other_rank(graph_, stage)) {
-        // A stage makes up to two of the crossings.
-        if (home_bytes(stage) * divide_up(route_.crossings, 2) <= short_call_bytes(tuning_.workers))
-          stage.wave_tasks =
-              std::max(stage.wave_tasks,
-                       tasks_in_wave(stage, waves_of_good_messages(graph_, stage, short_stage_waves)));
-        stage.rounded_width = rounded_width(problem_, route_.crossings, tuning_.tolerance);
-        align_to_rounding(stage);
-      }
+    cut_into_tasks(stage, graph_, tuning_, task_bytes);
+    if (tuning_.between_nodes && !needs_no_other_rank(graph_, stage)) {
+      stage.rounded_width = rounded_width(problem_, route_.crossings, tuning_.tolerance);
+      align_to_rounding(stage);
     }
     graph_.stages.push_back(std::move(stage));
   }
@@ -334,17 +317,12 @@ Graph build_with_row_shift(const Problem& problem, bool backward, const Tuning& 
   return graph;
 }
 
-Graph finished(Graph graph, const Tuning& tuning) {
-  if (tuning.between_nodes && !tuning.on_device) order_waves_for_readers(graph, tuning);
-  choose_joins(graph);
-  if (tuning.between_nodes) fit_wave_buffers(graph);
-  for (Stage& stage : graph.stages) stage.on_device = tuning.on_device;
-  return graph;
-}
-
 }  // namespace
 
 Graph build_graph(const Problem& problem, const Call& call, const Tuning& tuning) {
+  if (problem.packing) return finished(build_packed(problem, call.backward, tuning), tuning);
+  if (std::optional<Graph> graph = build_long_lines(problem, call, tuning))
+    return finished(*std::move(graph), tuning);
   const bool shifts_rows =
       call.aliasing == Aliasing::unlike && problem.differs_by_row_padding() && !tuning.on_device;
   if (shifts_rows) return finished(build_with_row_shift(problem, call.backward, tuning), tuning);
@@ -359,6 +337,7 @@ Graph build_graph(const Problem& problem, const Call& call, const Tuning& tuning
 
 std::optional<Graph> build_convolution(const Problem& problem, bool function_stays_home,
                                        const Tuning& tuning) {
+  if (problem.packing) return std::nullopt;
   const std::optional<Route> route = choose_return_route(problem, function_stays_home);
   if (!route) return std::nullopt;
   Graph graph = Builder{problem, *route, tuning}.build();
@@ -366,34 +345,34 @@ std::optional<Graph> build_convolution(const Problem& problem, bool function_sta
   return finished(std::move(graph), tuning);
 }
 
-Graph build_pointwise(const PointwiseWork& work, const Tuning& tuning) {
-  const auto arrays = static_cast<int>(work.arrays.size());
-  Graph graph{.arguments = arrays, .storages = arrays};
-  Stage stage{.action = Action::apply, .sources = {}, .destinations = {}, .homes = work.side.boxes};
-  stage.operation = {work.side.element_bytes == 4 ? Precision::float32 : Precision::float64,
-                     {},
-                     work.side.element_bytes < 16};
-  stage.stays_home = work.stays_home;
-  stage.reduced_values = work.reduced_values;
-  stage.combination = work.combination;
-  stage.counts_reads = true;
-  for (int array = 0; array < arrays; ++array) {
-    stage.sources.push_back(static_cast<int>(graph.values.size()));
-    Side side = work.side;
-    side.element_bytes = work.arrays[array].element_bytes;
-    graph.values.push_back(callers_value(side, Storage{array}));
-    if (!work.arrays[array].is_written) continue;
-    stage.destinations.push_back(static_cast<int>(graph.values.size()));
-    graph.values.push_back(graph.values.back());
-  }
-  // The user's loops run along x, so tiles hold whole rows.
-  const Index row_bytes = largest_extents(stage.homes)[x_axis] * work.side.element_bytes;
-  stage.tile =
-      tuning.grain == Tuning::automatic_grain
-          ? tile_of_bytes(stage, row_major, std::max(row_bytes, bulk_task_bytes(stage, tuning) / arrays))
-          : tile_of_grain(stage, row_major, tuning.grain);
-  graph.stages.push_back(std::move(stage));
-  return finished(std::move(graph), tuning);
+Graph build_batch(const Problem& problem, const Call& call, const EvenBatch& batch, const Tuning& tuning) {
+  const Side& source = problem.source(call.backward);
+  const Side& destination = problem.destination(call.backward);
+  const Box all{{}, {batch.grids, 1, 1}};
+  const auto value = [&](const Side& side, Storage storage, Index distance) {
+    return Value{.storage = storage,
+                 .element_bytes = side.element_bytes,
+                 .owners = {all},
+                 .pieces = {{0, all, storage, {distance, 0, 0}}},
+                 .mapping = reinterpret_cast<std::uintptr_t>(&side)};
+  };
+  Stage stage{.operation = {problem.precision, {}, problem.stays_real()},
+              .destinations = {1},
+              .scales = true,
+              .homes = {all},
+              .memory_order = problem.memory_order()};
+  Grids& grids =
+      stage.operation.grids.emplace(Grids{source.shape, {}, source.byte_strides(0), destination.byte_strides(0), batch.source_distance, batch.destination_distance});
+  for (const Route::Leg& leg : choose_route(problem, call.backward).legs) grids.steps.push_back(leg.step);
+  const Index grid_bytes = source.shape.product() * source.element_bytes;
+  const Index most = std::max<Index>(1, worthwhile_task_bytes / grid_bytes);
+  stage.tile = {std::clamp<Index>(batch.grids / (Index{4} * tuning.workers),
+                                  std::min(batch.grids, divide_up(small_task_bytes, grid_bytes)), most),
+                1, 1};
+  return finished({{value(source, Storage::source, batch.source_distance),
+                    value(destination, Storage::destination, batch.destination_distance)},
+                   {std::move(stage)}},
+                  tuning);
 }
 
 Graph build_copy(Value source, Value destination, Precision precision, const Tuning& tuning) {

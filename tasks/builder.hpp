@@ -1,4 +1,4 @@
-// The one builder of all task graphs.
+// Builds the task graphs of transforms.
 #pragma once
 
 #include "tasks/grain.hpp"
@@ -10,23 +10,22 @@ namespace poolfft::tasks {
 Graph build_graph(const Problem& problem, const Call& call, const Tuning& tuning);
 
 /// Forward, the user's function on the spectrum, and backward, between two arrays of physical space that may
-/// be one. The middle three steps are one task. None where no route allows that.
+/// be one. The middle three steps are one task, which may change ranks, and the grid passes through the
+/// caller's arrays. None where no route allows that.
 std::optional<Graph> build_convolution(const Problem& problem, bool function_stays_home,
                                        const Tuning& tuning);
 
-struct PointwiseWork {
-  struct Array {
-    Index element_bytes = 0;
-    bool is_written = false;
-  };
-  Side side;  ///< The boxes and element strides of all its arrays.
-  std::vector<Array> arrays;
-  bool stays_home = true;
-  int reduced_values = 0;
-  Combination combination = Combination::sum;
+/// Grids that are evenly spaced, by these numbers of bytes.
+struct EvenBatch {
+  Index grids = 1;
+  Index source_distance = 0;
+  Index destination_distance = 0;
+  bool operator==(const EvenBatch&) const = default;
 };
 
-Graph build_pointwise(const PointwiseWork& work, const Tuning& tuning);
+/// In one process, for grids that fit a core's cache: each task transforms some of them whole. In place, the
+/// problem's sides must coincide.
+Graph build_batch(const Problem& problem, const Call& call, const EvenBatch& batch, const Tuning& tuning);
 
 /// A plain copy, for values that a `Problem` cannot describe. The source must hold all that the destination
 /// does.

@@ -9,6 +9,7 @@ constexpr int no_value = -1;
 struct Use {
   int node = 0;
   int storage = 0;
+  int role = 0;  // The storage's number in the node's own graph.
   std::vector<int> stages;
   bool writes = false;
   int initial = no_value;  // What it finds there,
@@ -18,10 +19,13 @@ struct Use {
 class Composer {
  public:
   Composer(std::span<const Node> nodes, const std::function<Overlap(int, int)>& overlap, int workspaces)
-      : nodes_(nodes), overlap_(overlap), workspaces_(workspaces) {
+      : nodes_(nodes), overlap_(overlap), working_arrays_(2 * workspaces) {
     whole_.arguments = 0;
-    for (const Node& node : nodes) whole_.arguments += node.graph.arguments;
-    whole_.storages = whole_.arguments + storages_in_a_workspace * workspaces;
+    for (const Node& node : nodes) {
+      whole_.arguments += node.graph.arguments;
+      working_arrays_ = std::max(working_arrays_, node.graph.storages - node.graph.arguments);
+    }
+    whole_.storages = whole_.arguments + working_arrays_;
   }
 
   Graph compose() && {
@@ -31,8 +35,6 @@ class Composer {
   }
 
  private:
-  static constexpr int storages_in_a_workspace = 2;
-
   void add(int node) {
     first_stage_ = static_cast<int>(whole_.stages.size());
     first_level_ = 0;
@@ -63,7 +65,8 @@ class Composer {
     }
     for (Stage stage : part.stages) {
       stage.node = node;
-      if (stage.action != Action::apply) renumber(stage.side);
+      if (stage.action == Action::save_rows || stage.action == Action::shift_rows) renumber(stage.side);
+      for (int& earlier : stage.waits_for) earlier += first_stage_;
       for (int& value : stage.sources) value += first_value;
       for (int& value : stage.destinations) value += first_value;
       whole_.stages.push_back(std::move(stage));
@@ -94,9 +97,13 @@ class Composer {
 
     const std::span<Use> working = std::span{uses}.subspan(part.arguments);
     for (Use& use : std::span{uses}.first(part.arguments)) use.storage = next_argument_++;
-    int storage = whole_.arguments + storages_in_a_workspace * next_workspace_;
-    for (Use& use : working) use.storage = storage++;
-    if (std::ranges::any_of(working, &Use::writes)) next_workspace_ = (next_workspace_ + 1) % workspaces_;
+    int place = next_working_array_;
+    for (Use& use : working) {
+      use.role = static_cast<int>(&use - uses.data());
+      use.storage = whole_.arguments + place;
+      place = (place + 1) % working_arrays_;
+    }
+    if (std::ranges::any_of(working, &Use::writes)) next_working_array_ = place;
     return uses;
   }
 
@@ -110,7 +117,7 @@ class Composer {
         if (use.storage != earlier.storage) continue;
         wait_for(use, earlier);
         // That one has waited, on the same nodes, for all before it.
-        if (nodes_[earlier.node].graph == nodes_[use.node].graph) return;
+        if (earlier.role == use.role && nodes_[earlier.node].graph == nodes_[use.node].graph) return;
         continue;
       }
       const Overlap overlap = overlap_(use.storage, earlier.storage);
@@ -159,6 +166,7 @@ class Composer {
   /// With the writer's tiles and first place in the pool, a function runs on each tile while that is still in
   /// the cache.
   static void follow(const Stage& writer, Stage& reader) {
+    if (reader.whole_axis) return;
     const Index3 tile = writer.written({{}, writer.tile}).shape;
     if (tile[x_axis] < largest_extents(reader.homes)[x_axis]) return;
     // Such a tile lies in many short pieces, which the other arrays would be slow to bring from memory.
@@ -179,11 +187,11 @@ class Composer {
 
   std::span<const Node> nodes_;
   const std::function<Overlap(int, int)>& overlap_;
-  int workspaces_;
+  int working_arrays_;
   Graph whole_;
   std::vector<Use> earlier_;
   int next_argument_ = 0;
-  int next_workspace_ = 0;
+  int next_working_array_ = 0;
 
   // Of the node that is being added.
   int first_stage_ = 0;

@@ -20,7 +20,7 @@ struct Node {
 enum class Overlap { none, same_start, other };
 
 /// The result's arguments are those of all nodes, in order. `overlap` is asked about a later and an earlier
-/// one. Nodes take turns at `workspaces` sets of working arrays.
+/// one. Nodes take turns at `workspaces` pairs of working arrays, or at as many as one of them needs.
 ///
 /// A task that reads an earlier node's result, in the layout in which it was written, waits only for its own
 /// region. In all other conflicts, a stage waits until the earlier ones are done with its node's memory.

@@ -1,5 +1,6 @@
 #include "tasks/grain.hpp"
 
+#include "tasks/short_call.hpp"
 #include "tasks/traffic.hpp"
 
 namespace poolfft::tasks {
@@ -12,6 +13,7 @@ constexpr Index largest_device_task = 64 * mebibyte;
 Index3 smallest_tile(const Stage& stage) {
   Index3 tile{1, 1, 1};
   for (const Step& step : stage.operation.steps) tile[step.axis] = step.source_length();
+  if (stage.whole_axis) tile[*stage.whole_axis] = largest_extents(stage.homes)[*stage.whole_axis];
   return tile;
 }
 
@@ -21,7 +23,7 @@ Index3 grown_tile(const Stage& stage, const AxisOrder& memory_order, Index count
   Index3 tile = smallest_tile(stage);
   for (int place = 2; place >= 0; --place) {
     const int axis = memory_order[place];
-    if (stage.operation.transforms(axis) || extents[axis] == 0) continue;
+    if (stage.needs_lines(axis) || extents[axis] == 0) continue;
     tile[axis] = std::clamp<Index>(count, 1, extents[axis]);
     if (evenly) {
       const Index tiles = (extents[axis] + tile[axis] / 2) / tile[axis];
@@ -47,7 +49,7 @@ Index peers_of(const Graph& graph, const Stage& stage) {
 /// Tasks and waves keep about their size. Codelets never take more lines at once than a tile is wide.
 void cut_into_blocks(Stage& stage, const Tuning& tuning) {
   const int contiguous = stage.memory_order[2];
-  if (stage.operation.steps.size() != 1 || stage.operation.transforms(contiguous) || stage.in_order) return;
+  if (stage.operation.steps.size() != 1 || stage.needs_lines(contiguous) || stage.in_order) return;
   const int other = 3 - contiguous - stage.operation.steps[0].axis;
   const Index3 extents = largest_extents(stage.homes);
   Index3& tile = stage.tile;
@@ -134,6 +136,27 @@ Index3 tile_of_grain(const Stage& stage, const AxisOrder& memory_order, Index gr
   return grown_tile(stage, memory_order, grain == Tuning::plane_grain ? plane_lines : grain, false);
 }
 
+void cut_into_tasks(Stage& stage, const Graph& graph, const Tuning& tuning, Index task_bytes) {
+  const Index wave =
+      tuning.on_device ? device_wave_bytes(graph, stage, tuning) : wave_bytes(graph, stage, tuning.workers);
+  if (tuning.between_nodes) {
+    task_bytes =
+        tuning.on_device ? wave : std::min(task_bytes, std::max(small_task_bytes, wave / tuning.workers));
+  }
+  if (stage.tile.product() == 0) {
+    stage.tile = tuning.grain == Tuning::automatic_grain ? tile_of_bytes(stage, stage.memory_order, task_bytes)
+                                                         : tile_of_grain(stage, stage.memory_order, tuning.grain);
+  }
+  if (!tuning.between_nodes) return;
+  stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));
+  // A stage makes up to two of the crossings.
+  if (!needs_no_other_rank(graph, stage) &&
+      home_bytes(stage) * divide_up(graph.crossings, 2) <= short_call_bytes(tuning.workers)) {
+    stage.wave_tasks = std::max(
+        stage.wave_tasks, tasks_in_wave(stage, waves_of_good_messages(graph, stage, short_stage_waves)));
+  }
+}
+
 Index wave_bytes(const Graph& graph, const Stage& stage, int workers) {
   constexpr Index good_message = Index{256} << 10;
   constexpr Index least_message = Index{64} << 10;
@@ -180,10 +203,18 @@ void order_waves_for_readers(Graph& graph, const Tuning& tuning) {
   }
 }
 
+Graph finished(Graph graph, const Tuning& tuning) {
+  if (tuning.between_nodes && !tuning.on_device) order_waves_for_readers(graph, tuning);
+  choose_joins(graph);
+  if (tuning.between_nodes) fit_wave_buffers(graph);
+  for (Stage& stage : graph.stages) stage.on_device = tuning.on_device;
+  return graph;
+}
+
 Graph with_block_and_waves(Graph graph, const Tuning& tuning) {
   if (tuning.block == 0 && tuning.waves == 0) return graph;
   for (Stage& stage : graph.stages) {
-    if (stage.action != Action::transform) continue;
+    if (stage.action != Action::transform || stage.operation.grids) continue;
     if (tuning.block > 0) cut_into_blocks(stage, tuning);
     if (!tuning.between_nodes) continue;
     align_to_rounding(stage);

@@ -55,6 +55,10 @@ Index3 tile_of_bytes(const Stage& stage, const AxisOrder& memory_order, Index by
 /// The same for the grain that the caller asked for.
 Index3 tile_of_grain(const Stage& stage, const AxisOrder& memory_order, Index grain);
 
+/// Gives a stage of `graph` its waves, and tasks of about `task_bytes` unless it has its tile or the caller
+/// chose the grain.
+void cut_into_tasks(Stage& stage, const Graph& graph, const Tuning& tuning, Index task_bytes);
+
 /// The size of a wave whose messages are large enough, while several fit a small part of the array.
 Index wave_bytes(const Graph& graph, const Stage& stage, int workers);
 
@@ -73,6 +77,9 @@ void align_to_rounding(Stage& stage);
 /// Where a stage's waves would each bring some of all the next stage's lines, makes them bring a few lines
 /// whole. Those then run while the other waves travel.
 void order_waves_for_readers(Graph& graph, const Tuning& tuning);
+
+/// Gives a graph whose stages are cut its joins and its wave buffers.
+Graph finished(Graph graph, const Tuning& tuning);
 
 /// Cuts a built graph's tasks and waves again, where `tuning` has a block or a number of waves.
 Graph with_block_and_waves(Graph graph, const Tuning& tuning);

@@ -7,7 +7,7 @@
 namespace poolfft::tasks {
 
 bool Value::is_laid_out_as(const Value& other) const {
-  return element_bytes == other.element_bytes &&
+  return element_bytes == other.element_bytes && mapping == other.mapping &&
          std::ranges::equal(pieces, other.pieces, [](const Piece& a, const Piece& b) {
            return a.rank == b.rank && a.box == b.box && a.strides == b.strides;
          });
@@ -24,10 +24,10 @@ double Stage::cost(const Box& region) const {
   // A sweep over memory costs about as much as eight radix-2 passes in cache.
   double passes = 8.0 * static_cast<double>(sources.size());
   for (const Step& step : operation.steps)
-    passes += (return_trip ? 2 : 1) * std::log2(static_cast<double>(step.length));
-  return passes *
-         static_cast<double>(std::max(region.size() * operation.source_element_bytes(),
-                                      written(region).size() * operation.destination_element_bytes()));
+    passes += (return_trip ? inputs + outputs : 1) * std::log2(static_cast<double>(step.length));
+  return passes * static_cast<double>(std::max(
+                      region.size() * operation.source_element_bytes(),
+                      operation.destination_region(region).size() * operation.destination_element_bytes()));
 }
 
 bool Graph::has_joins(int value) const {
@@ -43,10 +43,10 @@ void choose_joins(Graph& graph) {
     for (int axis = 0; axis < 3; ++axis) {
       const bool written_whole = std::ranges::any_of(graph.stages, [&](const Stage& stage) {
         return contains(stage.destinations, index) &&
-               (stage.operation.transforms(axis) || stage.action == Action::save_rows);
+               (stage.needs_lines(axis) || stage.action == Action::save_rows);
       });
       for (const Stage& reader : graph.stages) {
-        if (!contains(reader.sources, index) || written_whole || reader.operation.transforms(axis)) continue;
+        if (!contains(reader.sources, index) || written_whole || reader.needs_lines(axis)) continue;
         value.cell[axis] = std::min(value.cell[axis], reader.tile[axis]);
       }
     }

@@ -30,10 +30,6 @@ struct Piece {
   Box box;
   Storage storage = Storage::source;
   Index3 strides;  ///< In bytes.
-  /// A user's function gets a copy of any other.
-  [[nodiscard]] bool has_contiguous_rows(Index element_bytes) const {
-    return box.shape[x_axis] == 1 || strides[x_axis] == element_bytes;
-  }
   bool operator==(const Piece&) const = default;
 };
 
@@ -45,6 +41,9 @@ struct Value {
   std::vector<Piece> pieces;  ///< In order of their ranks. None is empty.
   Index3 cell;                ///< The shape of a join.
   bool disposable = false;    ///< Its reader may overwrite it.
+  /// Where not 0, its boxes count what its tasks take as points, and not the elements of the array. Values with
+  /// the same number agree in what a point stands for.
+  std::uintptr_t mapping = 0;
 
   [[nodiscard]] Tiling joins(int rank) const { return {owners[rank], cell}; }
   [[nodiscard]] std::span<const Piece> pieces_of(int rank) const {
@@ -69,7 +68,7 @@ enum class Combination { sum, minimum, maximum };
 struct Stage {
   Action action = Action::transform;
   Operation operation;
-  /// Values. Only `apply` has other than one of each.
+  /// Values. Only a stage that calls a function has other than one of each, and then all lie at its home.
   std::vector<int> sources{0};
   std::vector<int> destinations{0};
   /// A task depends only on tasks of lower levels.
@@ -103,6 +102,13 @@ struct Stage {
   int node = 0;
   /// Where set, a task calls the user's function on what `operation` gives, and then does this.
   std::optional<Operation> return_trip;
+  /// With that, the sources and the destinations that are transformed. The others are arrays of the function.
+  int inputs = 1;
+  int outputs = 1;
+  /// The function needs whole lines along this axis.
+  std::optional<int> whole_axis;
+  /// Its scale is that of the way to the function, and not that of the way back.
+  bool precedes_function = false;
   /// Its tasks run only on their home rank.
   bool stays_home = false;
   /// Its tasks go first, while what they read is still in the cache.
@@ -120,6 +126,13 @@ struct Stage {
   [[nodiscard]] int source() const { return sources.front(); }
   [[nodiscard]] int destination() const { return destinations.front(); }
   [[nodiscard]] bool calls_function() const { return action == Action::apply || return_trip.has_value(); }
+  /// Whether its function works on some arrays where they lie.
+  [[nodiscard]] bool has_function_arrays() const { return is_function_array(sources.size() - 1, true); }
+  /// For a place among the sources or the destinations.
+  [[nodiscard]] bool is_function_array(std::size_t place, bool is_source) const {
+    return action == Action::apply || static_cast<int>(place) >= (is_source ? inputs : outputs);
+  }
+  [[nodiscard]] bool needs_lines(int axis) const { return operation.transforms(axis) || whole_axis == axis; }
   [[nodiscard]] Tiling tasks(int rank) const { return {homes[rank], tile, order}; }
   /// What a task writes, for the region that it reads.
   [[nodiscard]] Box written(const Box& region) const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,6 +47,9 @@ struct Step {
   /// there m values are the first (m + 1) / 2 and the last m / 2, which are the lowest wavenumbers.
   Index short_source = 0;
   Index short_destination = 0;
+  /// Where not 0, a shortened spectrum keeps this even number m of modes, and its value m / 2 stands for both
+  /// signs of that wavenumber. Forward it is their sum, and backward each gets half of it.
+  Index joined_modes = 0;
 
   [[nodiscard]] Index full_source_length() const {
     return kind == LineKind::complex_to_real ? length / 2 + 1 : length;
@@ -56,13 +61,13 @@ struct Step {
   [[nodiscard]] Index destination_length() const {
     return short_destination > 0 ? short_destination : full_destination_length();
   }
-  [[nodiscard]] bool is_shortened() const { return short_source > 0 || short_destination > 0; }
+  [[nodiscard]] bool is_shortened() const { return short_source > 0 || short_destination > 0 || joined_modes > 0; }
   /// Undoes this step, but for its scale and for what it leaves out.
   [[nodiscard]] Step inverse() const {
     using enum LineKind;
     constexpr std::array inverses{
         backward, forward, complex_to_real, real_to_complex, dct1, dct3, dct2, dct4, dst1, dst3, dst2, dst4};
-    return {axis, inverses[static_cast<std::size_t>(kind)], length, short_destination, short_source};
+    return {axis, inverses[static_cast<std::size_t>(kind)], length, short_destination, short_source, joined_modes};
   }
   /// What the step and its inverse together multiply by.
   [[nodiscard]] Index gain() const {
@@ -73,6 +78,19 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+struct Packing;
+
+/// Whole grids, of which each is one point along z to its task. Strides are in bytes.
+struct Grids {
+  Index3 shape;  ///< Of a source.
+  std::vector<Step> steps;
+  Index3 source_strides;
+  Index3 destination_strides;
+  Index source_distance = 0;
+  Index destination_distance = 0;
+  bool operator==(const Grids&) const = default;
+};
+
 /// Steps along distinct axes, applied in order. With no step it is a copy.
 /// A real-to-complex step comes only first, and a complex-to-real step only last.
 struct Operation {
@@ -80,6 +98,16 @@ struct Operation {
   std::vector<Step> steps;
   bool on_reals = false;  ///< Reals in and out. Any steps are then trigonometric.
 
+  // Only cores run an operation with one of these.
+  /// The spectrum is packed. A step along z has one value for each stick, and two along y and x have one row
+  /// of sticks for each plane.
+  std::shared_ptr<const Packing> packing{};
+  /// Where not 0, value (y, x) of the result is multiplied by the root of unity of this order to the power y x.
+  Index twiddled = 0;
+  /// These take the place of `steps`.
+  std::optional<Grids> grids{};
+
+  [[nodiscard]] bool is_for_cores() const { return packing || twiddled > 0 || grids; }
   [[nodiscard]] Index scalar_bytes() const { return precision == Precision::float32 ? 4 : 8; }
   [[nodiscard]] bool reads_reals() const {
     return on_reals || (!steps.empty() && steps.front().kind == LineKind::real_to_complex);
@@ -103,7 +131,7 @@ struct Operation {
   /// The axes in order, as "Z" or "YX", or "copy".
   [[nodiscard]] std::string name() const {
     std::string text;
-    for (const Step& step : steps) text += "ZYX"[step.axis];
+    for (const Step& step : grids ? grids->steps : steps) text += "ZYX"[step.axis];
     return text.empty() ? "copy" : text;
   }
   bool operator==(const Operation&) const = default;
@@ -136,5 +164,14 @@ struct Block {
 
 /// Disjoint blocks, in any order, that together hold exactly a region.
 using View = std::span<const Block>;
+
+/// The view of a part of its region, whose blocks lie in `room`.
+inline View narrowed(View view, const Box& part, std::vector<Block>& room) {
+  room.clear();
+  for (const Block& block : view) {
+    if (!intersection(block.box, part).empty()) room.push_back(block.within(part));
+  }
+  return room;
+}
 
 }  // namespace poolfft::tasks

@@ -48,8 +48,8 @@ bool is_contiguous_along(const Side& side, int axis) {
 Index Side::extent(int rank) const { return reach_of(boxes[rank].shape, strides[rank]).highest + 1; }
 
 bool Problem::is_shortened() const {
-  return std::ranges::any_of(steps,
-                             [](const std::optional<Step>& step) { return step && step->is_shortened(); });
+  return packing || std::ranges::any_of(
+                        steps, [](const std::optional<Step>& step) { return step && step->is_shortened(); });
 }
 
 bool Problem::mixes_all_points() const {

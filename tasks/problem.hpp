@@ -33,6 +33,8 @@ struct Problem {
   int real_axis = x_axis;
   Side input;
   Side output;
+  /// Where set, the output is one row of modes, and the steps are shortened to sticks.
+  std::shared_ptr<const Packing> packing;
 
   // How to cut the layouts that the grid passes through.
   bool allows_slabs = true;

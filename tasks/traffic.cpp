@@ -84,7 +84,8 @@ void fit_wave_buffers(Graph& graph) {
       room = std::max(room, wave_buffer_bytes(graph, stage));
   }
   for (Stage& stage : graph.stages) {
-    if (stage.action != Action::transform) continue;
+    // A wave has one source and one destination.
+    if (stage.action != Action::transform || stage.sources.size() > 1 || stage.outputs != 1) continue;
     while (stage.wave_tasks > 1 && wave_buffer_bytes(graph, stage) > room) stage.wave_tasks /= 2;
     stage.fits_wave_buffer = wave_buffer_bytes(graph, stage) <= room;
   }

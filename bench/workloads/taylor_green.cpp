@@ -27,7 +27,6 @@ class TaylorGreen final : public PlannedWorkload<double> {
       : PlannedWorkload(runtime, problem.shape, dealiased(problem), name, "one graph, truncated transforms"),
         runtime_(runtime),
         graph_(runtime) {
-    for (Array<double>& field : fields_) field = counted(plan().make_input());
     for (Array<Complex>& spectrum : spectra_) spectrum = counted(plan().make_output());
     const Stopwatch planning;
     for (int stage = 0; stage < stages; ++stage) record(stage);
@@ -41,7 +40,7 @@ class TaylorGreen final : public PlannedWorkload<double> {
 
  private:
   void record(int stage) {
-    const auto cross_tile = [](const Tile& tile, auto u0, auto u1, auto u2, auto w0, auto w1, auto w2) {
+    const auto cross_tile = [](const Tile& tile, auto w0, auto w1, auto w2, auto u0, auto u1, auto u2) {
       for (const Row row : tile)
         cross({u0[row], u1[row], u2[row]}, {w0[row], w1[row], w2[row]}, tile.row_length());
     };
@@ -53,11 +52,8 @@ class TaylorGreen final : public PlannedWorkload<double> {
     };
     const std::span velocity = std::span{spectra_}.first<3>();
     const std::span work = std::span{spectra_}.last<3>();
-    for (int c = 0; c < 3; ++c) graph_.backward(plan(), velocity[c], fields_[c]);
-    for (int c = 0; c < 3; ++c) graph_.backward(plan(), work[c], fields_[3 + c]);
-    graph_.apply(plan().input_domain(), movable(cross_tile), reads(fields_[0]), reads(fields_[1]),
-                 reads(fields_[2]), writes(fields_[3]), writes(fields_[4]), writes(fields_[5]));
-    for (int c = 0; c < 3; ++c) graph_.forward(plan(), fields_[3 + c], work[c]);
+    graph_.through_space(plan(), fields(work[0], work[1], work[2], velocity[0], velocity[1], velocity[2]),
+                         fields(work[0], work[1], work[2]), movable(cross_tile));
     std::apply(
         [&](auto&... spectra) {
           graph_.apply(plan().output_domain(), movable(advance_tile), writes(spectra)...);
@@ -79,8 +75,6 @@ class TaylorGreen final : public PlannedWorkload<double> {
   }
 
   Runtime runtime_;
-  /// The velocity and the vorticity.
-  std::array<Array<double>, 6> fields_;
   /// As `mode_row` takes them.
   std::array<Array<Complex>, 12> spectra_;
   mutable Graph graph_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <span>
 #include <string>
 
 #include "c/errors.hpp"
@@ -39,25 +40,6 @@ int number_in(const Enum& field) {
 std::optional<Norm> norm_from(const poolfft_norm& field) {
   if (number_in(field) == POOLFFT_NORM_DEFAULT) return std::nullopt;
   return static_cast<Norm>(Index{number_in(field)} - POOLFFT_NORM_BACKWARD);
-}
-
-detail::ErasedFunction::Form form_of(poolfft_function function, void* context,
-                                     const std::vector<Index>& element_bytes) {
-  if (function == nullptr) return {};
-  return [=](const Tile& tile, const detail::TileMemory* arrays, double* results) {
-    thread_local std::vector<poolfft_view> views;
-    views.clear();
-    for (const Index bytes : element_bytes) {
-      const auto [z, y, x] = arrays->byte_strides;
-      views.push_back({arrays++->data, {z / bytes, y / bytes, x / bytes}, bytes});
-    }
-
-    const poolfft_tile work{c_box(tile.box()), {tile.kz(), tile.ky(), tile.kx()},
-                            views.data(),      std::ssize(views),
-                            results,           tile.stream()};
-    if (const int code = function(&work, context); code != 0)
-      throw Error(ErrorKind::failure, "the function returned " + std::to_string(code));
-  };
 }
 
 }  // namespace
@@ -103,6 +85,18 @@ PlanOptions translate(const poolfft_plan_options* sized) {
   to.modes = index3(from.modes);
   to.grain = from.grain;
   to.tolerance = from.tolerance;
+  to.split_nyquist = from.split_nyquist != 0;
+  if (from.sphere != nullptr) {
+    Sphere& sphere = to.sphere.emplace(Sphere{from.sphere->cutoff, std::to_array(from.sphere->shift)});
+    const auto& [z, y, x] = from.sphere->basis;
+    const std::array basis{std::to_array(z), std::to_array(y), std::to_array(x)};
+    if (basis != decltype(basis){}) sphere.basis = basis;
+  }
+  if (from.mode_list != nullptr) {
+    ModeList& list = to.mode_list.emplace();
+    list.data = reinterpret_cast<const Index3*>(from.mode_list->wavenumbers);
+    list.size = from.mode_list->count;
+  }
   if (from.tuning_seconds != 0) {
     to.effort = Effort::measure;
     to.tuning_seconds = from.tuning_seconds;
@@ -125,11 +119,46 @@ CallOptions translate(const poolfft_call_options* sized) {
 }
 
 detail::ErasedFunction translate(poolfft_function function, void* context, const poolfft_call_options* sized,
-                                 const std::vector<Index>& element_bytes) {
+                                 Index array_count, const poolfft_access* arrays, Index fields, Index field_bytes) {
+  if (array_count < (fields > 0 ? 0 : 1) || (array_count > 0 && arrays == nullptr))
+    refuse(fields > 0 ? "the function's arrays are a null pointer, or of a negative number" : "a function needs an array");
   if (function == nullptr) refuse("the function is a null pointer");
   const poolfft_call_options options = complete(sized);
-  return {form_of(function, context, element_bytes), form_of(options.on_device, context, element_bytes),
-          options.movable != 0};
+  detail::ErasedFunction erased{.is_movable = options.movable != 0};
+  std::vector<Index> element_bytes(fields, field_bytes);
+  for (const poolfft_access& array : std::span{arrays, static_cast<std::size_t>(array_count)}) {
+    if (array.element_bytes < 1) refuse("an array's element_bytes must be at least 1");
+    erased.arrays.push_back({{array.data}, array.element_bytes, array.is_written != 0});
+    element_bytes.push_back(array.element_bytes);
+  }
+  erased.on_host = bindings::form_of(function, context, element_bytes);
+  erased.on_device = bindings::form_of(options.on_device, context, element_bytes);
+  if (options.whole_lines != POOLFFT_AXIS_DEFAULT)
+    erased.whole_axis = std::clamp<Index>(options.whole_lines, -1, POOLFFT_AXIS_X + 1) - POOLFFT_AXIS_Z;
+  return erased;
+}
+
+std::vector<detail::Operand> operands_of(void* const* fields, Index count) {
+  if (count < 0) refuse("a batch cannot have " + std::to_string(count) + " fields");
+  std::vector<detail::Operand> all(count);
+  for (Index field = 0; fields != nullptr && field < count; ++field) all[field].data = fields[field];
+  return all;
+}
+
+detail::RoundTrip translate(const AnyPlan& plan, bool is_convolution, const poolfft_fields* fields,
+                            poolfft_function function, void* context, const poolfft_call_options* sized) {
+  constexpr Index most = 1024;
+  const auto [trips, inputs, from, outputs, to, array_count, arrays] = given(fields, "the fields");
+  if (inputs < 1 || inputs > most || outputs < 0 || outputs > most)
+    refuse("a function takes 1 to 1024 inputs, and 0 to 1024 outputs");
+  if (trips < 0 || trips > INT_MAX) refuse("a batch cannot have " + std::to_string(trips) + " trips");
+  return {is_convolution,
+          translate(function, context, sized, array_count, arrays, std::max(inputs, outputs),
+                    layout_of(plan, is_convolution).element_bytes),
+          operands_of(from, trips * inputs),
+          operands_of(to, trips * outputs),
+          static_cast<int>(inputs),
+          static_cast<int>(outputs)};
 }
 
 }  // namespace poolfft::c

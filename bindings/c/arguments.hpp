@@ -8,21 +8,27 @@
 #include <poolfft/options.hpp>
 #include <poolfft/plan.hpp>
 
+#include "c/handles.hpp"
+#include "c_function.hpp"
+
 namespace poolfft::c {
+
+using bindings::c_box;
 
 RuntimeOptions translate(const poolfft_runtime_options* sized);
 PlanOptions translate(const poolfft_plan_options* sized);
 CallOptions translate(const poolfft_call_options* sized);
 detail::Purpose purpose_in(const poolfft_plan_options* sized);
 
-/// For a function of arrays with elements of these sizes.
+/// For a function of `fields` views with elements of `field_bytes`, and then of these arrays.
 detail::ErasedFunction translate(poolfft_function function, void* context, const poolfft_call_options* sized,
-                                 const std::vector<Index>& element_bytes);
+                                 Index array_count, const poolfft_access* arrays, Index fields = 0,
+                                 Index field_bytes = 0);
+detail::RoundTrip translate(const AnyPlan& plan, bool is_convolution, const poolfft_fields* fields,
+                            poolfft_function function, void* context, const poolfft_call_options* sized);
+/// Null stands for null fields, which the plan refuses on all ranks.
+std::vector<detail::Operand> operands_of(void* const* fields, Index count);
 
 inline Index3 index3(const std::int64_t* values) { return {values[0], values[1], values[2]}; }
-
-inline poolfft_box c_box(const Box& box) {
-  return {{box.start[0], box.start[1], box.start[2]}, {box.shape[0], box.shape[1], box.shape[2]}};
-}
 
 }  // namespace poolfft::c

@@ -19,9 +19,9 @@ Arrays& arrays() {
   return all;
 }
 
-void* make_array(const poolfft_plan* plan, AnyPlan::Side side) {
+void* make_array(const poolfft_plan* plan, AnyPlan::Side side, Index count = 1) {
   return value_of([&] {
-    detail::Memory memory = given(plan, "the plan").plan.allocate(side);
+    detail::Memory memory = given(plan, "the plan").plan.allocate(side, count);
     if (memory.data == nullptr) {
       // An empty part needs an address of its own too.
       memory.owner = std::make_shared<std::shared_ptr<void>>(std::move(memory.owner));
@@ -42,6 +42,10 @@ using namespace poolfft::c;
 void* poolfft_make_input(const poolfft_plan* plan) { return make_array(plan, AnyPlan::Side::input); }
 void* poolfft_make_output(const poolfft_plan* plan) { return make_array(plan, AnyPlan::Side::output); }
 void* poolfft_make_buffer(const poolfft_plan* plan) { return make_array(plan, AnyPlan::Side::both); }
+
+void* poolfft_make_batch(const poolfft_plan* plan, poolfft_side side, int64_t count) {
+  return value_of([&] { return make_array(plan, is_output(side) ? AnyPlan::Side::output : AnyPlan::Side::input, count); });
+}
 
 poolfft_status poolfft_free(void* array) {
   return status_of([&] {

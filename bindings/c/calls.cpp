@@ -24,14 +24,14 @@ poolfft_status transform(poolfft_plan* handle, Direction direction, const void* 
 poolfft_status transform_batch(poolfft_plan* handle, Direction direction, Index count, void* const* from,
                                void* const* to, const poolfft_call_options* options) {
   return run(handle, [&](const AnyPlan& plan) {
-    if (count < 0) refuse("a batch cannot have " + std::to_string(count) + " fields");
-    const auto operands = [&](void* const* fields) {
-      std::vector<detail::Operand> all(count);
-      // The plan refuses null fields, on all ranks.
-      for (Index field = 0; fields != nullptr && field < count; ++field) all[field].data = fields[field];
-      return all;
-    };
-    plan.execute(direction, operands(from), operands(to), translate(options));
+    plan.execute(direction, operands_of(from, count), operands_of(to, count), translate(options));
+  });
+}
+
+poolfft_status round_trips(poolfft_plan* handle, bool is_convolution, const poolfft_fields* fields,
+                           poolfft_function function, void* context, const poolfft_call_options* options) {
+  return run(handle, [&](const AnyPlan& plan) {
+    plan.execute(translate(plan, is_convolution, fields, function, context, options), translate(options));
   });
 }
 
@@ -64,9 +64,17 @@ poolfft_status poolfft_backward_batch(poolfft_plan* plan, int64_t count, void* c
 
 poolfft_status poolfft_convolve(poolfft_plan* plan, const void* from, void* to, poolfft_function function,
                                 void* context, const poolfft_call_options* options) {
-  return run(plan, [&](const AnyPlan& any) {
-    any.execute(detail::Operand{from}, detail::Operand{to},
-                translate(function, context, options, {layout_of(any, true).element_bytes}),
-                translate(options));
-  });
+  void* const source = const_cast<void*>(from);
+  const poolfft_fields fields{1, 1, &source, 1, &to, 0, nullptr};
+  return round_trips(plan, true, &fields, function, context, options);
+}
+
+poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
+                                       void* context, const poolfft_call_options* options) {
+  return round_trips(plan, true, fields, function, context, options);
+}
+
+poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
+                                     void* context, const poolfft_call_options* options) {
+  return round_trips(plan, false, fields, function, context, options);
 }

@@ -1,41 +1,6 @@
-#include <span>
-
 #include "c/arguments.hpp"
 #include "c/errors.hpp"
 #include "c/handles.hpp"
-
-namespace poolfft::c {
-namespace {
-
-/// A function whose arrays are known only at run time.
-struct AnyFunction {
-  detail::ErasedFunction function;
-  std::vector<detail::ErasedAccess> arrays{};
-};
-
-}  // namespace
-}  // namespace poolfft::c
-
-// Graph's templates erase the types of their functions. These forms take one that has none.
-namespace poolfft {
-
-template <>
-void Graph::convolve(const c::AnyPlan& plan, ArrayRef<const std::byte> from, ArrayRef<std::byte> to,
-                     c::AnyFunction function, const CallOptions& options) {
-  add_convolution(plan.input_domain(), from.operand(), to.operand(), std::move(function.function), options);
-}
-
-template <>
-void Graph::apply(const Domain& domain, c::AnyFunction function) {
-  add_function(domain, std::move(function.function), function.arrays, nullptr);
-}
-
-template <>
-Reduction Graph::reduce(Combine combine, const Domain& domain, c::AnyFunction function) {
-  return add_function(domain, std::move(function.function), function.arrays, &combine);
-}
-
-}  // namespace poolfft
 
 namespace poolfft::c {
 namespace {
@@ -47,17 +12,14 @@ Domain domain_of(const poolfft_plan* handle, poolfft_side side) {
   return is_output(side) ? plan.output_domain() : plan.input_domain();
 }
 
-AnyFunction function_on(int count, const poolfft_access* arrays, poolfft_function function, void* context,
-                        const poolfft_call_options* options) {
-  if (count < 1 || arrays == nullptr) refuse("a function needs an array");
-  std::vector<detail::ErasedAccess> accesses;
-  std::vector<Index> element_bytes;
-  for (const poolfft_access& array : std::span{arrays, static_cast<std::size_t>(count)}) {
-    if (array.element_bytes < 1) refuse("an array's element_bytes must be at least 1");
-    accesses.push_back({{array.data}, array.element_bytes, array.is_written != 0});
-    element_bytes.push_back(array.element_bytes);
-  }
-  return {translate(function, context, options, element_bytes), std::move(accesses)};
+poolfft_status record_round_trips(poolfft_graph* graph, const poolfft_plan* plan, bool is_convolution,
+                                  const poolfft_fields* fields, poolfft_function function, void* context,
+                                  const poolfft_call_options* options) {
+  return status_of([&] {
+    const AnyPlan& any = given(plan, "the plan").plan;
+    detail::GraphAccess::add(graph_in(graph), any.input_domain(),
+                             translate(any, is_convolution, fields, function, context, options), translate(options));
+  });
 }
 
 const Reduction& reduction_in(const poolfft_graph* handle, int number) {
@@ -99,20 +61,28 @@ poolfft_status poolfft_graph_backward(poolfft_graph* graph, const poolfft_plan* 
 poolfft_status poolfft_graph_convolve(poolfft_graph* graph, const poolfft_plan* plan, const void* from,
                                       void* to, poolfft_function function, void* context,
                                       const poolfft_call_options* options) {
-  return status_of([&] {
-    const AnyPlan& any = given(plan, "the plan").plan;
-    graph_in(graph).convolve(
-        any, static_cast<const std::byte*>(from), static_cast<std::byte*>(to),
-        AnyFunction{translate(function, context, options, {layout_of(any, true).element_bytes})},
-        translate(options));
-  });
+  void* const source = const_cast<void*>(from);
+  const poolfft_fields fields{1, 1, &source, 1, &to, 0, nullptr};
+  return record_round_trips(graph, plan, true, &fields, function, context, options);
+}
+
+poolfft_status poolfft_graph_convolve_fields(poolfft_graph* graph, const poolfft_plan* plan,
+                                             const poolfft_fields* fields, poolfft_function function, void* context,
+                                             const poolfft_call_options* options) {
+  return record_round_trips(graph, plan, true, fields, function, context, options);
+}
+
+poolfft_status poolfft_graph_through_space(poolfft_graph* graph, const poolfft_plan* plan,
+                                           const poolfft_fields* fields, poolfft_function function, void* context,
+                                           const poolfft_call_options* options) {
+  return record_round_trips(graph, plan, false, fields, function, context, options);
 }
 
 poolfft_status poolfft_graph_apply(poolfft_graph* graph, const poolfft_plan* plan, poolfft_side side,
                                    int count, const poolfft_access* arrays, poolfft_function function,
                                    void* context, const poolfft_call_options* options) {
   return status_of([&] {
-    graph_in(graph).apply(domain_of(plan, side), function_on(count, arrays, function, context, options));
+    detail::GraphAccess::add(graph_in(graph), domain_of(plan, side), translate(function, context, options, count, arrays), nullptr);
   });
 }
 
@@ -123,10 +93,10 @@ poolfft_status poolfft_graph_reduce(poolfft_graph* graph, const poolfft_plan* pl
   return status_of([&] {
     int& number = given(reduction, "the place for the reduction's number");
     if (values < 1 || values > 8) refuse("a reduction has 1 to 8 values, not " + std::to_string(values));
-    AnyFunction any = function_on(count, arrays, function, context, options);
-    any.function.results = values;
-    Reduction added =
-        graph_in(graph).reduce(static_cast<Combine>(combine), domain_of(plan, side), std::move(any));
+    detail::ErasedFunction erased = translate(function, context, options, count, arrays);
+    erased.results = values;
+    const auto combination = static_cast<Combine>(combine);
+    Reduction added = detail::GraphAccess::add(graph_in(graph), domain_of(plan, side), erased, &combination);
     number = static_cast<int>(graph->reductions.size());
     graph->reductions.push_back(std::move(added));
   });

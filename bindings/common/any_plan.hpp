@@ -21,6 +21,7 @@ class AnyPlan : public detail::DirectPlan {
   using UntypedPlan::execute;
   using UntypedPlan::extent;
   using UntypedPlan::Side;
+  using UntypedPlan::span;
 
   [[nodiscard]] ElementType type() const { return type_; }
   [[nodiscard]] detail::Purpose purpose() const { return purpose_; }

@@ -6,6 +6,7 @@ module poolfft_arrays
   private
   public :: poolfft_box, poolfft_layout, layout_of, array_description, description_of, field_of, fields_in
   public :: address_for, address_in_place, objection_length
+  public :: poolfft_access, poolfft_reads, poolfft_writes, accesses_for
 
   integer, parameter :: objection_length = 300
 
@@ -19,12 +20,18 @@ module poolfft_arrays
     integer :: grid(3) = 0
     integer(c_int64_t) :: strides(3) = 0, elements = 0, element_bytes = 0
     integer :: type = 0
+    integer :: axes = 3 ! 2 in a 2D plan, whose arrays lack the third.
   end type
 
   type, bind(c) :: array_description
     type(c_ptr) :: address
     integer(c_int64_t) :: element_bytes, extents(4), byte_strides(4)
     integer(c_int) :: axes, type
+  end type
+
+  type :: poolfft_access
+    type(array_description) :: array
+    logical :: is_written
   end type
 
   character(*), parameter :: type_names(0:4) = [character(15) :: 'of another type', 'real single', &
@@ -59,18 +66,49 @@ contains
     call poolfft_fortran_describe(array, description)
   end function
 
-  ! The last axis of a batch counts its fields.
-  integer(c_int64_t) function fields_in(batch)
-    type(array_description), intent(in) :: batch
-    fields_in = 1
-    if (batch%axes == 2 .or. batch%axes == 4) fields_in = batch%extents(batch%axes)
+  type(poolfft_access) function poolfft_reads(array)
+    type(*), target :: array(..)
+    poolfft_reads = poolfft_access(description_of(array), .false.)
   end function
 
-  type(array_description) function field_of(batch, number) result(field)
+  type(poolfft_access) function poolfft_writes(array)
+    type(*), target :: array(..)
+    poolfft_writes = poolfft_access(description_of(array), .true.)
+  end function
+
+  function accesses_for(layout, arrays, objection) result(accesses)
+    type(poolfft_layout), intent(in) :: layout
+    type(poolfft_access), intent(in) :: arrays(:)
+    character(*), intent(inout) :: objection
+    type(c_access) :: accesses(size(arrays))
+    integer :: n
+    do n = 1, size(arrays)
+      accesses(n)%data = address_for(layout, arrays(n)%array, objection, any_type=.true.)
+      accesses(n)%element_bytes = arrays(n)%array%element_bytes
+      accesses(n)%is_written = merge(1, 0, arrays(n)%is_written)
+    end do
+  end function
+
+  ! The last axis of a batch counts its fields.
+  logical function is_batch(layout, array)
+    type(poolfft_layout), intent(in) :: layout
+    type(array_description), intent(in) :: array
+    is_batch = array%axes == layout%axes + 1 .or. (array%axes == 2 .and. layout%axes == 3)
+  end function
+
+  integer(c_int64_t) function fields_in(layout, batch)
+    type(poolfft_layout), intent(in) :: layout
+    type(array_description), intent(in) :: batch
+    fields_in = 1
+    if (is_batch(layout, batch)) fields_in = batch%extents(batch%axes)
+  end function
+
+  type(array_description) function field_of(layout, batch, number) result(field)
+    type(poolfft_layout), intent(in) :: layout
     type(array_description), intent(in) :: batch
     integer(c_int64_t), intent(in) :: number
     field = batch
-    if (batch%axes /= 2 .and. batch%axes /= 4) return
+    if (.not. is_batch(layout, batch)) return
     field%axes = batch%axes - 1
     field%address = moved(batch%address, (number - 1)*batch%byte_strides(batch%axes))
   end function
@@ -92,6 +130,9 @@ contains
     type(array_description), intent(in) :: array
     character(*), intent(inout) :: objection
     logical, intent(in), optional :: any_type
+    integer(c_int64_t) :: extents(3), byte_strides(3)
+    extents = merge(array%extents(:3), 1_c_int64_t, [1, 2, 3] <= array%axes)
+    byte_strides = merge(array%byte_strides(:3), 0_c_int64_t, [1, 2, 3] <= array%axes)
     address = c_null_ptr
     if (layout%elements == 0) return
     if (array%type /= layout%type .and. .not. present(any_type)) then
@@ -103,14 +144,14 @@ contains
         write (objection, '(a,i0,a)') 'an array of rank 1 needs ', layout%elements, &
             ' contiguous elements and a plan without negative strides'
       end if
-    else if (array%axes /= 3) then
-      write (objection, '(a,i0,a)') 'an array has rank ', array%axes, ', and must have rank 1 or 3'
-    else if (any(array%extents(:3) < layout%shape)) then
-      write (objection, '(a,3(1x,i0),a,3(1x,i0))') 'an array has the shape', array%extents(:3), &
+    else if (array%axes /= 3 .and. array%axes /= layout%axes) then
+      write (objection, '(2(a,i0))') 'an array has rank ', array%axes, ', and must have rank 1 or ', layout%axes
+    else if (any(extents < layout%shape)) then
+      write (objection, '(a,3(1x,i0),a,3(1x,i0))') 'an array has the shape', extents, &
           ' and its box has', layout%shape
-    else if (any(layout%shape > 1 .and. array%byte_strides(:3) /= layout%strides*array%element_bytes)) then
+    else if (any(layout%shape > 1 .and. byte_strides /= layout%strides*array%element_bytes)) then
       write (objection, '(a,3(1x,i0),a,3(1x,i0))') 'an array has the strides', &
-          array%byte_strides(:3)/array%element_bytes, ' and its plan has', layout%strides
+          byte_strides/array%element_bytes, ' and its plan has', layout%strides
     else
       address = array%address
     end if

@@ -6,9 +6,10 @@ module poolfft_graphs
   use poolfft_run_statistics
   use poolfft_runtimes
   use poolfft_tiles
+  use poolfft_trips
   implicit none
   private
-  public :: poolfft_graph, poolfft_access, poolfft_reads, poolfft_writes
+  public :: poolfft_graph
 
   ! It keeps the addresses of arrays and contexts, which need the target attribute and must outlive its runs.
   ! It has one run in flight at a time.
@@ -20,26 +21,10 @@ module poolfft_graphs
     character(objection_length), private :: objection = ''
   contains
     procedure :: create, destroy, forward, backward, convolve, apply, reduce, await, value, statistics
-    procedure :: submit, wait, test
-  end type
-
-  type :: poolfft_access
-    private
-    type(array_description) :: array
-    logical :: is_written
+    procedure :: convolve_fields, through_space, submit, wait, test
   end type
 
 contains
-
-  type(poolfft_access) function poolfft_reads(array)
-    type(*), target :: array(..)
-    poolfft_reads = poolfft_access(description_of(array), .false.)
-  end function
-
-  type(poolfft_access) function poolfft_writes(array)
-    type(*), target :: array(..)
-    poolfft_writes = poolfft_access(description_of(array), .true.)
-  end function
 
   subroutine create(graph, runtime, stat, errmsg)
     class(poolfft_graph), intent(inout) :: graph
@@ -143,7 +128,23 @@ contains
         call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
-  subroutine convolve(graph, plan, work, from, to, context, movable, norm, stat, errmsg)
+  subroutine record_trips(graph, plan, record, trips, work, context, options, stat, errmsg)
+    class(poolfft_graph), intent(inout) :: graph
+    type(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_graph_through_space) :: record
+    type(located_trips), intent(in) :: trips
+    procedure(poolfft_work) :: work
+    class(*), target, optional :: context
+    type(c_call_options), intent(in) :: options
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int) :: status
+    status = record(graph%handle, plan%handle, trips%fields, c_funloc(run_closure), keep(graph, work, context, 0), &
+        options)
+    call recorded(graph, status, trips%objection, stat, errmsg)
+  end subroutine
+
+  subroutine convolve(graph, plan, work, from, to, context, movable, norm, stat, errmsg, whole_lines)
     class(poolfft_graph), intent(inout) :: graph
     type(poolfft_plan), intent(in) :: plan
     procedure(poolfft_work) :: work
@@ -151,36 +152,64 @@ contains
     logical, intent(in), optional :: movable
     type(*), target :: from(..)
     type(*), target, optional :: to(..)
-    integer, intent(in), optional :: norm
+    integer, intent(in), optional :: norm, whole_lines
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    integer(c_int) :: status
-    fields = locate_convolution(plan, from, to)
-    status = poolfft_graph_convolve(graph%handle, plan%handle, fields%from(1), fields%to(1), &
-        c_funloc(run_closure), keep(graph, work, context, 0), call_options(norm, movable=movable))
-    call recorded(graph, status, fields%objection, stat, errmsg)
+    type(located_trips), target :: trips
+    call locate_convolutions(trips, plan, from, to)
+    call record_trips(graph, plan, poolfft_graph_convolve_fields, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
   end subroutine
 
-  subroutine locate_accesses(layout, arrays, accesses, objection)
-    type(poolfft_layout), intent(in) :: layout
-    type(poolfft_access), intent(in) :: arrays(:)
-    type(c_access), intent(out) :: accesses(:)
-    character(*), intent(out) :: objection
-    integer :: n
-    objection = ''
-    do n = 1, size(arrays)
-      accesses(n)%data = address_for(layout, arrays(n)%array, objection, any_type=.true.)
-      accesses(n)%element_bytes = arrays(n)%array%element_bytes
-      accesses(n)%is_written = merge(1, 0, arrays(n)%is_written)
-    end do
+  subroutine convolve_fields(graph, plan, work, inputs, outputs, arrays, batch, context, movable, &
+      whole_lines, norm, stat, errmsg)
+    class(poolfft_graph), intent(inout) :: graph
+    type(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_work) :: work
+    type(poolfft_access), intent(in) :: inputs(:)
+    type(poolfft_access), intent(in), optional :: outputs(:), arrays(:)
+    logical, intent(in), optional :: batch, movable
+    class(*), target, optional :: context
+    integer, intent(in), optional :: whole_lines, norm
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(located_trips), target :: trips
+    call locate_trips(trips, plan%input, plan%output, inputs, outputs, arrays, batch)
+    call record_trips(graph, plan, poolfft_graph_convolve_fields, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
   end subroutine
+
+  subroutine through_space(graph, plan, work, inputs, outputs, arrays, batch, context, movable, &
+      whole_lines, norm, stat, errmsg)
+    class(poolfft_graph), intent(inout) :: graph
+    type(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_work) :: work
+    type(poolfft_access), intent(in) :: inputs(:)
+    type(poolfft_access), intent(in), optional :: outputs(:), arrays(:)
+    logical, intent(in), optional :: batch, movable
+    class(*), target, optional :: context
+    integer, intent(in), optional :: whole_lines, norm
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(located_trips), target :: trips
+    call locate_trips(trips, plan%output, plan%input, inputs, outputs, arrays, batch)
+    call record_trips(graph, plan, poolfft_graph_through_space, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
+  end subroutine
+
+  ! A side that is neither is the library's to refuse.
+  type(poolfft_layout) function layout_on(plan, side)
+    type(poolfft_plan), intent(in) :: plan
+    integer, intent(in) :: side
+    layout_on = merge(plan%input, plan%output, side == poolfft_input)
+  end function
 
   ! Calls work for tiles that cover that side of the plan.
-  subroutine apply(graph, plan, side, work, arrays, context, movable, stat, errmsg)
+  subroutine apply(graph, plan, side, work, arrays, context, movable, stat, errmsg, whole_lines)
     class(poolfft_graph), intent(inout) :: graph
     type(poolfft_plan), intent(in) :: plan
     integer, intent(in) :: side
+    integer, intent(in), optional :: whole_lines
     type(poolfft_access), intent(in) :: arrays(:)
     procedure(poolfft_work) :: work
     class(*), target, optional :: context
@@ -190,21 +219,23 @@ contains
     type(c_access) :: accesses(size(arrays))
     character(objection_length) :: objection
     integer(c_int) :: status
-    call locate_accesses(layout_of(plan%handle, side), arrays, accesses, objection)
+    objection = ''
+    accesses = accesses_for(layout_on(plan, side), arrays, objection)
     status = poolfft_graph_apply(graph%handle, plan%handle, side, size(arrays), accesses, &
-        c_funloc(run_closure), keep(graph, work, context, 0), call_options(movable=movable))
+        c_funloc(run_closure), keep(graph, work, context, 0), &
+        call_options(movable=movable, whole_lines=whole_lines))
     call recorded(graph, status, objection, stat, errmsg)
   end subroutine
 
   ! The same for work that stores one result, or up to 8 `values`. `reduction` names it for await and value.
   subroutine reduce(graph, plan, side, work, arrays, combine, reduction, values, context, movable, stat, &
-      errmsg)
+      errmsg, whole_lines)
     class(poolfft_graph), intent(inout) :: graph
     type(poolfft_plan), intent(in) :: plan
     integer, intent(in) :: side, combine
     type(poolfft_access), intent(in) :: arrays(:)
     integer, intent(out) :: reduction
-    integer, intent(in), optional :: values
+    integer, intent(in), optional :: values, whole_lines
     procedure(poolfft_work) :: work
     class(*), target, optional :: context
     logical, intent(in), optional :: movable
@@ -216,10 +247,11 @@ contains
     results = 1
     if (present(values)) results = values
     reduction = -1
-    call locate_accesses(layout_of(plan%handle, side), arrays, accesses, objection)
+    objection = ''
+    accesses = accesses_for(layout_on(plan, side), arrays, objection)
     status = poolfft_graph_reduce(graph%handle, plan%handle, side, size(arrays), accesses, &
         c_funloc(run_closure), keep(graph, work, context, results), combine, results, reduction, &
-        call_options(movable=movable))
+        call_options(movable=movable, whole_lines=whole_lines))
     call recorded(graph, status, objection, stat, errmsg)
   end subroutine
 

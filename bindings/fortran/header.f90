@@ -32,6 +32,15 @@ module poolfft_header
     integer(c_int64_t) :: start(3), shape(3)
   end type
 
+  type, bind(c) :: c_sphere
+    real(c_double) :: cutoff, shift(3), basis(3, 3)
+  end type
+
+  type, bind(c) :: c_mode_list
+    type(c_ptr) :: wavenumbers = c_null_ptr
+    integer(c_int64_t) :: count = 0
+  end type
+
   type, bind(c) :: c_plan_options
     integer(c_size_t) :: size = 0
     type(c_ptr) :: input = c_null_ptr, output = c_null_ptr
@@ -40,6 +49,8 @@ module poolfft_header
     integer(c_int) :: decomposition = 0, process_grid(2) = 0
     integer(c_int64_t) :: padded_shape(3) = 0, modes(3) = 0, grain = 0
     real(c_double) :: tuning_seconds = 0, tolerance = 0
+    integer(c_int64_t) :: split_nyquist = 0
+    type(c_ptr) :: sphere = c_null_ptr, mode_list = c_null_ptr
   end type
 
   type, bind(c) :: c_layout
@@ -59,6 +70,7 @@ module poolfft_header
     type(c_ptr) :: wavenumbers(3), arrays
     integer(c_int64_t) :: array_count
     type(c_ptr) :: results, stream
+    integer(c_int64_t) :: batch_index, is_packed
   end type
 
   type, bind(c) :: c_call_options
@@ -67,12 +79,22 @@ module poolfft_header
     type(c_ptr) :: stream = c_null_ptr
     integer(c_int) :: movable = 0
     type(c_funptr) :: on_device = c_null_funptr
+    integer(c_int64_t) :: whole_lines = 0
   end type
 
   type, bind(c) :: c_access
     type(c_ptr) :: data
     integer(c_int64_t) :: element_bytes
     integer(c_int) :: is_written
+  end type
+
+  type, bind(c) :: c_fields
+    integer(c_int64_t) :: trips = 1, inputs = 0
+    type(c_ptr) :: from = c_null_ptr
+    integer(c_int64_t) :: outputs = 0
+    type(c_ptr) :: to = c_null_ptr
+    integer(c_int64_t) :: array_count = 0
+    type(c_ptr) :: arrays = c_null_ptr
   end type
 
   ! The signatures that several functions of one handle share.
@@ -155,15 +177,22 @@ module poolfft_header
       type(c_ptr), value :: graph, plan, from, to
       type(c_call_options), intent(in) :: options
     end function
-    integer(c_int) function poolfft_convolve(plan, from, to, work, context, options) bind(c)
+    integer(c_int) function poolfft_plan_wavenumbers(plan, wavenumbers) bind(c)
       import
-      type(c_ptr), value :: plan, from, to, context
+      type(c_ptr), value :: plan
+      integer(c_int64_t) :: wavenumbers(*)
+    end function
+    integer(c_int) function poolfft_through_space(plan, fields, work, context, options) bind(c)
+      import
+      type(c_ptr), value :: plan, context
+      type(c_fields), intent(in) :: fields
       type(c_funptr), value :: work
       type(c_call_options), intent(in) :: options
     end function
-    integer(c_int) function poolfft_graph_convolve(graph, plan, from, to, work, context, options) bind(c)
+    integer(c_int) function poolfft_graph_through_space(graph, plan, fields, work, context, options) bind(c)
       import
-      type(c_ptr), value :: graph, plan, from, to, context
+      type(c_ptr), value :: graph, plan, context
+      type(c_fields), intent(in) :: fields
       type(c_funptr), value :: work
       type(c_call_options), intent(in) :: options
     end function
@@ -218,16 +247,26 @@ module poolfft_header
   procedure(poolfft_forward), bind(c) :: poolfft_backward
   procedure(poolfft_forward_batch), bind(c) :: poolfft_backward_batch
   procedure(poolfft_graph_forward), bind(c) :: poolfft_graph_backward
+  procedure(poolfft_through_space), bind(c) :: poolfft_convolve_fields
+  procedure(poolfft_graph_through_space), bind(c) :: poolfft_graph_convolve_fields
 
 contains
 
-  type(c_call_options) function call_options(norm, overwrite_input, movable) result(options)
-    integer, intent(in), optional :: norm
+  type(c_call_options) function call_options(norm, overwrite_input, movable, whole_lines) result(options)
+    integer, intent(in), optional :: norm, whole_lines
     logical, intent(in), optional :: overwrite_input, movable
     options%size = c_sizeof(options)
     if (present(norm)) options%norm = norm
     if (present(overwrite_input)) options%overwrite_input = merge(1, -1, overwrite_input)
     if (present(movable)) options%movable = merge(1, 0, movable)
+    if (present(whole_lines)) options%whole_lines = c_axis(whole_lines)
+  end function
+
+  ! What is no axis stays none.
+  integer(c_int) function c_axis(axis)
+    integer, intent(in) :: axis
+    c_axis = 4
+    if (axis >= 1 .and. axis <= 3) c_axis = 4 - axis
   end function
 
   type(c_ptr) function moved(address, bytes)

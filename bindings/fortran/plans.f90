@@ -5,9 +5,10 @@ module poolfft_plans
   use poolfft_run_statistics
   use poolfft_runtimes
   use poolfft_tiles
+  use poolfft_trips
   implicit none
   private
-  public :: poolfft_plan, located_fields, locate, locate_convolution
+  public :: poolfft_plan, poolfft_sphere, located_fields, locate, locate_convolutions
 
   ! Shapes, boxes, strides and kinds are (x, y, z), x fastest.
   type :: poolfft_plan
@@ -18,6 +19,12 @@ module poolfft_plans
     procedure :: create, destroy, workspace_bytes, wavenumber, statistics
     ! Without `to` these work in place. The last axis of an array of rank 2 or 4 counts the fields of a batch.
     procedure :: forward, backward, convolve
+    procedure :: convolve_fields, through_space, wavenumbers
+  end type
+
+  ! The modes k with |matmul(basis, k + shift)| <= cutoff.
+  type :: poolfft_sphere
+    real(c_double) :: cutoff = 0, shift(3) = 0, basis(3, 3) = reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3])
   end type
 
   ! The addresses that a call hands to C.
@@ -30,17 +37,24 @@ contains
 
   subroutine create(plan, runtime, type, shape, input, output, input_strides, output_strides, purpose, &
       kinds, real_axis, norm, overwrite_input, free_output, decomposition, process_grid, padded_shape, &
-      modes, grain, tuning_seconds, stat, errmsg, tolerance)
+      modes, grain, tuning_seconds, stat, errmsg, tolerance, split_nyquist, sphere, mode_list)
     class(poolfft_plan), intent(inout) :: plan
     type(poolfft_runtime), intent(in) :: runtime
-    integer, intent(in) :: type, shape(3)
+    integer, intent(in) :: type, shape(:) ! Of size 2 for a 2D plan. So may kinds, padded_shape and modes be.
     class(poolfft_box), intent(in), optional :: input, output
-    integer, intent(in), optional :: input_strides(3), output_strides(3), purpose, kinds(3), real_axis, norm
+    integer, intent(in), optional :: input_strides(3), output_strides(3), purpose, kinds(:), real_axis, norm
     logical, intent(in), optional :: overwrite_input, free_output
-    integer, intent(in), optional :: decomposition, process_grid(2), padded_shape(3), modes(3), grain
+    integer, intent(in), optional :: decomposition, process_grid(2), padded_shape(:), modes(:), grain
     real(c_double), intent(in), optional :: tuning_seconds, tolerance
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    logical, intent(in), optional :: split_nyquist
+    type(poolfft_sphere), intent(in), optional :: sphere
+    integer, intent(in), optional :: mode_list(:, :) ! kx, ky and kz for each of this rank's modes.
+    type(c_sphere), target :: their_sphere
+    type(c_mode_list), target :: their_list
+    integer(c_int64_t), allocatable, target :: listed(:, :)
+    integer :: mode
     type(c_plan_options) :: options
     type(c_box), target :: boxes(2)
     integer(c_int64_t), target :: strides(3, 2)
@@ -66,16 +80,30 @@ contains
     if (present(norm)) options%norm = norm
     if (present(decomposition)) options%decomposition = decomposition
     if (present(grain)) options%grain = grain
-    if (present(kinds)) options%kinds = kinds(3:1:-1)
+    if (present(kinds)) options%kinds = c_order(kinds, poolfft_kind_periodic)
     if (present(process_grid)) options%process_grid = process_grid(2:1:-1)
-    if (present(padded_shape)) options%padded_shape = padded_shape(3:1:-1)
-    if (present(modes)) options%modes = modes(3:1:-1)
+    if (present(padded_shape)) options%padded_shape = c_order(padded_shape, 0)
+    if (present(modes)) options%modes = c_order(modes, 0)
     if (present(overwrite_input)) options%overwrite_input = merge(1, 0, overwrite_input)
     if (present(free_output)) options%free_output = merge(1, 0, free_output)
     if (present(tuning_seconds)) options%tuning_seconds = tuning_seconds
     if (present(tolerance)) options%tolerance = tolerance
     if (present(real_axis)) options%real_axis = c_axis(real_axis)
-    reversed = shape(3:1:-1)
+    if (present(split_nyquist)) options%split_nyquist = merge(1, 0, split_nyquist)
+    if (present(sphere)) then
+      their_sphere = c_sphere(sphere%cutoff, sphere%shift(3:1:-1), sphere%basis(:, 3:1:-1))
+      options%sphere = c_loc(their_sphere)
+    end if
+    if (present(mode_list)) then
+      allocate (listed(3, size(mode_list, 2)))
+      do mode = 1, size(listed, 2)
+        listed(:, mode) = c_order(mode_list(:, mode), 0)
+      end do
+      if (size(listed) > 0) their_list = c_mode_list(c_loc(listed), size(listed, 2))
+      options%mode_list = c_loc(their_list)
+    end if
+    reversed = c_order(shape, 1)
+    if (size(shape) == 2) options%kinds(1) = poolfft_kind_none
 
     call plan%destroy()
     call report(poolfft_plan_create(plan%handle, runtime%handle, type, reversed, options), stat, errmsg)
@@ -83,19 +111,21 @@ contains
     plan%input = layout_of(plan%handle, poolfft_input)
     plan%output = layout_of(plan%handle, poolfft_output)
     plan%buffer_size = poolfft_plan_buffer_size(plan%handle)
+    if (size(shape) == 2) plan%input%axes = 2
+    if (size(shape) == 2 .and. .not. (present(sphere) .or. present(mode_list))) plan%output%axes = 2
   end subroutine
+
+  function c_order(values, absent)
+    integer, intent(in) :: values(:), absent
+    integer :: c_order(3)
+    c_order = absent
+    c_order(3:4 - min(3, size(values)):-1) = values(:min(3, size(values)))
+  end function
 
   type(c_box) function c_box_of(first, last) result(box)
     integer, intent(in) :: first(3), last(3)
     box%start = int(first(3:1:-1), c_int64_t) - 1
     box%shape = max(0_c_int64_t, last(3:1:-1) - box%start)
-  end function
-
-  ! What is no axis stays none.
-  integer(c_int) function c_axis(axis)
-    integer, intent(in) :: axis
-    c_axis = 4
-    if (axis >= 1 .and. axis <= 3) c_axis = 4 - axis
   end function
 
   subroutine destroy(plan)
@@ -121,6 +151,16 @@ contains
     wavenumber = int(poolfft_plan_wavenumber(plan%handle, c_axis(axis), index - 1_c_int64_t))
   end function
 
+  ! kx, ky and kz for each point of this rank's part of the spectrum. A packed one needs this.
+  function wavenumbers(plan)
+    class(poolfft_plan), intent(in) :: plan
+    integer, allocatable :: wavenumbers(:, :)
+    integer(c_int64_t), allocatable :: theirs(:, :)
+    allocate (theirs(3, product(int(plan%output%shape, c_int64_t))))
+    call report(poolfft_plan_wavenumbers(plan%handle, theirs))
+    wavenumbers = int(theirs(3:1:-1, :))
+  end function
+
   subroutine statistics(plan, result, stat, errmsg)
     class(poolfft_plan), intent(in) :: plan
     type(poolfft_statistics), intent(out) :: result
@@ -140,15 +180,16 @@ contains
     integer(c_int64_t) :: field
     sources = description_of(from)
     if (present(to)) destinations = description_of(to)
-    allocate (fields%from(fields_in(sources)), fields%to(fields_in(sources)))
-    do field = 1, fields_in(sources)
+    allocate (fields%from(fields_in(source, sources)), fields%to(fields_in(source, sources)))
+    do field = 1, fields_in(source, sources)
       if (.not. present(to)) then
-        fields%from(field) = address_in_place(plan%input, plan%output, plan%buffer_size, field_of(sources, &
-            field), fields%objection)
+        fields%from(field) = address_in_place(plan%input, plan%output, plan%buffer_size, &
+            field_of(source, sources, field), fields%objection)
         fields%to(field) = fields%from(field)
-      else if (fields_in(destinations) == fields_in(sources)) then
-        fields%from(field) = address_for(source, field_of(sources, field), fields%objection)
-        fields%to(field) = address_for(destination, field_of(destinations, field), fields%objection)
+      else if (fields_in(destination, destinations) == fields_in(source, sources)) then
+        fields%from(field) = address_for(source, field_of(source, sources, field), fields%objection)
+        fields%to(field) = address_for(destination, field_of(destination, destinations, field), &
+            fields%objection)
       else
         fields%objection = 'the two arrays of a batch have unlike numbers of fields'
         fields%from(field) = c_null_ptr
@@ -157,15 +198,16 @@ contains
     end do
   end function
 
-  type(located_fields) function locate_convolution(plan, from, to) result(fields)
+  subroutine locate_convolutions(trips, plan, from, to)
+    type(located_trips), intent(out), target :: trips
     type(poolfft_plan), intent(in) :: plan
     type(*), target :: from(..)
     type(*), target, optional :: to(..)
-    allocate (fields%from(1), fields%to(1))
-    fields%from(1) = address_for(plan%input, description_of(from), fields%objection)
-    fields%to(1) = fields%from(1)
-    if (present(to)) fields%to(1) = address_for(plan%input, description_of(to), fields%objection)
-  end function
+    type(poolfft_access) :: written
+    written = poolfft_writes(from)
+    if (present(to)) written = poolfft_writes(to)
+    call locate_trips(trips, plan%input, plan%output, [poolfft_reads(from)], [written], batch=.true.)
+  end subroutine
 
   subroutine transform(plan, one, batch, fields, options, stat, errmsg)
     type(poolfft_plan), intent(in) :: plan
@@ -211,26 +253,75 @@ contains
         locate(plan, plan%output, plan%input, from, to), call_options(norm, overwrite_input), stat, errmsg)
   end subroutine
 
+  subroutine run_trips(plan, run, trips, work, context, options, stat, errmsg)
+    type(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_through_space) :: run
+    type(located_trips), intent(in) :: trips
+    procedure(poolfft_work) :: work
+    class(*), target, optional :: context
+    type(c_call_options), intent(in) :: options
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(closure), target :: called
+    called%work => work
+    if (present(context)) called%context => context
+    call report(run(plan%handle, trips%fields, c_funloc(run_closure), c_loc(called), options), stat, errmsg, &
+        trips%objection)
+  end subroutine
+
   ! Forward, work on the spectrum, and backward. Movable work does the same on every rank, and so may be given
-  ! any rank's tiles.
-  subroutine convolve(plan, work, from, to, context, movable, norm, stat, errmsg)
+  ! any rank's tiles. Those hold whole lines along the axis `whole_lines`.
+  subroutine convolve(plan, work, from, to, context, movable, norm, stat, errmsg, whole_lines)
     class(poolfft_plan), intent(in) :: plan
     procedure(poolfft_work) :: work
     class(*), target, optional :: context
     logical, intent(in), optional :: movable
     type(*), target :: from(..)
     type(*), target, optional :: to(..)
-    integer, intent(in), optional :: norm
+    integer, intent(in), optional :: norm, whole_lines
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(located_fields) :: fields
-    type(closure), target :: called
-    integer(c_int) :: status
-    called%work => work
-    if (present(context)) called%context => context
-    fields = locate_convolution(plan, from, to)
-    status = poolfft_convolve(plan%handle, fields%from(1), fields%to(1), c_funloc(run_closure), &
-        c_loc(called), call_options(norm, movable=movable))
-    call report(status, stat, errmsg, fields%objection)
+    type(located_trips), target :: trips
+    call locate_convolutions(trips, plan, from, to)
+    call run_trips(plan, poolfft_convolve_fields, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
+  end subroutine
+
+  ! The same for several fields. The tile's first arrays hold the inputs when work is called, and the outputs when
+  ! it returns. `arrays` follow them, and lie on the side that it works on. The last axis of an input or output
+  ! counts trips if `batch`, and else further fields.
+  subroutine convolve_fields(plan, work, inputs, outputs, arrays, batch, context, movable, &
+      whole_lines, norm, stat, errmsg)
+    class(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_work) :: work
+    type(poolfft_access), intent(in) :: inputs(:)
+    type(poolfft_access), intent(in), optional :: outputs(:), arrays(:)
+    logical, intent(in), optional :: batch, movable
+    class(*), target, optional :: context
+    integer, intent(in), optional :: whole_lines, norm
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(located_trips), target :: trips
+    call locate_trips(trips, plan%input, plan%output, inputs, outputs, arrays, batch)
+    call run_trips(plan, poolfft_convolve_fields, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
+  end subroutine
+
+  ! Its mirror: backward, work in physical space, and forward.
+  subroutine through_space(plan, work, inputs, outputs, arrays, batch, context, movable, &
+      whole_lines, norm, stat, errmsg)
+    class(poolfft_plan), intent(in) :: plan
+    procedure(poolfft_work) :: work
+    type(poolfft_access), intent(in) :: inputs(:)
+    type(poolfft_access), intent(in), optional :: outputs(:), arrays(:)
+    logical, intent(in), optional :: batch, movable
+    class(*), target, optional :: context
+    integer, intent(in), optional :: whole_lines, norm
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(located_trips), target :: trips
+    call locate_trips(trips, plan%output, plan%input, inputs, outputs, arrays, batch)
+    call run_trips(plan, poolfft_through_space, trips, work, context, &
+        call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
   end subroutine
 end module

@@ -1,8 +1,8 @@
 ! poolfft's Fortran interface. See docs/c-and-fortran.md.
 module poolfft
   use poolfft_allocation, only: poolfft_allocate, poolfft_deallocate
-  use poolfft_arrays, only: poolfft_box, poolfft_layout
-  use poolfft_graphs, only: poolfft_graph, poolfft_access, poolfft_reads, poolfft_writes
+  use poolfft_arrays, only: poolfft_box, poolfft_layout, poolfft_access, poolfft_reads, poolfft_writes
+  use poolfft_graphs, only: poolfft_graph
   use poolfft_header, only: poolfft_success, poolfft_error_argument, poolfft_error_setting, &
       poolfft_error_limit, poolfft_error_memory, poolfft_error_unavailable, poolfft_error_failure, &
       poolfft_real_single, poolfft_real_double, poolfft_complex_single, poolfft_complex_double, &
@@ -11,7 +11,7 @@ module poolfft
       poolfft_kind_dct1, poolfft_kind_dct2, poolfft_kind_dct3, poolfft_kind_dct4, &
       poolfft_kind_dst1, poolfft_kind_dst2, poolfft_kind_dst3, poolfft_kind_dst4, &
       poolfft_slabs, poolfft_pencils, poolfft_input, poolfft_output, poolfft_sum, poolfft_min, poolfft_max
-  use poolfft_plans, only: poolfft_plan
+  use poolfft_plans, only: poolfft_plan, poolfft_sphere
   use poolfft_run_statistics, only: poolfft_statistics
   use poolfft_runtimes, only: poolfft_runtime, poolfft_runtime_options
   use poolfft_tiles, only: poolfft_tile, poolfft_work

@@ -5,7 +5,8 @@ module poolfft_tiles
   private
   public :: poolfft_tile, poolfft_work, closure, run_closure
 
-  ! Global indices from 1, also for the wavenumbers along the three axes.
+  ! Global indices from 1, also for the wavenumbers along the three axes. In a packed spectrum all three are
+  ! indexed by the mode, from first(1) to last(1).
   type :: poolfft_tile
     integer :: first(3), last(3)
     real(c_double), pointer, contiguous :: kx(:), ky(:), kz(:)
@@ -13,6 +14,7 @@ module poolfft_tiles
     class(*), pointer :: context
     integer :: stat = 0 ! Anything else fails the call on all ranks.
     type(c_view), pointer, private :: views(:)
+    integer :: batch_index = 1
   contains
     ! call tile%row(j, k, values[, array]) points values(first(1):last(1)) at a row of the first or that array.
     generic :: row => row_real_single, row_real_double, row_complex_single, row_complex_double
@@ -42,15 +44,18 @@ contains
     type(closure), pointer :: called
     type(poolfft_tile) :: tile
     real(c_double), pointer, contiguous :: wavenumbers(:)
+    integer :: along(2)
     call c_f_pointer(address, called)
     tile%first = int(theirs%box%start(3:1:-1)) + 1
     tile%last = tile%first + int(theirs%box%shape(3:1:-1)) - 1
     call c_f_pointer(theirs%wavenumbers(3), wavenumbers, [theirs%box%shape(3)])
     tile%kx(tile%first(1):) => wavenumbers
-    call c_f_pointer(theirs%wavenumbers(2), wavenumbers, [theirs%box%shape(2)])
-    tile%ky(tile%first(2):) => wavenumbers
-    call c_f_pointer(theirs%wavenumbers(1), wavenumbers, [theirs%box%shape(1)])
-    tile%kz(tile%first(3):) => wavenumbers
+    along = merge([1, 1], [2, 3], theirs%is_packed /= 0)
+    call c_f_pointer(theirs%wavenumbers(2), wavenumbers, [theirs%box%shape(4 - along(1))])
+    tile%ky(tile%first(along(1)):) => wavenumbers
+    call c_f_pointer(theirs%wavenumbers(1), wavenumbers, [theirs%box%shape(4 - along(2))])
+    tile%kz(tile%first(along(2)):) => wavenumbers
+    tile%batch_index = int(theirs%batch_index) + 1
     call c_f_pointer(theirs%results, tile%results, [called%results])
     call c_f_pointer(theirs%arrays, tile%views, [theirs%array_count])
     tile%context => called%context

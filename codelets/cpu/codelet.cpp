@@ -6,6 +6,7 @@
 
 #include <poolfft/error.hpp>
 
+#include "codelets/cpu/composite/composite.hpp"
 #include "codelets/cpu/copy.hpp"
 #include "codelets/cpu/fftw_lines.hpp"
 #include "codelets/cpu/long_trigonometric_lines.hpp"
@@ -64,6 +65,10 @@ void check(const Step& step, bool on_reals) {
 
 std::unique_ptr<LineTransform> make_transform(const simd::Kernels* kernels, const Operation& operation,
                                               const Step& step, const CpuOptions& options) {
+  if (step.joined_modes > 0) {
+    return make_nyquist_lines(operation.precision, step,
+                              make_transform(kernels, operation, with_both_signs(step), options));
+  }
   if (kernels == nullptr) return make_fftw_lines(operation.precision, step, operation.on_reals, options);
   // With a line in each lane, a few long DCTs leave most lanes idle.
   const Index lines_in_tile = options.tile[(step.axis + 1) % 3] * options.tile[(step.axis + 2) % 3];
@@ -263,6 +268,9 @@ class TransformCodelet final : public CpuCodelet {
 }  // namespace
 
 std::unique_ptr<CpuCodelet> make_cpu_codelet(const Operation& operation, const CpuOptions& options) {
+  if (operation.packing) return make_packed_codelet(operation, options);
+  if (operation.twiddled > 0) return make_twiddled_codelet(operation, options);
+  if (operation.grids) return make_grids_codelet(operation, options);
   if (operation.steps.empty()) return std::make_unique<CopyCodelet>(operation, options);
   return std::make_unique<TransformCodelet>(operation, options);
 }

@@ -85,6 +85,27 @@ void gather(const Mover& move, const Step& step, const Block& from, const Block&
   }
 }
 
+/// Shows at index m / 2 what whole lines hold for the wavenumber -m / 2, where a step joins m modes.
+Block negative_nyquist(const Block& lines, const Step& step) {
+  return resampled(lines, step.axis, step.joined_modes / 2, 1, step.length - step.joined_modes / 2, 1);
+}
+
+/// Gives each sign of the highest wavenumber half of what `gather` has copied.
+void split_nyquist(const Mover& move, const Step& step, const Block& from, const Block& lines,
+                   Conversion conversion) {
+  const Box nyquist = slice_of(lines.box, step.axis, step.joined_modes / 2, 1);
+  conversion.scale = 0.5;
+  conversion.from_reals = step.kind == LineKind::complex_to_real;
+  move(nyquist, from, lines, conversion);
+  if (!stays_real(move.backend, step)) move(nyquist, from, negative_nyquist(lines, step), conversion);
+}
+
+void join_nyquist(const Mover& move, const Step& step, const Block& lines) {
+  const Box nyquist = slice_of(lines.box, step.axis, step.joined_modes / 2, 1);
+  if (step.kind == LineKind::real_to_complex) move(nyquist, lines, lines, {.from_reals = true, .scale = 2});
+  if (step.kind == LineKind::forward) move(nyquist, lines, negative_nyquist(lines, step), {.adds = true});
+}
+
 /// Where transformed lines hold a step's result. The second block may be empty.
 std::array<Block, 2> result_in(const Block& lines, const Step& step) {
   if (is_trigonometric(step.kind)) return {Extension{step}.result_in(lines)};
@@ -151,13 +172,16 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
     if (const Index rest = batches_[index] * box.shape[step.axis] - filled; rest > 0)
       move_.backend.clear(call_.queue, lines.data + filled * value_bytes, rest * value_bytes);
     for (const Block& from : source) {
-      gather(move_, step, from, lines,
-             {.from_reals = holds_reals,
-              .conjugates = holds_conjugates != works_on_conjugates(move_.backend, step)});
+      const Conversion conversion{.from_reals = holds_reals,
+                                  .conjugates = holds_conjugates != works_on_conjugates(move_.backend, step)};
+      gather(move_, step, from, lines, conversion);
+      if (step.joined_modes > 0 && (step.kind == LineKind::backward || step.kind == LineKind::complex_to_real))
+        split_nyquist(move_, step, from, lines, conversion);
     }
     if (ffts_[index] != nullptr) {
       ffts_[index]->run(call_.queue, lines.data, lines.data, workspace_.buffer(Workspace::fft_work));
     }
+    if (step.joined_modes > 0) join_nyquist(move_, step, lines);
     box.shape[step.axis] = step.destination_length();
     const bool gives_reals = step.kind == LineKind::complex_to_real && stays_real(move_.backend, step);
     transformed = result_in(gives_reals ? as_reals(lines, step) : lines, step);

@@ -1,5 +1,6 @@
 #include "fft3d/graph/graph_state.hpp"
 
+#include "fft3d/graph/batches.hpp"
 #include "tasks/builder.hpp"
 #include "tasks/dot.hpp"
 
@@ -50,6 +51,11 @@ class Relations {
   std::vector<std::byte> bytes_;
 };
 
+Error unlike_batches(Index sources, Index destinations) {
+  return {ErrorKind::argument, "the batch has " + std::to_string(sources) + " sources but " +
+                                   std::to_string(destinations) + " destinations"};
+}
+
 std::shared_ptr<codelets::Device> device_of(const std::vector<OperationRecord>& records) {
   for (const OperationRecord& record : records) {
     for (const OperationRecord::Array& array : record.arrays) {
@@ -65,8 +71,16 @@ std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
   std::vector<tasks::Node> nodes;
   for (std::size_t node = 0; node < records.size(); ++node)
     nodes.push_back(records[node].node(relations.flags_of(node), relations.on_device()));
-  // More let more transforms overlap, which only messages gain from. Fewer stay in the cache.
-  const int workspaces = context.may_need_messages() ? 3 : 1;
+  // More let more transforms overlap, which messages gain from, and small grids on many workers. Fewer stay in
+  // the cache.
+  Index bytes = 1;
+  for (const OperationRecord& record : records) {
+    const tasks::Side& side = record.plan->problem.input;
+    bytes = std::max(bytes, side.shape.product() / context.ranks() * side.element_bytes);
+  }
+  const auto workspaces =
+      static_cast<int>(std::max<Index>(context.may_need_messages() ? 3 : 1,
+                                       std::min<Index>(context.hardware().workers / 8, (Index{64} << 20) / bytes)));
   const auto overlap = [&](int later, int earlier) { return relations.overlap(later, earlier); };
   std::vector graphs{tasks::compose(nodes, overlap, workspaces)};
   const bool fftw_only = std::ranges::all_of(
@@ -120,21 +134,47 @@ void GraphState::add_transform(const std::shared_ptr<Blueprint>& plan, Direction
   add_stream(options.stream);
 }
 
-void GraphState::add_convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from,
-                                 const Operand& to, ErasedFunction function, const CallOptions& options) {
-  add(plan, [&] { return OperationRecord::convolution(plan, from, to, std::move(function), options); });
+void GraphState::add_batch(const std::shared_ptr<Blueprint>& plan, Direction direction,
+                           const std::vector<Operand>& from, const std::vector<Operand>& to,
+                           const CallOptions& options) {
+  if (count_of(from) != count_of(to)) return object(unlike_batches(count_of(from), count_of(to)));
+  if (std::optional<OperationRecord> whole = OperationRecord::even_batch(plan, direction, from, to, options))
+    return add(plan, [&] { return *std::move(whole); });
+  const std::vector<Operand> sources = one_by_one(from);
+  const std::vector<Operand> destinations = one_by_one(to);
+  for (std::size_t field = 0; field < sources.size(); ++field)
+    add_transform(plan, direction, sources[field], destinations[field], options);
+}
+
+void GraphState::add_round_trips(const std::shared_ptr<Blueprint>& plan, const RoundTrip& trips,
+                                 const CallOptions& options) {
+  const std::vector<Operand> from = one_by_one(trips.from);
+  const std::vector<Operand> to = one_by_one(trips.to);
+  const Index count = std::ssize(from) / trips.inputs;
+  // A batch may have no results at all.
+  const int outputs = to.empty() ? 0 : trips.outputs;
+  if (std::ssize(to) != count * outputs) return object(unlike_batches(count, std::ssize(to) / outputs));
+  const auto function = std::make_shared<const ErasedFunction>(trips.function);
+  for (Index trip = 0; trip < count; ++trip) {
+    add(plan, [&] {
+      return OperationRecord::of_function(
+          plan, function,
+          {trips.is_convolution, std::span{from}.subspan(trip * trips.inputs, trips.inputs),
+           std::span{to}.subspan(trip * outputs, outputs), trip},
+          options);
+    });
+  }
   add_stream(options.stream);
 }
 
-Reduction GraphState::add_function(const Domain& domain, ErasedFunction function,
-                                   const std::vector<ErasedAccess>& arrays, const Combine* combine) {
+Reduction GraphState::add_function(const Domain& domain, const ErasedFunction& function, const Combine* combine) {
   Reduction reduction;
   reduction.totals_ = totals_;
   reduction.node_ = static_cast<int>(operations_.size());
   reduction.count_ = function.results;
   add(domain.plan_, [&] {
-    return OperationRecord::of_function(domain.plan_, domain.is_output_, std::move(function), arrays,
-                                        combine);
+    return OperationRecord::of_function(domain.plan_, std::make_shared<const ErasedFunction>(function),
+                                        {.is_on_output = domain.is_output_, .combine = combine}, {});
   });
   return reduction;
 }
@@ -172,27 +212,13 @@ std::uint64_t GraphState::agree_on_structure() const {
               {other});
 }
 
-GraphState::Prepared GraphState::expand() const {
-  Prepared prepared{runtime_};
-  for (OperationRecord operation : operations_) {
-    prepared.node_of_operation.push_back(static_cast<int>(prepared.nodes.size()));
-    for (int& reduction : operation.awaited_reductions) reduction = prepared.node_of_operation[reduction];
-    if (!operation.needs_spectrum()) {
-      prepared.nodes.push_back(std::move(operation));
-      continue;
-    }
-    std::ranges::move(operation.through_spectrum(), std::back_inserter(prepared.nodes));
-  }
-  prepared.totals = std::make_shared<std::vector<scheduler::ReducedValues>>(prepared.nodes.size());
-  return prepared;
-}
-
 void GraphState::prepare(GraphCache& cache) {
   runtime::Context& context = runtime_->context;
   const auto lock = context.lock_collectives();
   if (prepared_) return;
   const std::uint64_t structure = agree_on_structure();
-  Prepared prepared = expand();
+  Prepared prepared{runtime_, operations_};
+  prepared.totals = std::make_shared<std::vector<scheduler::ReducedValues>>(operations_.size());
   Relations relations{prepared.nodes};
   relations.agree(context.communicator());
 
@@ -242,7 +268,7 @@ std::shared_ptr<runtime::Execution> GraphState::submit(std::function<bool()> may
     // The functions of a run from before the graph changed still read that run's reductions.
     if (const std::shared_ptr<runtime::CompiledGraph> earlier = totals_->compiled.lock())
       runtime_->context.loop().make_way_for(*earlier, {});
-    *totals_ = {prepared_->totals, prepared_->node_of_operation, prepared_->compiled};
+    *totals_ = {prepared_->totals, prepared_->compiled};
   }
   runtime::Request own = request({});
   own.owner = prepared_;

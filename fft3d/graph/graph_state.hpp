@@ -15,7 +15,6 @@ namespace poolfft::detail {
 struct Totals {
   /// For each node of the compiled graph that was submitted last.
   std::shared_ptr<std::vector<scheduler::ReducedValues>> values;
-  std::vector<int> node_of_operation;
   std::weak_ptr<runtime::CompiledGraph> compiled;
 };
 
@@ -35,10 +34,10 @@ class GraphState {
   /// In one process these throw at once. On ranks, all learn of one's mistake when the graph is prepared.
   void add_transform(const std::shared_ptr<Blueprint>& plan, Direction direction, const Operand& from,
                      const Operand& to, const CallOptions& options);
-  void add_convolution(const std::shared_ptr<Blueprint>& plan, const Operand& from, const Operand& to,
-                       ErasedFunction function, const CallOptions& options);
-  Reduction add_function(const Domain& domain, ErasedFunction function,
-                         const std::vector<ErasedAccess>& arrays, const Combine* combine);
+  void add_batch(const std::shared_ptr<Blueprint>& plan, Direction direction, const std::vector<Operand>& from,
+                 const std::vector<Operand>& to, const CallOptions& options);
+  void add_round_trips(const std::shared_ptr<Blueprint>& plan, const RoundTrip& trips, const CallOptions& options);
+  Reduction add_function(const Domain& domain, const ErasedFunction& function, const Combine* combine);
   void await(const Reduction& reduction);
   void object(const Error& error);
 
@@ -58,7 +57,6 @@ class GraphState {
   struct Prepared {
     std::shared_ptr<RuntimeState> runtime;
     std::vector<OperationRecord> nodes;
-    std::vector<int> node_of_operation;
     std::shared_ptr<runtime::CompiledGraph> compiled;
     std::shared_ptr<std::vector<scheduler::ReducedValues>> totals;
     std::uint64_t signature = 0;
@@ -68,7 +66,6 @@ class GraphState {
   void add_stream(void* stream);
   void prepare(GraphCache& cache);
   [[nodiscard]] std::uint64_t agree_on_structure() const;
-  [[nodiscard]] Prepared expand() const;
   [[nodiscard]] runtime::Request request(const CallOptions& options) const;
 
   std::shared_ptr<RuntimeState> runtime_;

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "fft3d/planning/packed_spectrum.hpp"
 #include "fft3d/planning/planner.hpp"
+#include "tasks/packing.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -29,8 +31,12 @@ Blueprint::Blueprint(std::shared_ptr<RuntimeState> owner, const Specification& g
       specification(given),
       choice(chosen),
       number(runtime->graphs_made++),
-      problem(check_and_decompose(context().communicator().all_gather(given), chosen).problem),
-      sides_coincide(problem.sides_coincide()) {}
+      problem(check_and_decompose(context().communicator().all_gather(given), chosen, true).problem) {
+  if (given.is_packed()) pack_spectrum(problem, given.options, context().communicator());
+  // The host's list may go now.
+  if (given.options.mode_list) specification.options.mode_list = ModeList{problem.packing->wavenumbers};
+  sides_coincide = problem.sides_coincide();
+}
 
 Norm Blueprint::norm_of(const CallOptions& call) const {
   const Norm norm = call.norm.value_or(options().norm);
@@ -75,33 +81,40 @@ tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   return tuning;
 }
 
-Memory Blueprint::allocate(bool for_input, bool for_output) const {
+Memory Blueprint::allocate(bool for_input, bool for_output, Index count) const {
   const auto [bytes_before, bytes_after] = room_for(*this, for_input, for_output);
   const auto lock = context().lock_collectives();
-  context().check_memory(bytes_before + bytes_after, "the array");
+  Index bytes = bytes_before + bytes_after;
+  if (count != 1) {
+    context().communicator().together([&] {
+      if (count < 0 || __builtin_mul_overflow(bytes, count, &bytes))
+        throw Error(ErrorKind::argument, "a batch cannot have " + std::to_string(count) + " fields");
+    });
+  }
+  context().check_memory(bytes, "the array");
   struct Owner {
     std::shared_ptr<RuntimeState> runtime;
     std::shared_ptr<runtime::Segment> memory;
   };
   const auto owner =
-      std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes_before + bytes_after, true)});
+      std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true)});
   return {owner, owner->memory->own().data() + bytes_before};
 }
 
-void* Blueprint::spectrum_on(const std::shared_ptr<codelets::Device>& device) {
-  // A limit on device memory is for buffers, and would not hold a whole array too.
-  if (device && !spectra.contains(device.get()) && runtime->settings.context.device_memory == 0) {
-    const auto [before, after] = room_for(*this, false, true);
-    try {
-      const std::shared_ptr<std::byte> memory = device->allocate(before + after);
-      spectra[device.get()] = {memory, memory.get() + before};
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the host's memory stands in.
+const Blueprint::Wavenumbers& Blueprint::wavenumbers(bool is_output) {
+  Wavenumbers& tables = wavenumbers_[is_output ? 1 : 0];
+  std::call_once(has_wavenumbers_[is_output ? 1 : 0], [&] {
+    const Index3 lengths = periods(is_output);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (is_output && problem.packing) {
+        for (const Index3& mode : problem.packing->wavenumbers) tables[axis].push_back(static_cast<double>(mode[axis]));
+        continue;
+      }
+      for (Index index = 0; index < side(is_output).shape[axis]; ++index)
+        tables[axis].push_back(static_cast<double>(wavenumber(index, lengths[axis])));
     }
-  }
-  const bool is_on_device = device && spectra.contains(device.get());
-  if (!spectra.contains(nullptr) && !context().communicator().all_of(is_on_device))
-    spectra[nullptr] = allocate(false, true);
-  return spectra[is_on_device ? device.get() : nullptr].data;
+  });
+  return tables;
 }
 
 }  // namespace poolfft::detail

@@ -1,8 +1,8 @@
 // What a plan computes, which graphs keep when the plan is gone.
 #pragma once
 
-#include <map>
 #include <memory>
+#include <mutex>
 
 #include <poolfft/plan.hpp>
 
@@ -29,20 +29,22 @@ struct Blueprint {
   /// For each axis, the length of the periodic axis that has the same wavenumbers.
   [[nodiscard]] Index3 periods(bool is_output) const;
   [[nodiscard]] tasks::Tuning tuning(bool on_device, bool by_messages) const;
-  /// Collective. One array that serves the sides that are asked for.
-  [[nodiscard]] Memory allocate(bool for_input, bool for_output) const;
-  /// Collective. For convolutions whose spectrum cannot stay in the cache. It lies on the host without a
-  /// device, or where that has no room.
-  [[nodiscard]] void* spectrum_on(const std::shared_ptr<codelets::Device>& device);
+  /// Collective. An array that serves the sides that are asked for, or `count` of them in a row.
+  [[nodiscard]] Memory allocate(bool for_input, bool for_output, Index count = 1) const;
+  /// For each axis, one for each index. Those of a packed spectrum are for each of this rank's modes.
+  using Wavenumbers = std::array<std::vector<double>, 3>;
+  [[nodiscard]] const Wavenumbers& wavenumbers(bool is_output);
 
   std::shared_ptr<RuntimeState> runtime;
   Specification specification;
   PlanChoice choice;
   std::uint64_t number;
   tasks::Problem problem;
-  bool sides_coincide;
-  /// By their devices, or null for the host. Graphs keep their addresses.
-  std::map<const codelets::Device*, Memory> spectra;
+  bool sides_coincide = false;
+
+ private:
+  std::array<Wavenumbers, 2> wavenumbers_;
+  std::array<std::once_flag, 2> has_wavenumbers_;
 };
 
 }  // namespace poolfft::detail

@@ -15,8 +15,17 @@ namespace {
 constexpr Index longest_axis = Index{1} << 24;
 constexpr long double most_bytes = 0x1p63L - 1;
 
+std::string text_of(const Sphere& sphere) {
+  std::string text = tasks::exact_text(sphere.cutoff + 0.0);
+  for (const std::array<double, 3>& vector : {sphere.shift, sphere.basis[0], sphere.basis[1], sphere.basis[2]}) {
+    for (std::size_t part = 0; part < 3; ++part)
+      text += (part == 0 ? " (" : ", ") + tasks::exact_text(vector[part] + 0.0) + (part == 2 ? ")" : "");
+  }
+  return text;
+}
+
 /// What must be the same on all ranks, by name.
-std::array<std::pair<const char*, std::string>, 21> common_arguments(const Specification& given) {
+std::array<std::pair<const char*, std::string>, 24> common_arguments(const Specification& given) {
   constexpr std::array types{"float", "double", "complex float", "complex double"};
   const PlanOptions& options = given.options;
   const auto number = [](auto value) { return std::to_string(static_cast<Index>(value)); };
@@ -42,7 +51,10 @@ std::array<std::pair<const char*, std::string>, 21> common_arguments(const Speci
        {"tuning_seconds", std::to_string(options.tuning_seconds)},
        {"waves", number(options.waves)},
        {"block", number(options.block)},
-       {"tolerance", tasks::exact_text(options.tolerance + 0.0)}}};
+       {"tolerance", tasks::exact_text(options.tolerance + 0.0)},
+       {"split_nyquist", number(options.split_nyquist)},
+       {"the sphere", options.sphere ? text_of(*options.sphere) : "absent"},
+       {"the list of modes", options.mode_list ? "given" : "absent"}}};
 }
 
 void check_ranks_agree(std::span<const Specification> ranks) {
@@ -135,7 +147,28 @@ std::optional<tasks::Step> step_along(int axis, const Specification& given, bool
   if (halves) step.kind = tasks::LineKind::real_to_complex;
   const Index kept = halves ? modes / 2 + 1 : modes;
   if (kept < step.full_destination_length()) step.short_destination = kept;
+  if (kind == AxisKind::periodic && (is_real || options.split_nyquist) && modes % 2 == 0 && modes < length)
+    step.joined_modes = modes;
   return step;
+}
+
+void check_packed(std::span<const Specification> ranks, bool is_real, bool may_pack) {
+  const Specification& given = ranks[0];
+  const PlanOptions& options = given.options;
+  const auto forbid = [](bool holds, const std::string& what) {
+    if (holds) throw Error(ErrorKind::argument, "a plan with a sphere or a list of modes cannot have " + what);
+  };
+  forbid(options.sphere && options.mode_list, "both");
+  forbid(!may_pack, "a description, a model or tuning");
+  forbid(given.purpose != Purpose::transform, "another purpose than a Fourier transform");
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool is_absent = axis == tasks::z_axis && given.shape[axis] == 1 && options.kinds[axis] == AxisKind::none;
+    forbid(options.kinds[axis] != AxisKind::periodic && !is_absent, "axes that are not periodic");
+  }
+  forbid(options.modes != Index3{} || options.padded_shape != Index3{}, "modes or padded_shape");
+  forbid(is_real && options.real_axis != tasks::x_axis, "another real_axis than x");
+  for (const Specification& rank : ranks)
+    forbid(rank.options.output || rank.options.output_strides, "an output box or output strides");
 }
 
 void check_strides(const Index3& shape, const Index3& strides, Index element_bytes, const std::string& name) {
@@ -195,7 +228,7 @@ Purpose purpose_of(ElementType type, const PlanOptions& options) {
                                                                                : Purpose::transform;
 }
 
-CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice) {
+CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice, bool may_pack) {
   check_ranks_agree(ranks);
   const Specification& given = ranks[0];
   const PlanOptions& options = given.options;
@@ -206,6 +239,7 @@ CheckedProblem check_and_decompose(std::span<const Specification> ranks, const P
   const bool is_single = given.type == ElementType::float32 || given.type == ElementType::complex64;
   problem.precision = is_single ? tasks::Precision::float32 : tasks::Precision::float64;
   problem.real = given.type == ElementType::float32 || given.type == ElementType::float64;
+  if (given.is_packed()) check_packed(ranks, problem.real, may_pack);
   problem.real_axis = options.real_axis;
   problem.input = {given.shape, Index{is_single ? 4 : 8} * (problem.real ? 1 : 2)};
   problem.output = problem.input;
@@ -239,6 +273,8 @@ CheckedProblem check_and_decompose(std::span<const Specification> ranks, const P
                                     options.decomposition == Decomposition::pencils};
   if (options.process_grid[0] > 0) wishes.grid = {options.process_grid[0], options.process_grid[1]};
   if (choice.process_grid[0] > 0) wishes.grid = {choice.process_grid[0], choice.process_grid[1]};
+  // Each plane meets all sticks in one task.
+  if (given.is_packed() && !wishes.pencils && !wishes.grid && wishes.ranks <= given.shape[0]) wishes.slabs = true;
   wishes.free_output = options.free_output;
   std::string decomposition = tasks::decompose(problem, wishes);
   apply_strides(problem.input, ranks, &PlanOptions::input_strides, "input");

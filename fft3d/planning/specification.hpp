@@ -18,6 +18,8 @@ struct Specification {
   Purpose purpose = Purpose::transform;
   Index3 shape;
   PlanOptions options;
+
+  [[nodiscard]] bool is_packed() const { return options.sphere || options.mode_list; }
 };
 
 struct CheckedProblem {
@@ -28,7 +30,8 @@ struct CheckedProblem {
 /// For those who are given a type and options, and no kind of plan.
 Purpose purpose_of(ElementType type, const PlanOptions& options);
 
-/// A pure function, so that all ranks come to the same problem or the same Error.
-CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice = {});
+/// A pure function, so that all ranks come to the same problem or the same Error. A packed spectrum is an
+/// error unless `may_pack`, and then left to `pack_spectrum`.
+CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice = {}, bool may_pack = false);
 
 }  // namespace poolfft::detail

@@ -97,7 +97,7 @@ std::shared_ptr<PlanState> make_plan(const std::shared_ptr<RuntimeState>& runtim
   const Settings& settings = runtime->settings;
   const bool measures =
       settings.effort.resolve(specification.options.effort, Effort::estimate) == Effort::measure;
-  if (!measures && !settings.wisdom->may_know_anything())
+  if (specification.is_packed() || (!measures && !settings.wisdom->may_know_anything()))
     return std::make_shared<PlanState>(runtime, specification);
 
   const Inquiry inquiry{runtime, specification};

@@ -20,7 +20,7 @@ auto* find_or_make(Entries& entries, const Key& key, Make make) {
 
 }  // namespace
 
-tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch) {
+tasks::Block middle_block(const tasks::Operation& operation, const Box& part, std::byte* scratch) {
   const Box box = operation.destination_region(part);
   // Row-major, as the user's function expects. Single values adjoin, so that they can share a vector.
   const Index element_bytes = operation.destination_element_bytes();
@@ -49,18 +49,24 @@ const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_
 StageCodelets CodeletSet::plan_middle(const tasks::Stage& stage, Index array_bytes) {
   StageCodelets middle;
   // Long rows are worth more than keeping the array's part in the cache as well.
-  middle.part = tasks::tile_of_bytes(stage, stage.memory_order, hardware_.caches.l2_bytes / 2);
+  const bool has_whole_rows = stage.operation.transforms(stage.memory_order[2]);
+  const Index part_bytes = has_whole_rows ? 2 * hardware_.caches.l1_bytes : hardware_.caches.l2_bytes / 2;
+  middle.part = tasks::tile_of_bytes(stage, stage.memory_order, part_bytes / std::max(stage.inputs, stage.outputs));
+  const auto half = [&](codelets::MiddleHalf which) {
+    return stage.operation.steps.size() == 1 ? which : codelets::MiddleHalf::none;
+  };
   for (int axis = 0; axis < 3; ++axis) middle.part[axis] = std::min(middle.part[axis], stage.tile[axis]);
   const Index3 spectrum = stage.operation.destination_region({{}, middle.part}).shape;
   middle.first = cpu_codelet({.operation = stage.operation,
                               .tile = middle.part,
                               .memory_order = stage.memory_order,
-                              .middle = codelets::MiddleHalf::there},
+                              .middle = half(codelets::MiddleHalf::there)},
                              array_bytes);
   middle.back = cpu_codelet({.operation = *stage.return_trip,
                              .tile = spectrum,
                              .memory_order = stage.memory_order,
-                             .middle = codelets::MiddleHalf::back},
+                             .disposable_source = stage.operation.steps.size() > 1,
+.middle = half(codelets::MiddleHalf::back)},
                             array_bytes);
 
   middle.thin_part = middle.part;
@@ -70,8 +76,8 @@ StageCodelets CodeletSet::plan_middle(const tasks::Stage& stage, Index array_byt
     middle.thin_part[contiguous] = 1;
   }
   for (const Index3& part : {middle.part, middle.thin_part}) {
-    const tasks::Block block = spectrum_block(stage.operation, {{}, part}, nullptr);
-    middle.spectrum_bytes = std::max(middle.spectrum_bytes, block.box.shape[0] * block.strides[0]);
+    const tasks::Block block = middle_block(stage.operation, {{}, part}, nullptr);
+    middle.field_bytes = std::max(middle.field_bytes, block.box.shape[0] * block.strides[0]);
   }
   return middle;
 }
@@ -104,6 +110,7 @@ DeviceCodelets CodeletSet::plan(const tasks::Graph& graph, codelets::Device& dev
       });
     };
     DeviceStageCodelets& own = planned.emplace_back();
+    if (stage.operation.is_for_cores() || stage.sources.size() > 1 || stage.outputs != 1) continue;
     if (stage.return_trip) own.back = codelet_for(*stage.return_trip);
     if (stage.action == tasks::Action::transform && (!stage.return_trip || own.back != nullptr))
       own.first = codelet_for(stage.operation);
@@ -119,31 +126,34 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
   needs.exchange = scheduler::ExchangeMemory{graph, wave_buffers}.bytes();
   for (std::size_t index = 0; index < graph.stages.size(); ++index) {
     const StageCodelets& own = codelets[index];
+    const tasks::Stage& stage = graph.stages[index];
     for (const codelets::CpuCodelet* codelet : {own.first, own.back}) {
       if (codelet != nullptr)
         needs.scratch = std::max(needs.scratch,
-                                 tasks::round_up(own.spectrum_bytes + codelet->scratch_bytes(), page_bytes));
+                                 tasks::round_up(std::max(stage.inputs, stage.outputs) * own.field_bytes + codelet->scratch_bytes(), page_bytes));
     }
-    const tasks::Stage& stage = graph.stages[index];
     const Box tile{{}, stage.tile};
     if (stage.return_trip) {
       needs.spectrum = std::max(needs.spectrum, stage.operation.destination_region(tile).size() *
                                                     stage.operation.destination_element_bytes());
     }
     Index bytes = 0;
-    for (const int source : stage.sources) {
-      const tasks::Value& value = graph.values[source];
+    for (std::size_t place = 0; place < stage.sources.size(); ++place) {
+      const tasks::Value& value = graph.values[stage.sources[place]];
+      const bool is_array = stage.is_function_array(place, true);
+      const Box region = is_array ? stage.operation.destination_region(tile) : tile;
       const auto is_strided = [&](const tasks::Piece& piece) {
-        return !piece.has_contiguous_rows(value.element_bytes);
+        return region.shape[tasks::x_axis] > 1 && piece.strides[tasks::x_axis] != value.element_bytes;
       };
-      const bool may_be_copied = stage.action == tasks::Action::apply
-                                     ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
-                                     : (needs_staging || stage.rounded_width > 0) && own.first != nullptr;
-      if (may_be_copied) bytes += tile.size() * value.element_bytes + scheduler::cache_line_bytes;
+      const bool may_be_copied = is_array ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
+                                          : (needs_staging || stage.rounded_width > 0) && own.first != nullptr;
+      if (may_be_copied) bytes += region.size() * value.element_bytes + scheduler::cache_line_bytes;
     }
     if (bytes == 0) continue;
-    if (own.first != nullptr)
-      bytes += stage.written(tile).size() * stage.operation.destination_element_bytes();
+    if (own.first != nullptr) {
+      bytes += stage.outputs * (stage.written(tile).size() * graph.destination_of(stage).element_bytes +
+                                scheduler::cache_line_bytes);
+    }
     needs.staging = std::max(needs.staging, tasks::round_up(bytes, page_bytes) + page_bytes);
   }
   return needs;

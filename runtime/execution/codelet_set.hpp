@@ -20,15 +20,15 @@ struct Hardware {
 /// What a core needs for a stage. Those that move rows or only call a function have no codelet.
 struct StageCodelets {
   const codelets::CpuCodelet* first = nullptr;
-  /// For the middle of a convolution, which goes through a task in parts whose spectrum stays in the cache.
+  /// For the middle of a round trip, which goes through a task in parts whose fields stay in the cache.
   const codelets::CpuCodelet* back = nullptr;
   Index3 part;
   Index3 thin_part;  ///< As many lines, but only one along the contiguous axis.
-  Index spectrum_bytes = 0;
+  Index field_bytes = 0;
 };
 
-/// Where a middle keeps the spectrum of a part.
-tasks::Block spectrum_block(const tasks::Operation& operation, const Box& part, std::byte* scratch);
+/// Where a middle keeps a field of a part.
+tasks::Block middle_block(const tasks::Operation& operation, const Box& part, std::byte* scratch);
 
 /// Null where the device has no form of a stage. Only the middle of a convolution has the second.
 struct DeviceStageCodelets {

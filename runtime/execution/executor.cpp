@@ -18,7 +18,9 @@ struct Executor::Task {
   const tasks::Stage& stage = call.graph().stages[claim.run.stage];
   const NodeArguments& arguments = call.request->nodes[stage.node];
 
-  [[nodiscard]] double scale() const { return stage.scales ? arguments.scale : 1; }
+  [[nodiscard]] double scale() const {
+    return !stage.scales ? 1 : stage.precedes_function ? arguments.middle_scale : arguments.scale;
+  }
 
   [[nodiscard]] bool has_device_form() const {
     if (tools.device == nullptr) return false;
@@ -82,25 +84,33 @@ void Executor::middle(const Task& task) {
 
 void Executor::run_middle_in_parts(const Task& task, const Box& region, const Index3& part_shape) {
   const StageCodelets& codelets = (*task.tools.on_core)[task.claim.run.stage];
-  std::byte* const scratch = task.scratch + codelets.spectrum_bytes;
-  const tasks::Tiling parts{region, part_shape, task.stage.memory_order};
-  // A codelet's views hold exactly its region.
+  const tasks::Stage& stage = task.stage;
+  const int fields = std::max(stage.inputs, stage.outputs);
+  std::byte* const scratch = task.scratch + fields * codelets.field_bytes;
+  const tasks::Tiling parts{region, part_shape, stage.memory_order};
   thread_local std::vector<tasks::Block> blocks;
-  const auto narrowed = [](tasks::View view, const Box& part) {
-    blocks.clear();
-    for (const tasks::Block& block : view) {
-      if (!intersection(block.box, part).empty()) blocks.push_back(block.within(part));
-    }
-    return tasks::View{blocks};
-  };
+  thread_local std::vector<tasks::Block> views;
   for (Index number = 0; number < parts.size(); ++number) {
     const Box part = parts.tile(number);
-    const tasks::Block spectrum = spectrum_block(task.stage.operation, part, task.scratch);
-    codelets.first->run(part, narrowed(task.operands.source(), part), {&spectrum, 1},
-                        task.arguments.middle_scale, scratch);
-    task.call_function(task.arguments.function->on_host, spectrum.box, {&spectrum, 1});
-    codelets.back->run(spectrum.box, {&spectrum, 1}, narrowed(task.operands.destination(), part),
-                       task.scale(), scratch);
+    // Only a stage's one value can lie in several blocks.
+    const auto field_in = [&](tasks::View all, const std::vector<int>& values, int field) {
+      return tasks::narrowed(values.size() == 1 ? all : all.subspan(field, 1), part, blocks);
+    };
+    views.clear();
+    for (int field = 0; field < fields; ++field) {
+      views.push_back(middle_block(stage.operation, part, task.scratch + field * codelets.field_bytes));
+      if (field >= stage.inputs) continue;
+      codelets.first->run(part, field_in(task.operands.source(), stage.sources, field), {&views.back(), 1},
+                          task.arguments.middle_scale, scratch);
+    }
+    const Box tile = views[0].box;
+    for (std::size_t array = stage.inputs; array < stage.sources.size(); ++array)
+      views.push_back(task.operands.source()[array].within(tile));
+    task.call_function(task.arguments.function->on_host, tile, views);
+    for (int field = 0; field < stage.outputs; ++field) {
+      codelets.back->run(tile, {&views[field], 1}, field_in(task.operands.destination(), stage.destinations, field),
+                         task.scale(), scratch);
+    }
   }
 }
 

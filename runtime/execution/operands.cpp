@@ -42,40 +42,42 @@ int BoundGraph::run(const scheduler::Copy& copy) const {
                       in_message(copy.side, *copy.portion, copy.box), copy.side.is_fetch);
 }
 
-Payload Operands::copy_for(const Payload& there, const tasks::Stage& stage, bool is_source) {
+Payload Operands::copy_for(const Payload& there, const tasks::Stage& stage, bool is_source, bool is_applied) {
   const Payload copy = there.packed_at(staging_ + staging_used_);
-  for (const Staged& fetched : std::span{source_.staged}.first(
-           is_source && stage.action != tasks::Action::apply ? 0 : source_.staged.size())) {
-    // Transforming a fetched copy in place halves what passes through the cache.
-    const bool serves = stage.action == tasks::Action::apply
-                            ? fetched.there.block.data == there.block.data
-                            : fetched.here.block.box == copy.block.box &&
-                                  fetched.here.block.strides == copy.block.strides &&
-                                  stage.written(region_) == region_;
+  // Transforming a fetched copy in place halves what passes through the cache.
+  const bool is_in_place =
+      !is_source && stage.sources.size() == 1 && stage.outputs == 1 && stage.written(region_) == region_;
+  for (const Staged& fetched : source_.staged) {
+    const bool serves = is_applied ? fetched.there.block.data == there.block.data && fetched.is_applied
+                                   : is_in_place && fetched.here.block.box == copy.block.box &&
+                                         fetched.here.block.strides == copy.block.strides;
     if (serves && fetched.here.element_bytes == copy.element_bytes) return fetched.here;
   }
   staging_used_ += copy.bytes();
   return copy;
 }
 
-void Operands::add(const BoundGraph& call, const scheduler::TaskRun& run, int value,
+void Operands::add(const BoundGraph& call, const scheduler::TaskRun& run, std::size_t place,
                    const codelets::Device* device, Operand& operand) {
   const tasks::Stage& stage = call.graph().stages[run.stage];
   const bool is_source = &operand == &source_;
+  const int value = (is_source ? stage.sources : stage.destinations)[place];
+  const bool is_applied = stage.is_function_array(place, is_source);
   const Box region = is_source ? region_ : stage.written(region_);
   for (const tasks::Piece& piece : call.pool().pieces(value, run.home, region)) {
     if (intersection(piece.box, region).empty()) continue;
     const Base& base = call.base(piece.rank, piece.storage);
     tasks::Block block = block_of(base, piece).within(region);
     const Index element_bytes = call.graph().values[value].element_bytes;
-    const bool is_applied = stage.action == tasks::Action::apply;
+    if (is_applied) block.box = stage.operation.destination_region(block.box);
+    const bool is_strided = block.box.shape[tasks::x_axis] > 1 && block.strides[tasks::x_axis] != element_bytes;
     if (base.process != 0 || (base.device != nullptr && base.device != device) ||
-        (is_applied && device == nullptr && !piece.has_contiguous_rows(element_bytes))) {
+        (is_applied && device == nullptr && is_strided)) {
       const Payload there{block, element_bytes,
                           is_applied && base.process == 0 ? tasks::row_major
                                                           : tasks::order_of(block.box.shape, block.strides),
                           base.device};
-      const Staged staged{base.process, there, copy_for(there, stage, is_source)};
+      const Staged staged{base.process, there, copy_for(there, stage, is_source, is_applied), is_applied};
       operand.staged.push_back(staged);
       block = staged.here.block;
     }
@@ -93,7 +95,7 @@ void Operands::add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
     if (intersection(portion.box, region).empty()) continue;
     const Payload there = call.in_message(side, portion, region);
     const bool is_copied = stage.rounded_width > 0 || (there.device != nullptr && there.device != device);
-    if (is_copied) operand.staged.push_back({0, there, copy_for(there, stage, side.is_fetch)});
+    if (is_copied) operand.staged.push_back({0, there, copy_for(there, stage, side.is_fetch, false)});
     operand.blocks.push_back(is_copied ? operand.staged.back().here.block : there.block);
   }
 }
@@ -106,8 +108,9 @@ void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, con
     operand->blocks.clear();
     operand->staged.clear();
   }
-  for (const int value : stage.sources) add(call, claim.run, value, device, source_);
-  for (const int value : stage.destinations) add(call, claim.run, value, device, destination_);
+  for (std::size_t place = 0; place < stage.sources.size(); ++place) add(call, claim.run, place, device, source_);
+  for (std::size_t place = 0; place < stage.destinations.size(); ++place)
+    add(call, claim.run, place, device, destination_);
   if (claim.slot == scheduler::Claim::no_wave) return;
 
   const scheduler::Wave& wave = call.dispatcher->waves()[claim.slot];
@@ -116,7 +119,7 @@ void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, con
 }
 
 int Operands::transfer(const Operand& operand) {
-  for (const auto& [process, there, here] : operand.staged) {
+  for (const auto& [process, there, here, is_applied] : operand.staged) {
     if (const int error = copy_between(process, there, here, &operand == &source_)) return error;
     if (there.rounding.width == 0) bytes_copied_ += here.bytes();
   }

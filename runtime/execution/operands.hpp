@@ -74,17 +74,18 @@ class Operands {
     pid_t process = 0;
     Payload there;
     Payload here;
+    bool is_applied = false;
   };
   struct Operand {
     std::vector<tasks::Block> blocks;
     std::vector<Staged> staged;
   };
 
-  void add(const BoundGraph& call, const scheduler::TaskRun& run, int value, const codelets::Device* device,
+  void add(const BoundGraph& call, const scheduler::TaskRun& run, std::size_t place, const codelets::Device* device,
            Operand& operand);
   void add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
                     std::span<const tasks::Portion> portions, const codelets::Device* device);
-  [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source);
+  [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source, bool is_applied);
   int transfer(const Operand& operand);
 
   std::byte* staging_;

@@ -40,7 +40,7 @@ struct UserFunction {
 /// For the stages of one `Stage::node`.
 struct NodeArguments {
   double scale = 1;
-  double middle_scale = 1;  ///< Of the spectrum that a convolution's function sees.
+  double middle_scale = 1;  ///< Of the fields that a round trip's function sees.
   const UserFunction* function = nullptr;
   /// `device_of` its arrays.
   const codelets::Device* device = nullptr;

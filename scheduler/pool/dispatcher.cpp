@@ -208,7 +208,7 @@ std::optional<Candidate> Dispatcher::candidate_in(const Pool::Queue& queue) cons
   const tasks::Stage& stage = pool_.graph().stages[queue.stage];
   Candidate candidate{queue.stage, queue.home, ready, stage.operation.transforms(stage.memory_order[0])};
   if (queue.home == pool_.rank()) return candidate;
-  if (stage.stays_home || (stage.action == tasks::Action::apply && circumstances_.neighbours_need_copies))
+  if (stage.stays_home || (stage.has_function_arrays() && circumstances_.neighbours_need_copies))
     return std::nullopt;
   // Heavy tasks copy wherever they run. A light one takes about three times as long away from home,
   // so its home would finish the last few sooner.

@@ -24,12 +24,13 @@ git -C repository -c user.name=test -c user.email=test@example.invalid -c commit
 TMPDIR=$work/pip CCACHE_BASEDIR=$work/pip "${pip[@]}" wheel --no-deps --config-settings build-dir=build \
   "git+file://$work/repository"
 cp -r repository/tests/python tests
-cp repository/docs/python.md .
+cp repository/docs/python.md repository/examples/cahn_hilliard.py .
 rm -rf repository pip
 
 wheel=$(echo poolfft-*.whl)
-"${pip[@]}" install --no-compile "${wheel}[mpi,scipy]"
+"${pip[@]}" install --no-compile "${wheel}[mpi,numba,scipy]"
 export POOLFFT_TEST_PAGE=$work/python.md
 environment/bin/python -m unittest discover --start-directory tests
 "$@" 3 environment/bin/python tests/on_ranks.py
 "$@" 2 environment/bin/python -c "$(awk '/^```/ { on = 0 } /^from mpi4py/ { on = 1 } on' python.md)"
+"$@" 2 environment/bin/python cahn_hilliard.py --n 24

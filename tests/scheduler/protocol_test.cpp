@@ -3,6 +3,7 @@
 
 #include "support/problems.hpp"
 #include "tasks/composition.hpp"
+#include "tasks/function_graph.hpp"
 #include "world.hpp"
 
 namespace poolfft::scheduler {
@@ -170,13 +171,14 @@ TEST(Protocol, OperationsOfAGraphTakeEffectInTheirOrder) {
       const int kind = draw.between(count == 1 ? 1 : 0, 4);
       const std::optional<tasks::Graph> convolution =
           tasks::build_convolution(draw.problem, draw.one_in(2), draw.tuning);
+      tasks::FunctionWork work{.is_on_output = true, .arrays = {{16, false}}, .stays_home = draw.one_in(2)};
       if (kind == 0) {
-        nodes.push_back(
-            {tasks::build_pointwise({draw.problem.output, {{16, false}}, draw.one_in(2), 1}, draw.tuning)});
+        work.reduced_values = 1;
+        nodes.push_back({tasks::build_function(draw.problem, work, draw.tuning)});
         arrays.push_back(spectrum);
       } else if (kind == 1) {
-        nodes.push_back({tasks::build_pointwise(
-            {draw.problem.output, {{16, false}, {16, true}}, draw.one_in(2)}, draw.tuning)});
+        work.arrays.push_back({16, true});
+        nodes.push_back({tasks::build_function(draw.problem, work, draw.tuning)});
         arrays.insert(arrays.end(), {spectrum, 5 - spectrum});
       } else if (kind == 2 && convolution) {
         nodes.push_back({*convolution});

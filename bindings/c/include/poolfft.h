@@ -140,6 +140,19 @@ typedef struct poolfft_box {
   int64_t shape[3];
 } poolfft_box;
 
+/// As poolfft::Sphere. A basis of zeros stands for unit vectors.
+typedef struct poolfft_sphere {
+  double cutoff;
+  double shift[3];
+  double basis[3][3];
+} poolfft_sphere;
+
+/// This rank's modes in the order of its packed arrays: kz, ky and kx for each, signed or as indices.
+typedef struct poolfft_mode_list {
+  const int64_t* wavenumbers;
+  int64_t count;
+} poolfft_mode_list;
+
 /// As poolfft::PlanOptions. The plan copies what the pointers point to.
 typedef struct poolfft_plan_options {
   size_t size;
@@ -162,6 +175,11 @@ typedef struct poolfft_plan_options {
   double tuning_seconds;
   /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes.
   double tolerance;
+  /// With an even number of `modes`, a complex plan treats the highest as a real one does.
+  int64_t split_nyquist;
+  /// With one of these, the spectrum is packed: one row of modes, of which each rank has a range.
+  const poolfft_sphere* sphere;
+  const poolfft_mode_list* mode_list;
 } poolfft_plan_options;
 
 /// One side of a plan, on this rank.
@@ -176,6 +194,9 @@ typedef struct poolfft_layout {
 
 poolfft_status poolfft_plan_create(poolfft_plan** plan, const poolfft_runtime* runtime, poolfft_type type,
                                    const int64_t shape[3], const poolfft_plan_options* options);
+/// For {y, x}. All else has it as a 3D grid of one plane.
+poolfft_status poolfft_plan_create_2d(poolfft_plan** plan, const poolfft_runtime* runtime, poolfft_type type,
+                                      const int64_t shape[2], const poolfft_plan_options* options);
 void poolfft_plan_destroy(poolfft_plan* plan);
 
 poolfft_layout poolfft_plan_layout(const poolfft_plan* plan, poolfft_side side);
@@ -184,6 +205,8 @@ int64_t poolfft_plan_buffer_size(const poolfft_plan* plan);
 int64_t poolfft_plan_workspace_bytes(const poolfft_plan* plan);
 /// The signed frequency of a global index of the spectrum, or the index along a halved or non-periodic axis.
 int64_t poolfft_plan_wavenumber(const poolfft_plan* plan, poolfft_axis axis, int64_t index);
+/// Writes kz, ky and kx for each point of this rank's output box, x fastest. A packed spectrum needs this.
+poolfft_status poolfft_plan_wavenumbers(const poolfft_plan* plan, int64_t* wavenumbers);
 
 // Zero-filled arrays that the ranks of a node share, which makes them faster than the host's own. They are
 // NULL only after an error.
@@ -191,6 +214,8 @@ void* poolfft_make_input(const poolfft_plan* plan);
 void* poolfft_make_output(const poolfft_plan* plan);
 /// For calls in place.
 void* poolfft_make_buffer(const poolfft_plan* plan);
+/// `count` arrays in a row. With positive strides, each starts the layout's `elements` after the one before it.
+void* poolfft_make_batch(const poolfft_plan* plan, poolfft_side side, int64_t count);
 poolfft_status poolfft_free(void* array);
 
 // Calls
@@ -210,6 +235,9 @@ typedef struct poolfft_tile {
   int64_t array_count;
   double* results;  ///< Where a reduction's function stores its tile's values.
   void* stream;     ///< Where a device form queues its work.
+  int64_t batch_index;  ///< Which of a batch's trips it belongs to.
+  /// It is one row of a packed spectrum, and has all three wavenumbers for each of its points.
+  int64_t is_packed;
 } poolfft_tile;
 
 /// Many threads call it at once. Anything but 0 ends the call with POOLFFT_ERROR_FAILURE on all ranks.
@@ -224,6 +252,9 @@ typedef struct poolfft_call_options {
   int movable;
   /// Called on the host instead of the function where all arrays lie on one device.
   poolfft_function on_device;
+  /// A poolfft_axis along which the function's tiles hold whole lines. Where those lie on several ranks, it must
+  /// be `movable` too.
+  int64_t whole_lines;
 } poolfft_call_options;
 
 /// In place if both start at one address. Any other overlap is an error.
@@ -240,11 +271,6 @@ poolfft_status poolfft_backward_batch(poolfft_plan* plan, int64_t count, void* c
 poolfft_status poolfft_convolve(poolfft_plan* plan, const void* from, void* to, poolfft_function function,
                                 void* context, const poolfft_call_options* options);
 
-// Graphs
-
-typedef struct poolfft_graph poolfft_graph;
-typedef struct poolfft_future poolfft_future;
-
 /// An array of a function. It has the box and element strides of one side of a plan, and elements of any
 /// size.
 typedef struct poolfft_access {
@@ -252,6 +278,31 @@ typedef struct poolfft_access {
   int64_t element_bytes;
   int is_written;
 } poolfft_access;
+
+/// What a function gets that works between two transforms. Its tile has a view for each of the `inputs` or of
+/// the `outputs`, whichever are more, and then one for each array. The first views hold the inputs when it is
+/// called, and the outputs when it returns.
+typedef struct poolfft_fields {
+  int64_t trips;  ///< The length of a batch, or 1.
+  int64_t inputs;
+  void* const* from;  ///< The inputs of each trip in turn.
+  int64_t outputs;
+  void* const* to;  ///< An output may be any input of its trip.
+  int64_t array_count;
+  const poolfft_access* arrays;  ///< These lie on the side that the function works on.
+} poolfft_fields;
+
+/// Forward, `function` on the spectra, and backward.
+poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
+                                       void* context, const poolfft_call_options* options);
+/// Backward, `function` in physical space, and forward.
+poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
+                                     void* context, const poolfft_call_options* options);
+
+// Graphs
+
+typedef struct poolfft_graph poolfft_graph;
+typedef struct poolfft_future poolfft_future;
 
 typedef enum poolfft_combine { POOLFFT_SUM = 0, POOLFFT_MIN = 1, POOLFFT_MAX = 2 } poolfft_combine;
 
@@ -268,6 +319,12 @@ poolfft_status poolfft_graph_backward(poolfft_graph* graph, const poolfft_plan* 
 poolfft_status poolfft_graph_convolve(poolfft_graph* graph, const poolfft_plan* plan, const void* from,
                                       void* to, poolfft_function function, void* context,
                                       const poolfft_call_options* options);
+poolfft_status poolfft_graph_convolve_fields(poolfft_graph* graph, const poolfft_plan* plan,
+                                             const poolfft_fields* fields, poolfft_function function, void* context,
+                                             const poolfft_call_options* options);
+poolfft_status poolfft_graph_through_space(poolfft_graph* graph, const poolfft_plan* plan,
+                                           const poolfft_fields* fields, poolfft_function function, void* context,
+                                           const poolfft_call_options* options);
 /// Calls `function` for tiles that cover that side of the plan.
 poolfft_status poolfft_graph_apply(poolfft_graph* graph, const poolfft_plan* plan, poolfft_side side,
                                    int count, const poolfft_access* arrays, poolfft_function function,

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -144,6 +145,16 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   read("block", options.block);
   read("tolerance", options.tolerance);
   read("modes", options.modes);
+  read("split_nyquist", options.split_nyquist);
+  if (given.contains("sphere")) {
+    static_assert(sizeof(Sphere) == 13 * sizeof(double));
+    options.sphere = std::bit_cast<Sphere>(nb::cast<std::array<double, 13>>(given["sphere"]));
+  }
+  if (given.contains("mode_list")) {
+    ModeList& list = options.mode_list.emplace();
+    list.data = reinterpret_cast<const Index3*>(data_of(given["mode_list"]));
+    list.size = static_cast<Index>(nb::len(given["mode_list"]));
+  }
   Index3 kinds;
   read("kinds", kinds);
   for (int axis = 0; axis < 3; ++axis) options.kinds[axis] = static_cast<AxisKind>(kinds[axis]);
@@ -153,13 +164,27 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
                                static_cast<ElementType>(type), shape, options}};
 }
 
-void execute_batch(OwnedPlan& plan, bool backward, const std::vector<std::pair<Address, Address>>& fields,
+/// The first of some evenly spaced fields, their number and their distance in bytes.
+using Run = std::tuple<Address, Index, Index>;
+
+detail::RoundTrip round_trip(bool is_convolution, const Filter& filter, int inputs, const std::vector<Address>& from,
+                             int outputs, const std::vector<Address>& to) {
+  detail::RoundTrip trips{is_convolution, filter.function, {}, {}, inputs, outputs};
+  for (const Address field : from) trips.from.push_back({at(field)});
+  for (const Address field : to) trips.to.push_back({at(field)});
+  return trips;
+}
+
+void execute_batch(OwnedPlan& plan, bool backward, const std::vector<std::pair<Run, Run>>& fields,
                    const CallOptions& options) {
+  const auto operand = [](const Run& run) {
+    return detail::Operand{.data = at(std::get<0>(run)), .count = std::get<1>(run), .distance = std::get<2>(run)};
+  };
   std::vector<detail::Operand> sources;
   std::vector<detail::Operand> destinations;
   for (const auto& [from, to] : fields) {
-    sources.push_back({at(from)});
-    destinations.push_back({at(to)});
+    sources.push_back(operand(from));
+    destinations.push_back(operand(to));
   }
   plan->execute(direction_of(backward), sources, destinations, options);
   plan->refuse_recovery();
@@ -173,24 +198,23 @@ void bind_plan(nb::module_& module) {
       .def("__init__", [](CallOptions* self, int norm, bool overwrite, Address stream) {
         new (self) CallOptions{call_options(norm, overwrite, stream)};
       });
-  nb::class_<Filter>(module, "Filter")
-      .def_static("calling", &calling)
-      .def_static("multiplying", [](int type, Address data, Index3 strides) {
-        return Filter{detail::multiplication_by({{at(data)}, static_cast<ElementType>(type), strides})};
-      });
+  nb::class_<detail::RoundTrip>(module, "RoundTrip").def_static("of", &round_trip);
 
   const auto execute = [](OwnedPlan& self, bool backward, Address from, Address to,
                           const CallOptions& options) {
     self->execute(direction_of(backward), detail::Operand{at(from)}, detail::Operand{at(to)}, options);
     self->refuse_recovery();
   };
-  const auto convolve = [](OwnedPlan& self, Address from, Address to, const Filter& filter,
-                           const CallOptions& options) {
-    self->execute({at(from)}, {at(to)}, filter.function, options);
+  const auto execute_trips = [](OwnedPlan& self, const detail::RoundTrip& trips, const CallOptions& options) {
+    self->execute(trips, options);
     self->refuse_recovery();
   };
-  const auto allocate = [](OwnedPlan& self, int side) {
-    return OwnedMemory{self->allocate(static_cast<AnyPlan::Side>(side))};
+  const auto allocate = [](OwnedPlan& self, int side, Index count) {
+    return OwnedMemory{self->allocate(static_cast<AnyPlan::Side>(side), count)};
+  };
+  const auto wavenumbers = [](OwnedPlan& self, nb::handle array) {
+    auto* next = reinterpret_cast<Index3*>(data_of(array));
+    for (const Point point : self->output_points()) *next++ = point.wavenumber;
   };
   const auto suggest_boxes = [](OwnedPlan& self) {
     const Boxes boxes = self->suggest_boxes();
@@ -216,7 +240,9 @@ void bind_plan(nb::module_& module) {
       .def("allocate", allocate, WithoutGil{})
       .def("execute", execute, WithoutGil{})
       .def("execute_batch", &execute_batch, WithoutGil{})
-      .def("convolve", convolve, WithoutGil{});
+      .def("span", [](OwnedPlan& self, int side) { return self->span(static_cast<AnyPlan::Side>(side)); })
+      .def("wavenumbers", wavenumbers)
+      .def("execute_trips", execute_trips, WithoutGil{});
 }
 
 void bind_sweep(nb::module_& module) {
@@ -244,10 +270,16 @@ void bind_graph(nb::module_& module) {
     backward ? self->backward(*plan, at(from), at(to), options)
              : self->forward(*plan, at(from), at(to), options);
   };
-  const auto add_convolution = [](OwnedGraph& self, OwnedPlan& plan, Address from, Address to,
-                                  const Filter& filter, const CallOptions& options) {
-    self->convolve(*plan, at(from), at(to), filter.function, options);
+  const auto add_trips = [](OwnedGraph& self, OwnedPlan& plan, const detail::RoundTrip& trips,
+                            const CallOptions& options) {
+    detail::GraphAccess::add(*self, plan->input_domain(), trips, options);
   };
+  const auto add_function = [](OwnedGraph& self, OwnedPlan& plan, bool is_output, const Filter& filter, int combine) {
+    const auto combination = static_cast<Combine>(combine);
+    return detail::GraphAccess::add(*self, is_output ? plan->output_domain() : plan->input_domain(), filter.function,
+                                    filter.function.results > 0 ? &combination : nullptr);
+  };
+  nb::class_<Reduction>(module, "Reduction").def("value", &Reduction::value);
   const auto submit = [](OwnedGraph& self, OwnedRuntime& runtime) {
     return OwnedFuture{runtime->submit(*self)};
   };
@@ -255,7 +287,9 @@ void bind_graph(nb::module_& module) {
       .def("__init__",
            [](OwnedGraph* self, OwnedRuntime& runtime) { new (self) OwnedGraph{Graph{*runtime}}; })
       .def("add_transform", add_transform, WithoutGil{})
-      .def("add_convolution", add_convolution, WithoutGil{})
+      .def("add_trips", add_trips, WithoutGil{})
+      .def("add_function", add_function, WithoutGil{})
+      .def("wait_for", [](OwnedGraph& self, const Reduction& reduction) { self->await(reduction); }, WithoutGil{})
       .def(
           "prepare", [](OwnedGraph& self) { self->prepare(); }, WithoutGil{})
       .def(
@@ -270,6 +304,7 @@ void bind(nb::module_& module) {
   module.def("version", &version);
   module.def("address", [](nb::handle array) { return reinterpret_cast<Address>(data_of(array)); });
   bind_runtime(module);
+  bind_filter(module);
   bind_plan(module);
   bind_sweep(module);
   bind_graph(module);

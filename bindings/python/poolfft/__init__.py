@@ -9,8 +9,10 @@ from ._arrays import Box
 from ._errors import ArgumentError, Error
 from ._filters import Tile
 from ._functions import fftn, ifftn, irfftn, rfftn
-from ._graph import Future, Graph
-from ._plan import Buffer, Plan, RealToRealPlan, Redistribution
+from ._graph import Future, Graph, Reduction
+from ._jit import Compiled, jit
+from ._packed import Sphere
+from ._plan import Buffer, Domain, Plan, RealToRealPlan, Redistribution
 from ._runtime import Runtime
 from ._scipy_functions import (
     dct,
@@ -44,13 +46,17 @@ __all__ = [
     "ArgumentError",
     "Box",
     "Buffer",
+    "Compiled",
+    "Domain",
     "Error",
     "Future",
     "Graph",
     "Plan",
     "RealToRealPlan",
     "Redistribution",
+    "Reduction",
     "Runtime",
+    "Sphere",
     "Tile",
     "clear_cache",
     "dct",
@@ -76,6 +82,7 @@ __all__ = [
     "irfft",
     "irfft2",
     "irfftn",
+    "jit",
     "rfft",
     "rfft2",
     "rfftn",

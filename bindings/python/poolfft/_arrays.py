@@ -21,10 +21,10 @@ _DLPACK_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: 
 
 
 class Box(NamedTuple):
-    """The points from `start` up to, but without, `start + shape`, as (z, y, x)."""
+    """The points from `start` up to, but without, `start + shape`, with a value for each axis."""
 
-    start: Index3
-    shape: Index3
+    start: tuple[int, ...]
+    shape: tuple[int, ...]
 
     @property
     def size(self) -> int:
@@ -46,6 +46,13 @@ class Operand(NamedTuple):
     strides: Strides
     on_device: bool
     owner: object
+    #: Along a leading axis, the fields and the bytes between them.
+    fields: int = 1
+    distance: int = 0
+
+    @property
+    def run(self) -> tuple[int, int, int]:
+        return self.address, self.fields, self.distance
 
 
 class Exported(NamedTuple):
@@ -141,10 +148,30 @@ def export(name: str, array: Any, stream: int, is_written: bool) -> Exported:
     return Exported(address, tuple(shape), tuple(strides), type_name, device in _DLPACK_CUDA, tensor)
 
 
+def type_of(name: str, array: object, stream: int) -> np.dtype[Any]:
+    try:
+        dtype = (
+            array.dtype
+            if isinstance(array, np.ndarray)
+            else np.dtype(export(name, array, stream, False).type_name)
+        )
+    except TypeError as error:
+        raise ArgumentError(f"{name} has a type that NumPy lacks: {error}") from None
+    if dtype.hasobject or dtype.itemsize == 0:
+        raise ArgumentError(f"{name} holds {dtype}, which are no plain values")
+    return dtype
+
+
 def operand(
-    name: str, array: object, shape: Index3, dtype: np.dtype[Any], is_written: bool, stream: int
+    name: str,
+    array: object,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    is_written: bool,
+    stream: int,
+    is_batch: bool,
 ) -> Operand:
-    """Checks an array of a call, and never copies it."""
+    """Checks an array of a call, and never copies it. A batch has a leading axis of any length."""
     found_type: object
     if isinstance(array, np.ndarray):
         owner: object = array
@@ -158,12 +185,17 @@ def operand(
 
     if found_type != (dtype.name if isinstance(found_type, str) else dtype):
         raise ArgumentError(f"{name} holds {found_type}, but the plan needs {dtype}")
-    if found_shape != shape and not (0 in found_shape and 0 in shape):
-        raise ArgumentError(f"{name} has the shape {found_shape}, but its box has {shape}")
-    if 0 in shape:
-        return Operand(0, (0, 0, 0), on_device, owner)
+    fields = found_shape[0] if is_batch and found_shape else 1
+    wanted = (fields, *shape) if is_batch else shape
+    if found_shape != wanted and not (0 in found_shape and 0 in shape):
+        whose = "a batch in its box" if is_batch else "its box"
+        raise ArgumentError(f"{name} has the shape {found_shape}, but {whose} has {wanted}")
+    if 0 in wanted:
+        return Operand(0, (0,) * len(shape), on_device, owner, fields)
     if strides is None:
         raise ArgumentError(f"{name} is misaligned, or has strides that are not whole elements")
-    if not are_nested(shape, strides):
+    if not are_nested(wanted, strides):
         raise ArgumentError(f"{name} has elements that overlap, as a broadcast array does")
-    return Operand(address, strides, on_device, owner)
+    return Operand(
+        address, strides[is_batch:], on_device, owner, fields, strides[0] * dtype.itemsize * is_batch
+    )

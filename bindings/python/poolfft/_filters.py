@@ -1,8 +1,8 @@
-"""What a convolution does to its spectrum."""
+"""What the pool does to tiles: the user's functions, and products with arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,19 +20,25 @@ from ._arrays import (
     significant,
 )
 from ._errors import ArgumentError, Error
+from ._jit import Compiled, Jit, is_compiled
+from ._sides import Side, with_three_axes
 
 
-class Tile(NamedTuple):
-    """A part of the spectrum. Its wavenumbers have three axes, and broadcast against its values."""
-
+class _TileFields(NamedTuple):
     box: Box
     kz: NDArray[np.float64]
     ky: NDArray[np.float64]
     kx: NDArray[np.float64]
 
 
-TileFunction: TypeAlias = Callable[[Tile, NDArray[Any]], object]
-Wavenumbers: TypeAlias = Callable[[Box], tuple[NDArray[np.float64], ...]]
+class Tile(_TileFields):
+    """A part of a grid. Its wavenumbers broadcast against its values."""
+
+    #: Which of a batch's fields it belongs to.
+    batch_index = 0
+
+
+TileFunction: TypeAlias = Callable[..., object] | Compiled | Jit
 
 
 class Filter(NamedTuple):
@@ -41,6 +47,8 @@ class Filter(NamedTuple):
     owner: object
     #: What the user's function has raised.
     failures: list[BaseException]
+    #: Where `core` points to a converted copy of the user's factors, this makes it again.
+    refresh: Callable[[], None] | None = None
 
     def explain(self, error: Error) -> None:
         if self.failures:
@@ -51,56 +59,123 @@ class Filter(NamedTuple):
                 raise error.__cause__
 
 
-def _factors_on_device(kernel: object, box: Box, dtype: np.dtype[Any], stream: int) -> Filter:
+def _factors_on_device(
+    kernel: object, wanted_shape: tuple[int, ...], dtype: np.dtype[Any], stream: int
+) -> Filter:
     """They are used where they lie, so their type must fit as it is."""
     factors = export("the kernel", kernel, stream, False)
     types = {str(wanted): wanted for wanted in (dtype, _options.real_type(dtype))}
-    missing = 3 - len(factors.shape)
+    missing = len(wanted_shape) - len(factors.shape)
     shape, strides = (1,) * missing + factors.shape, (0,) * missing + factors.strides
-    fits = missing >= 0 and all(length in (1, wanted) for length, wanted in zip(shape, box.shape))
+    fits = missing >= 0 and all(length in (1, wanted) for length, wanted in zip(shape, wanted_shape))
     if not fits or factors.type_name not in types:
         raise ArgumentError(
             f"the kernel, a {factors.shape} array of {factors.type_name} on a GPU, "
-            f"does not fit a {box.shape} spectrum of {dtype}"
+            f"does not fit a {wanted_shape} spectrum of {dtype}"
         )
     element_type = _options.ELEMENT_TYPES.index(types[factors.type_name])
-    core = _core.Filter.multiplying(element_type, factors.address, significant(shape, strides))
+    core = _core.Filter.multiplying(
+        element_type, factors.address, with_three_axes(significant(shape, strides), 0)
+    )
     return Filter(core, factors, [])
 
 
-def multiplying(kernel: ArrayLike | SupportsDLPack, box: Box, dtype: np.dtype[Any], stream: int) -> Filter:
+def multiplying(
+    kernel: ArrayLike | SupportsDLPack, wanted_shape: tuple[int, ...], dtype: np.dtype[Any], stream: int
+) -> Filter:
     if is_on_device(kernel):
-        return _factors_on_device(kernel, box, dtype, stream)
+        return _factors_on_device(kernel, wanted_shape, dtype, stream)
     try:
-        factors = np.asarray(kernel)
-        wanted = dtype if factors.dtype.kind == "c" else _options.real_type(dtype)
-        factors = factors.astype(wanted, casting="same_kind", copy=False)
-        factors = np.broadcast_to(
-            factors if element_strides(factors) is not None else factors.copy(), box.shape
-        )
+        given = np.asarray(kernel)
+        wanted = dtype if given.dtype.kind == "c" else _options.real_type(dtype)
+        own = given.astype(wanted, casting="same_kind", copy=element_strides(given) is None)
+        factors = np.broadcast_to(own, wanted_shape)
     except (TypeError, ValueError) as error:
-        raise ArgumentError(f"the kernel does not fit a {box.shape} spectrum of {dtype}: {error}") from None
-    strides = [stride // factors.itemsize for stride in factors.strides]
+        raise ArgumentError(
+            f"the kernel does not fit a {wanted_shape} spectrum of {dtype}: {error}"
+        ) from None
+    strides = with_three_axes([stride // factors.itemsize for stride in factors.strides], 0)
     core = _core.Filter.multiplying(_options.ELEMENT_TYPES.index(wanted), address_of(factors), strides)
-    return Filter(core, factors, [])
+    return Filter(core, factors, [], None if own is given else lambda: np.copyto(own, given))
 
 
-def calling(function: TileFunction, wavenumbers: Wavenumbers, dtype: np.dtype[Any]) -> Filter:
+def is_function(kernel: object) -> bool:
+    return callable(kernel) or isinstance(kernel, (Compiled, Jit))
+
+
+def of_function(
+    function: Any, views: Sequence[tuple[np.dtype[Any], bool]], fields: int, side: Side, results: int
+) -> Filter:
+    """Each view has a type, and may be written or not. The first `fields` lie between two transforms."""
+    dtypes = tuple(dtype for dtype, _ in views)
+    if isinstance(function, Jit):
+        function = function._for(dtypes, side.axes, results)
+    if is_compiled(function):
+        function = Compiled(function)
+    if isinstance(function, Compiled):
+        sizes = [dtype.itemsize for dtype in dtypes]
+        return Filter(_core.Filter.compiled(function._address, function._context, sizes), function, [])
+    if not callable(function):
+        raise ArgumentError(f"the function is a {type(function).__name__}, which cannot be called")
+    return _calling(function, views, fields, side, results)
+
+
+def _wavenumbers_at(addresses: Index3, shape: Sequence[int], axes: int) -> list[NDArray[np.float64]]:
+    """A packed spectrum has all three for each point."""
+    shapes = [[shape[axis] if other == axis else 1 for other in range(3)] for axis in range(3)]
+    return [
+        _memory.view(
+            address, shapes[2 if axes == 1 else axis][-axes:], (8,) * axes, np.dtype(float), None
+        ).copy()
+        for axis, address in enumerate(addresses)
+    ]
+
+
+def _calling(
+    function: Callable[..., Any],
+    views: Sequence[tuple[np.dtype[Any], bool]],
+    fields: int,
+    side: Side,
+    results: int,
+) -> Filter:
     failures: list[BaseException] = []
 
-    def on_tile(address: int, start: Index3, shape: Index3, byte_strides: Index3) -> str | None:
-        def spectrum() -> NDArray[Any]:
-            return _memory.view(address, shape, byte_strides, dtype, None)
+    def on_tile(
+        box: tuple[Index3, Index3],
+        wavenumbers: Index3,
+        batch_index: int,
+        memory: list[tuple[int, Index3]],
+        totals: int,
+    ) -> str | None:
+        def view(number: int) -> NDArray[Any]:
+            address, byte_strides = memory[number]
+            return _memory.view(
+                address, box[1][-side.axes :], byte_strides[-side.axes :], views[number][0], None
+            )
 
         try:
-            box = Box(start, shape)
-            # The function or a traceback may keep the array, and the worker's memory does not last.
-            values = spectrum().copy()
-            result = function(Tile(box, *wavenumbers(box)), values)
-            spectrum()[...] = values if result is None else result
+            tile = Tile(side.visible(box), *_wavenumbers_at(wavenumbers, box[1], side.axes))
+            tile.batch_index = batch_index
+            # The function or a traceback may keep the arrays, and the worker's memory does not last.
+            values = [view(number).copy() for number in range(len(views))]
+            written = [number for number, (_, is_written) in enumerate(views) if is_written]
+            for number, value in enumerate(values):
+                value.flags.writeable = number in written
+            result = function(tile, *values)
+            if results > 0:
+                numbers = np.reshape(result, results).astype(float, casting="same_kind")
+                _memory.view(totals, (results,), (8,), np.dtype(float), None)[:] = numbers
+            elif result is not None:
+                new = result if isinstance(result, tuple) else (result,)
+                if len(new) > (fields or len(written)):
+                    raise ValueError(f"the function returned {len(new)} arrays, more than it may write")
+                for number, value in zip(written, new):
+                    values[number] = value
+            for number in written:
+                view(number)[...] = values[number]
         except BaseException as error:
             failures.append(error)
             return ascii(error)
         return None
 
-    return Filter(_core.Filter.calling(on_tile), on_tile, failures)
+    return Filter(_core.Filter.calling(on_tile, len(views)), on_tile, failures)

@@ -5,25 +5,41 @@ from __future__ import annotations
 import contextlib
 import json
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from . import _core
+from . import _core, _options
 from ._arrays import SupportsDLPack
 from ._errors import ArgumentError, Error
 from ._filters import Filter, TileFunction
 from ._options import Norm
-from ._plan import Call, Plan
+from ._plan import Domain, Plan
 from ._runtime import Runtime
+from ._trips import Fields, Wishes, check_function
+from ._variants import Layout
 
 
 class _Operation(NamedTuple):
     plan: Plan
-    call: Call
-    backward: bool = False
-    spectral: Filter | None = None
+    layout: Layout
+    #: Adds it to the library's graph, for the library's plan of that layout. It keeps its arrays alive.
+    record: Callable[[_core.Graph, _core.Plan], object]
+    work: Filter | None = None
+
+
+class Reduction:
+    """What a reduction found in its graph's last run, with the same bits on all ranks."""
+
+    def __init__(self) -> None:
+        self._core: _core.Reduction | None = None
+        self._operation: _Operation | None = None
+
+    def value(self, index: int = 0) -> float:
+        if self._core is None:
+            raise ArgumentError("this reduction has no value before its graph has run")
+        return self._core.value(_options.integer("index", index, 32))
 
 
 class Graph:
@@ -39,6 +55,7 @@ class Graph:
         self._operations: list[_Operation] = []
         self._objection: Error | None = None
         self._core: _core.Graph | None = None
+        self._last_run: _core.Future | None = None
 
     def forward(
         self,
@@ -67,18 +84,86 @@ class Graph:
     def convolve(
         self,
         plan: Plan,
-        array: SupportsDLPack,
+        array: Fields,
         kernel: ArrayLike | SupportsDLPack | TileFunction,
-        out: SupportsDLPack,
+        out: Fields,
         *,
         norm: Norm | None = None,
         stream: int = 0,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
     ) -> None:
-        def check() -> _Operation:
-            call, spectral = plan._check_convolution(array, kernel, [out], norm, stream)
-            return _Operation(plan, call, spectral=spectral)
+        self._add_trips(
+            True, plan, array, kernel, out, Wishes(reads, writes, whole_lines, movable), norm, stream
+        )
 
-        self._add(plan, out, check)
+    def through_space(
+        self,
+        plan: Plan,
+        array: Fields,
+        function: TileFunction,
+        out: Fields,
+        *,
+        norm: Norm | None = None,
+        stream: int = 0,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
+    ) -> None:
+        self._add_trips(
+            False, plan, array, function, out, Wishes(reads, writes, whole_lines, movable), norm, stream
+        )
+
+    def apply(
+        self,
+        domain: Domain,
+        function: TileFunction,
+        *,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
+    ) -> None:
+        """Calls `function(tile, *reads, *writes)` for tiles that cover the domain.
+
+        It changes what it writes, or returns the new values.
+        """
+        self._add_function(domain, function, Wishes(reads, writes, whole_lines, movable), None, 0)
+
+    def reduce(
+        self,
+        combine: str,
+        domain: Domain,
+        function: TileFunction,
+        *,
+        values: int = 1,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
+    ) -> Reduction:
+        """The same for a function that returns up to 8 `values`. `combine` is "sum", "min" or "max"."""
+        return self._add_function(
+            domain, function, Wishes(reads, writes, whole_lines, movable), combine, values
+        )
+
+    def wait_for(self, reduction: Reduction) -> None:
+        """The functions that are recorded from now on wait for this reduction, and may read its value."""
+
+        def check() -> _Operation:
+            earlier = getattr(reduction, "_operation", None)
+            if earlier is None or not any(earlier is operation for operation in self._operations):
+                raise ArgumentError("a graph can wait only for its own reductions")
+            return _Operation(
+                earlier.plan,
+                earlier.layout,
+                lambda core, plan: reduction._core and core.wait_for(reduction._core),
+            )
+
+        self._add(check)
 
     def prepare(self) -> None:
         """Does the planning that the first `submit` would. Collective."""
@@ -99,17 +184,73 @@ class Graph:
         stream: int,
     ) -> None:
         def check() -> _Operation:
+            self._check_plan(plan, out)
             call = plan._check_transform(backward, [array], [out], norm, overwrite_input, stream)
-            return _Operation(plan, call, backward)
 
-        self._add(plan, out, check)
+            def record(core: _core.Graph, variant: _core.Plan) -> None:
+                for source, destination in call.addresses():
+                    core.add_transform(variant, backward, source, destination, call.options)
 
-    def _add(self, plan: Plan, out: object, check: Callable[[], _Operation]) -> None:
+            return _Operation(plan, call.layout, record)
+
+        self._add(check)
+
+    def _add_trips(
+        self,
+        is_convolution: bool,
+        plan: Plan,
+        array: object,
+        kernel: object,
+        out: object,
+        wishes: Wishes,
+        norm: Norm | None,
+        stream: int,
+    ) -> None:
+        def check() -> _Operation:
+            self._check_plan(plan, out)
+            options = plan._call_options(norm, False, stream)
+            trips = plan._check_trips(is_convolution, array, kernel, out, wishes, stream)
+
+            def record(core: _core.Graph, variant: _core.Plan) -> None:
+                core.add_trips(variant, _core.RoundTrip.of(*trips.arguments()), options)
+
+            return _Operation(plan, trips.layout, record, trips.work)
+
+        self._add(check)
+
+    def _add_function(
+        self, domain: Domain, function: TileFunction, wishes: Wishes, combine: str | None, values: int
+    ) -> Reduction:
+        reduction = Reduction()
+
+        def check() -> _Operation:
+            if not isinstance(domain, Domain):
+                raise ArgumentError("a function needs a plan's input_domain or output_domain first")
+            plan, is_output = domain
+            self._check_plan(plan, ())
+            combination = 0 if combine is None else _options.choose("combine", combine, ("sum", "min", "max"))
+            results = 0 if combine is None else 1 + _options.choose("values", values, range(1, 9))
+            side = plan._output if is_output else plan._input
+            work, strides = check_function(function, side, wishes, 0, results=results)
+
+            def record(core: _core.Graph, variant: _core.Plan) -> None:
+                reduction._core = core.add_function(variant, is_output, work.core, combination)
+
+            layout = (plan._layout[0], strides) if is_output else (strides, plan._layout[1])
+            reduction._operation = _Operation(plan, layout, record, work)
+            return reduction._operation
+
+        self._add(check)
+        return reduction
+
+    def _check_plan(self, plan: Plan, out: object) -> None:
+        if not isinstance(plan, Plan) or plan.runtime is not self._runtime:
+            raise ArgumentError("a graph takes only plans of its own runtime")
+        if out is None:
+            raise ArgumentError("the operations of a graph need out")
+
+    def _add(self, check: Callable[[], _Operation]) -> None:
         try:
-            if not isinstance(plan, Plan) or plan.runtime is not self._runtime:
-                raise ArgumentError("a graph takes only plans of its own runtime")
-            if out is None:
-                raise ArgumentError("the operations of a graph need out")
             self._operations.append(check())
         except Error as error:
             if self._runtime._is_alone:
@@ -127,18 +268,23 @@ class Graph:
                 f"a graph must be the same on all ranks, but they recorded {counts} operations"
             )
         core = _core.Graph(self._runtime._core)
-        for plan, call, backward, spectral in self._operations:
-            variant = plan._variants.plan_for(call.layout)
-            if spectral is None:
-                core.add_transform(variant, backward, *call.addresses()[0], call.options)
-            else:
-                core.add_convolution(variant, *call.addresses()[0], spectral.core, call.options)
+        for operation in self._operations:
+            operation.record(core, operation.plan._variants.plan_for(operation.layout))
         core.prepare()
         self._core = core
         return core
 
     def _submit(self, runtime: Runtime) -> Future:
-        return Future(self._prepared().submit(runtime._core), list(self._operations), runtime._is_alone)
+        works = [operation.work for operation in self._operations if operation.work is not None]
+        refreshes = [work.refresh for work in works if work.refresh is not None]
+        # The last run may still read converted factors, or the reductions of a graph that has grown since.
+        if self._last_run is not None and (refreshes or self._core is None):
+            with contextlib.suppress(Error):
+                self._last_run.wait()
+        for refresh in refreshes:
+            refresh()
+        self._last_run = self._prepared().submit(runtime._core)
+        return Future(self._last_run, list(self._operations), runtime._is_alone)
 
 
 #: Graphs whose futures were dropped on ranks. They go on in later calls, on these arrays.
@@ -181,6 +327,6 @@ class Future:
             yield
         except Error as error:
             for operation in self._operations:
-                if operation.spectral is not None:
-                    operation.spectral.explain(error)
+                if operation.work is not None:
+                    operation.work.explain(error)
             raise

@@ -49,12 +49,14 @@ def integers(name: str, values: Any, count: int = 3, bits: int = 64) -> tuple[in
     return tuple(integer(f"a value of {name}", value, bits) for value in values)
 
 
-def box(name: str, value: Any) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+def box(name: str, value: Any, axes: int) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+    """With the library's three axes."""
     if value is None:
         return None
     if not hasattr(value, "__len__") or len(value) != 2:
         raise ArgumentError(f"{name} is {value!r}, and must be a Box(start, shape)")
-    return integers(f"{name}'s start", value[0]), integers(f"{name}'s shape", value[1])
+    start, shape = integers(f"{name}'s start", value[0], axes), integers(f"{name}'s shape", value[1], axes)
+    return (0,) * (3 - axes) + start, (1,) * (3 - axes) + shape
 
 
 def grain(value: int | str) -> int:

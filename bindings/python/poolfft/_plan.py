@@ -9,12 +9,15 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core, _filters, _memory, _options
-from ._arrays import Box, Index3, Operand, Strides, SupportsDLPack, filled, operand, significant
+from . import _core, _options, _packed
+from ._arrays import Box, Operand, SupportsDLPack, filled
 from ._errors import ArgumentError, Error
-from ._filters import Filter, TileFunction
+from ._filters import TileFunction
 from ._options import Norm
+from ._packed import Sphere
 from ._runtime import Runtime
+from ._sides import Side, with_three_axes
+from ._trips import Fields, Trips, Wishes, check_trips
 from ._variants import Layout, PlanVariants, Request
 
 Out = TypeVar("Out", bound=SupportsDLPack)
@@ -27,22 +30,11 @@ class Buffer(NamedTuple):
     output: NDArray[Any]
 
 
-class _Side(NamedTuple):
-    box: Box
-    strides: Index3
-    dtype: np.dtype[Any]
+class Domain(NamedTuple):
+    """Physical space or the spectrum of a plan, for the functions of a graph."""
 
-    def check(self, name: str, array: object, is_written: bool, stream: int) -> Operand:
-        return operand(name, array, self.box.shape, self.dtype, is_written, stream)
-
-    def view(self, memory: _core.Memory) -> NDArray[Any]:
-        byte_strides = [stride * self.dtype.itemsize for stride in self.strides]
-        return _memory.view(memory.address(), self.box.shape, byte_strides, self.dtype, memory)
-
-    def result_for(self, source: Operand, strides: Strides | None = None) -> NDArray[Any]:
-        if source.on_device:
-            raise ArgumentError("an array on a device needs out, since results are allocated on the host")
-        return _memory.empty(self.box.shape, strides or self.strides, self.dtype)
+    plan: Plan
+    is_output: bool
 
 
 class Call(NamedTuple):
@@ -52,8 +44,19 @@ class Call(NamedTuple):
     options: _core.Call
     fields: list[tuple[Operand, Operand]]
 
+    def runs(self) -> list[tuple[tuple[int, int, int], tuple[int, int, int]]]:
+        return [(source.run, destination.run) for source, destination in self.fields]
+
     def addresses(self) -> list[tuple[int, int]]:
-        return [(source.address, destination.address) for source, destination in self.fields]
+        return [
+            (source.address + field * source.distance, destination.address + field * destination.distance)
+            for source, destination in self.fields
+            for field in range(source.fields)
+        ]
+
+
+def _join_batch(plan: _core.Plan, veto: _core.Call) -> None:
+    plan.execute_batch(False, [((0, 1, 0), (0, 1, 0))], veto)
 
 
 def _fields_of(name: str, batch: Iterable[object]) -> list[object]:
@@ -63,11 +66,13 @@ def _fields_of(name: str, batch: Iterable[object]) -> list[object]:
 
 
 class Plan:
-    """A 3D FFT of `shape`: complex to complex, or for a real `dtype` real to complex.
+    """A 3D or 2D FFT of `shape`: complex to complex, or for a real `dtype` real to complex.
 
     `input` is always physical space and `output` the spectrum. The options are those of C++'s `PlanOptions`,
     with names for its enumerations. Calls take arrays of any strides; `input_strides` and `output_strides`
     are those of the arrays that the plan makes. One plan runs one call at a time.
+
+    With `batch`, the arrays of its transforms have a leading axis. Those that it makes have that length.
     """
 
     _purpose: ClassVar[int] = 0
@@ -82,11 +87,11 @@ class Plan:
         output: Box | None = None,
         input_strides: Sequence[int] | None = None,
         output_strides: Sequence[int] | None = None,
-        real_axis: int = 2,
+        real_axis: int = -1,
         norm: Norm | None = None,
-        kinds: Sequence[str] = ("periodic",) * 3,
-        padded_shape: Sequence[int] = (0, 0, 0),
-        modes: Sequence[int] = (0, 0, 0),
+        kinds: Sequence[str] | None = None,
+        padded_shape: Sequence[int] | None = None,
+        modes: Sequence[int] | None = None,
         grain: int | str = "auto",
         fusion: str = "auto",
         decomposition: str = "auto",
@@ -97,9 +102,18 @@ class Plan:
         waves: int = 0,
         block: int = 0,
         tolerance: float = 0,
+        split_nyquist: bool = False,
+        sphere: Sphere | float | None = None,
+        mode_list: ArrayLike | None = None,
+        batch: int | None = None,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise ArgumentError(f"a plan needs a Runtime first, not a {type(runtime).__name__}")
+        axes = 2 if hasattr(shape, "__len__") and len(shape) == 2 else 3
+        kinds = ("periodic",) * axes if kinds is None else kinds
+
+        def along_axes(name: str, values: object, missing: int) -> tuple[int, ...]:
+            return with_three_axes(() if values is None else _options.integers(name, values, axes), missing)
 
         def check() -> tuple[int, tuple[int, ...], dict[str, Any]]:
             try:
@@ -110,16 +124,20 @@ class Plan:
                 raise ArgumentError(
                     "a RealToRealPlan needs float32 or float64; a Plan transforms complex values"
                 )
-            if isinstance(kinds, str) or not isinstance(kinds, Sequence) or len(kinds) != 3:
-                raise ArgumentError(f"kinds is {kinds!r}, and must name one kind for each of the 3 axes")
+            if isinstance(kinds, str) or not isinstance(kinds, Sequence) or len(kinds) != axes:
+                raise ArgumentError(f"kinds is {kinds!r}, and must name one kind for each of the {axes} axes")
+            if batch is not None and _options.integer("batch", batch) < 0:
+                raise ArgumentError(f"batch is {batch}, and must be 0 or more")
+            halved = _options.integer("real_axis", real_axis, 32)
+            halved = 3 - axes + _options.choose("real_axis", halved, range(-axes, axes)) % axes
             options = {
-                "input": _options.box("input", input),
-                "output": _options.box("output", output),
-                "real_axis": _options.integer("real_axis", real_axis, 32),
+                "input": _options.box("input", input, axes),
+                "output": _options.box("output", output, axes),
+                "real_axis": halved,
                 "norm": _options.choose("norm", "backward" if norm is None else norm, _options.NORMS),
-                "kinds": [_options.choose("a kind", kind, _options.KINDS) for kind in kinds],
-                "padded_shape": _options.integers("padded_shape", padded_shape),
-                "modes": _options.integers("modes", modes),
+                "kinds": [_options.choose("a kind", kind, _options.KINDS) for kind in ["none", *kinds][-3:]],
+                "padded_shape": along_axes("padded_shape", padded_shape, 0),
+                "modes": along_axes("modes", modes, 0),
                 "grain": _options.grain(grain),
                 "fusion": _options.choose("fusion", fusion, _options.FUSIONS),
                 "decomposition": _options.choose("decomposition", decomposition, _options.DECOMPOSITIONS),
@@ -130,47 +148,56 @@ class Plan:
                 "waves": _options.integer("waves", waves, 32),
                 "block": _options.integer("block", block),
                 "tolerance": _options.number("tolerance", tolerance),
+                "split_nyquist": bool(split_nyquist),
+                **_packed.options_for(sphere, mode_list, axes),
             }
             for name, strides in (("input_strides", input_strides), ("output_strides", output_strides)):
                 if strides is not None:
-                    options[name] = _options.integers(name, strides)
-            return element_type, _options.integers("shape", shape), options
+                    options[name] = along_axes(name, strides, 0)
+            return element_type, with_three_axes(_options.integers("shape", shape, axes), 1), options
 
         element_type, lengths, options = runtime._agree(check)
         purpose = self._purpose
         self._core = _core.Plan(runtime._core, purpose, element_type, lengths, **options)
         boxes, strides = self._core.boxes(), self._core.strides()
         self.runtime = runtime
-        self.shape: Index3 = (lengths[0], lengths[1], lengths[2])
-        self.spectrum_shape = self._core.spectrum_shape()
+        is_packed = sphere is not None or mode_list is not None
+        self.shape = lengths[-axes:]
+        self.spectrum_shape = self._core.spectrum_shape()[-1 if is_packed else -axes :]
         self.dtype = _options.ELEMENT_TYPES[element_type]
         self.spectrum_dtype = _options.complex_type(self.dtype) if purpose == 0 else self.dtype
-        self._input = _Side(Box(*boxes[0]), strides[0], self.dtype)
-        self._output = _Side(Box(*boxes[1]), strides[1], self.spectrum_dtype)
+        self._input = Side(Box(*boxes[0]), strides[0], self.dtype, axes, batch)
+        self._output = Side(Box(*boxes[1]), strides[1], self.spectrum_dtype, 1 if is_packed else axes, batch)
         self._norm: int = options["norm"]
         halved = options["real_axis"] if self.dtype != self.spectrum_dtype else None
-        self._has_signs = [kind == "periodic" and axis != halved for axis, kind in enumerate(kinds)]
+        self._has_signs = [kind == "periodic" and axis != halved for axis, kind in enumerate(kinds, 3 - axes)]
 
         def with_layout(layout: Layout) -> _core.Plan:
-            fixed = {"input": boxes[0], "output": boxes[1], "free_output": False}
-            fixed |= {
-                "input_strides": filled(boxes[0][1], layout[0]),
-                "output_strides": filled(boxes[1][1], layout[1]),
-            }
+            fixed = {"input": boxes[0], "input_strides": filled(boxes[0][1], layout[0]), "free_output": False}
+            if not is_packed:
+                fixed |= {"output": boxes[1], "output_strides": filled(boxes[1][1], layout[1])}
             return _core.Plan(runtime._core, purpose, element_type, lengths, **(options | fixed))
 
-        self._layout = significant(boxes[0][1], strides[0]), significant(boxes[1][1], strides[1])
+        self._layout = self._input.own_strides, self._output.own_strides
         self._variants = PlanVariants(runtime, self._core, self._layout, with_layout)
 
     @property
     def input_box(self) -> Box:
         """This rank's part of physical space."""
-        return self._input.box
+        return self._input.visible(self._input.box)
 
     @property
     def output_box(self) -> Box:
         """This rank's part of the spectrum."""
-        return self._output.box
+        return self._output.visible(self._output.box)
+
+    @property
+    def input_domain(self) -> Domain:
+        return Domain(self, False)
+
+    @property
+    def output_domain(self) -> Domain:
+        return Domain(self, True)
 
     @property
     def workspace_bytes(self) -> int:
@@ -178,29 +205,41 @@ class Plan:
         return self._core.workspace_bytes()
 
     def wavenumbers(self, box: Box | None = None) -> tuple[NDArray[np.float64], ...]:
-        """kz, ky and kx in a box of the spectrum, by default this rank's. They broadcast against its array.
+        """Those of each axis in a box of the spectrum, by default this rank's. They broadcast against it.
 
         Along the halved axis of a real spectrum, and along one that is not periodic, they are the indices.
         """
         start, shape = box or self.output_box
+        if self._output.axes == 1:
+            modes = np.empty((self.output_box.size, 3), np.int64)
+            self._core.wavenumbers(modes)
+            first = start[0] - self.output_box.start[0]
+            return tuple(modes[first : first + shape[0]].T[-len(self.shape) :].astype(float))
         axes = []
         for axis, length in enumerate(self.spectrum_shape):
             numbers = np.arange(start[axis], start[axis] + shape[axis], dtype=np.float64)
             if self._has_signs[axis]:
                 numbers[numbers >= (length + 1) // 2] -= length
-            axes.append(numbers.reshape([shape[axis] if other == axis else 1 for other in range(3)]))
+            axes.append(numbers.reshape([shape[axis] if other == axis else 1 for other in range(len(shape))]))
         return tuple(axes)
 
     def make_input(self) -> NDArray[Any]:
         """Zeros on huge pages, which the other ranks of the node reach with no copy."""
-        return self._input.view(self._core.allocate(0))
+        return self._make(self._input, 0)
 
     def make_output(self) -> NDArray[Any]:
-        return self._output.view(self._core.allocate(1))
+        return self._make(self._output, 1)
 
     def make_buffer(self) -> Buffer:
-        memory = self._core.allocate(2)
+        if self._input.batch is not None:
+            raise ArgumentError("a plan with a batch axis makes no buffer")
+        memory = self._core.allocate(2, 1)
         return Buffer(self._input.view(memory), self._output.view(memory))
+
+    def _make(self, side: Side, number: int) -> NDArray[Any]:
+        return side.view(
+            self._core.allocate(number, 1 if side.batch is None else side.batch), self._core.span(number)
+        )
 
     @overload
     def forward(
@@ -294,34 +333,44 @@ class Plan:
 
     def convolve(
         self,
-        array: SupportsDLPack,
+        array: Fields,
         kernel: ArrayLike | SupportsDLPack | TileFunction,
-        out: SupportsDLPack | None = None,
+        out: Fields | None = None,
         *,
         norm: Norm | None = None,
         stream: int = 0,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
     ) -> Any:
         """Forward, a change of the spectrum while it is in the cache, and backward. Returns as `forward`.
 
-        `kernel` is an array of factors that broadcasts to the output box, or `kernel(tile, spectrum)`, which
-        changes a tile's values or returns new ones. `out` has the strides of `array`, and may be `array`.
+        `kernel` is an array of factors that broadcasts to the output box, or `kernel(tile, spectrum, *reads,
+        *writes)`, which changes a tile's values or returns new ones. `out` has the strides of `array`, and may
+        be `array`. Both may be tuples: the function then gets as many spectra as the longer one has.
         """
-        results = [out]
+        return self._run_trips(
+            True, array, kernel, out, Wishes(reads, writes, whole_lines, movable), norm, stream
+        )
 
-        def check() -> Request:
-            call, spectral = self._check_convolution(array, kernel, results, norm, stream)
-
-            def run(plan: _core.Plan, options: _core.Call) -> None:
-                try:
-                    plan.convolve(*call.addresses()[0], spectral.core, options)
-                except Error as error:
-                    spectral.explain(error)
-                    raise
-
-            return Request(call.layout, call.options, run)
-
-        self._variants.run("convolve", check, lambda plan, veto: plan.execute_batch(False, [(0, 0)], veto))
-        return results[0]
+    def through_space(
+        self,
+        array: Fields,
+        function: TileFunction,
+        out: Fields | None = None,
+        *,
+        norm: Norm | None = None,
+        stream: int = 0,
+        reads: Sequence[SupportsDLPack] = (),
+        writes: Sequence[SupportsDLPack] = (),
+        whole_lines: int | None = None,
+        movable: bool = False,
+    ) -> Any:
+        """The mirror of `convolve`: backward, `function` in physical space, and forward."""
+        return self._run_trips(
+            False, array, function, out, Wishes(reads, writes, whole_lines, movable), norm, stream
+        )
 
     def statistics(self) -> dict[str, Any]:
         """Of the last call, on all ranks, as in a statistics file. Collective."""
@@ -334,7 +383,7 @@ class Plan:
     def suggest_boxes(self) -> tuple[Box, Box]:
         """This rank's input and output box in a layout that fits those speeds, for a new plan. Collective."""
         input_box, output_box = self._variants.last_used.suggest_boxes()
-        return Box(*input_box), Box(*output_box)
+        return self._input.visible(input_box), self._output.visible(output_box)
 
     def _transform(
         self,
@@ -346,9 +395,16 @@ class Plan:
         stream: int,
     ) -> object:
         results = [out]
+        is_batch = self._input.batch is not None
 
         def check() -> Request:
             call = self._check_transform(backward, [array], results, norm, overwrite_input, stream)
+            if is_batch:
+                return Request(
+                    call.layout,
+                    call.options,
+                    lambda plan, options: plan.execute_batch(backward, call.runs(), options),
+                )
             return Request(
                 call.layout,
                 call.options,
@@ -358,7 +414,7 @@ class Plan:
         self._variants.run(
             "backward" if backward else "forward",
             check,
-            lambda plan, veto: plan.execute(backward, 0, 0, veto),
+            _join_batch if is_batch else lambda plan, veto: plan.execute(backward, 0, 0, veto),
         )
         return results[0]
 
@@ -380,13 +436,13 @@ class Plan:
             return Request(
                 call.layout,
                 call.options,
-                lambda plan, options: plan.execute_batch(backward, call.addresses(), options),
+                lambda plan, options: plan.execute_batch(backward, call.runs(), options),
             )
 
         self._variants.run(
             "backward" if backward else "forward",
             check,
-            lambda plan, veto: plan.execute_batch(backward, [(0, 0)], veto),
+            _join_batch,
         )
         return results
 
@@ -416,31 +472,49 @@ class Plan:
             if results[field] is None:
                 results[field] = destinations.result_for(source)
             fields.append((source, destinations.check("out", results[field], True, stream)))
+            if source.fields != fields[-1][1].fields:
+                raise ArgumentError(
+                    f"the batch has {source.fields} sources but {fields[-1][1].fields} destinations"
+                )
         layouts = {(b.strides, a.strides) if backward else (a.strides, b.strides) for a, b in fields}
         if len(layouts) > 1:
             raise ArgumentError("the fields of a batch must have equal strides")
         return Call(layouts.pop() if layouts else self._layout, options, fields)
 
-    def _check_convolution(
+    def _check_trips(
+        self, is_convolution: bool, array: object, kernel: object, out: object, wishes: Wishes, stream: int
+    ) -> Trips:
+        outer, inner = (self._input, self._output) if is_convolution else (self._output, self._input)
+        return check_trips(is_convolution, outer, inner, array, kernel, out, wishes, stream)
+
+    def _run_trips(
         self,
+        is_convolution: bool,
         array: object,
-        kernel: ArrayLike | SupportsDLPack | TileFunction,
-        results: list[Any],
+        kernel: object,
+        out: object,
+        wishes: Wishes,
         norm: Norm | None,
         stream: int,
-    ) -> tuple[Call, Filter]:
-        options = self._call_options(norm, False, stream)
-        source = self._input.check("the array", array, False, stream)
-        if results[0] is None:
-            results[0] = self._input.result_for(source, source.strides)
-        destination = self._input.check("out", results[0], True, stream)
-        if destination.strides != source.strides:
-            raise ArgumentError("the two arrays of a convolution must have equal strides")
-        if callable(kernel):
-            spectral = _filters.calling(kernel, self.wavenumbers, self.spectrum_dtype)
-        else:
-            spectral = _filters.multiplying(kernel, self.output_box, self.spectrum_dtype, stream)
-        return Call((source.strides, self._layout[1]), options, [(source, destination)]), spectral
+    ) -> object:
+        results = []
+
+        def check() -> Request:
+            options = self._call_options(norm, False, stream)
+            trips = self._check_trips(is_convolution, array, kernel, out, wishes, stream)
+            results.append(trips.result)
+
+            def run(plan: _core.Plan, options: _core.Call) -> None:
+                try:
+                    plan.execute_trips(_core.RoundTrip.of(*trips.arguments()), options)
+                except Error as error:
+                    trips.work.explain(error)
+                    raise
+
+            return Request(trips.layout, options, run)
+
+        self._variants.run("convolve" if is_convolution else "through space", check, _join_batch)
+        return results[0]
 
 
 class RealToRealPlan(Plan):

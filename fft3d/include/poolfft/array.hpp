@@ -42,6 +42,8 @@ class ArrayView {
     return data_[(z - box_.start[0]) * strides_[0] + (y - box_.start[1]) * strides_[1] +
                  (x - box_.start[2]) * strides_[2]];
   }
+  /// The same in a 2D grid.
+  T& operator()(Index y, Index x) const { return (*this)(0, y, x); }
 
  private:
   T* data_ = nullptr;
@@ -113,6 +115,32 @@ struct Operand {
   bool is_whole = false;
   /// What is wrong with it. The call reports that, since only there do all ranks hear of it.
   const char* objection = nullptr;
+  /// In a batch it stands for this many fields, which start `distance` bytes apart.
+  Index count = 1;
+  Index distance = 0;
+};
+
+struct ErasedAccess {
+  Operand operand;
+  Index element_bytes = 0;
+  bool is_written = false;
+};
+
+template <class Container>
+auto* data_of(Container& array) {
+  if constexpr (std::is_pointer_v<std::decay_t<Container>>) {
+    return array;
+  } else {
+    return array.data();
+  }
+}
+
+template <class Container>
+using ElementOf = std::remove_pointer_t<decltype(data_of(std::declval<Container&>()))>;
+
+template <class T>
+struct Access {
+  ErasedAccess erased;
 };
 
 }  // namespace detail
@@ -160,10 +188,10 @@ class Batch {
   // NOLINTEND(google-explicit-constructor)
 
   /// `distance` counts the elements from the start of one field to that of the next.
-  Batch(T* first, Index count, Index distance) {
-    if (count < 0) operands_.emplace_back().objection = "a batch cannot have a negative number of fields";
-    for (Index field = 0; field < count; ++field)
-      operands_.push_back({first == nullptr ? first : first + field * distance});
+  Batch(T* first, Index count, Index distance) : operands_{{first}} {
+    if (count < 0) operands_[0].objection = "a batch cannot have a negative number of fields";
+    operands_[0].count = count < 0 ? 1 : count;
+    operands_[0].distance = distance * Index{sizeof(T)};
   }
 
   [[nodiscard]] const std::vector<detail::Operand>& operands() const { return operands_; }
@@ -176,5 +204,34 @@ class Batch {
 
   std::vector<detail::Operand> operands_;
 };
+
+/// An array of a function. It has the boxes and element strides of the function's domain, and elements of any
+/// type.
+template <class Container, class T = const detail::ElementOf<Container>>
+detail::Access<T> reads(Container&& array) {
+  return {{ArrayRef<T>{array}.operand(), sizeof(T), false}};
+}
+
+/// The function may read it as well.
+template <class Container, class T = detail::ElementOf<Container>>
+detail::Access<T> writes(Container&& array) {
+  static_assert(!std::is_const_v<T>, "a function cannot write a const array");
+  return {{ArrayRef<T>{array}.operand(), sizeof(T), true}};
+}
+
+namespace detail {
+
+template <class... T>
+struct Fields {
+  std::vector<Operand> operands;
+};
+
+}  // namespace detail
+
+/// The arrays that go to one function together, or that come from it.
+template <class... Container>
+detail::Fields<detail::ElementOf<Container>...> fields(Container&&... arrays) {
+  return {{ArrayRef<detail::ElementOf<Container>>{arrays}.operand()...}};
+}
 
 }  // namespace poolfft

@@ -25,44 +25,10 @@ struct Totals;
 [[nodiscard]] POOLFFT_API Future submit_when(const Runtime& runtime, Graph& graph,
                                              std::function<bool()> may_start, std::function<void()> on_end);
 
-struct ErasedAccess {
-  Operand operand;
-  Index element_bytes = 0;
-  bool is_written = false;
-};
-
-template <class Container>
-auto* data_of(Container& array) {
-  if constexpr (std::is_pointer_v<std::decay_t<Container>>) {
-    return array;
-  } else {
-    return array.data();
-  }
-}
-
-template <class Container>
-using ElementOf = std::remove_pointer_t<decltype(data_of(std::declval<Container&>()))>;
-
-template <class T>
-struct Access {
-  ErasedAccess erased;
-};
+/// For the bindings, whose functions have no types.
+struct GraphAccess;
 
 }  // namespace detail
-
-/// An array of a function. It has the boxes and element strides of the function's domain, and elements of any
-/// type.
-template <class Container, class T = const detail::ElementOf<Container>>
-detail::Access<T> reads(Container&& array) {
-  return {{ArrayRef<T>{array}.operand(), sizeof(T), false}};
-}
-
-/// The function may read it as well.
-template <class Container, class T = detail::ElementOf<Container>>
-detail::Access<T> writes(Container&& array) {
-  static_assert(!std::is_const_v<T>, "a function cannot write a const array");
-  return {{ArrayRef<T>{array}.operand(), sizeof(T), true}};
-}
 
 enum class Combine { sum, min, max };
 
@@ -105,8 +71,32 @@ class POOLFFT_API Graph {
   template <class P, class F>
   void convolve(const P& plan, ArrayRef<const typename P::input_type> from,
                 ArrayRef<typename P::input_type> to, F function, const CallOptions& options = {}) {
-    add_convolution(plan.input_domain(), from.operand(), to.operand(),
-                    detail::Eraser<typename P::output_type>::erase(std::move(function)), options);
+    add(plan.input_domain(), Convolutions<P>::of({from.operand()}, {to.operand()}, std::move(function)), options);
+  }
+  template <class P, class... From, class... To, class F>
+  void convolve(const P& plan, const detail::Fields<From...>& from, const detail::Fields<To...>& to, F function,
+                const CallOptions& options = {}) {
+    add(plan.input_domain(), Convolutions<P>::of(from, to, std::move(function)), options);
+  }
+  template <class P, class F>
+  void convolve_batch(const P& plan, const Batch<const typename P::input_type>& from,
+                      const Batch<typename P::input_type>& to, F function, const CallOptions& options = {}) {
+    add(plan.input_domain(), Convolutions<P>::of(from.operands(), to.operands(), std::move(function)), options);
+  }
+  template <class P, class F>
+  void through_space(const P& plan, ArrayRef<const typename P::output_type> from,
+                     ArrayRef<typename P::output_type> to, F function, const CallOptions& options = {}) {
+    add(plan.input_domain(), Products<P>::of({from.operand()}, {to.operand()}, std::move(function)), options);
+  }
+  template <class P, class... From, class... To, class F>
+  void through_space(const P& plan, const detail::Fields<From...>& from, const detail::Fields<To...>& to,
+                     F function, const CallOptions& options = {}) {
+    add(plan.input_domain(), Products<P>::of(from, to, std::move(function)), options);
+  }
+  template <class P, class F>
+  void through_space_batch(const P& plan, const Batch<const typename P::output_type>& from,
+                           const Batch<typename P::output_type>& to, F function, const CallOptions& options = {}) {
+    add(plan.input_domain(), Products<P>::of(from.operands(), to.operands(), std::move(function)), options);
   }
 
   /// Calls `function(tile, view...)` for tiles that cover the domain, on many threads at once, with a view of
@@ -114,8 +104,7 @@ class POOLFFT_API Graph {
   template <class F, class... T>
   void apply(const Domain& domain, F function, const detail::Access<T>&... arrays) {
     static_assert(sizeof...(T) > 0, "a function needs an array");
-    add_function(domain, detail::Eraser<T...>::erase(std::move(function)),
-                 std::vector<detail::ErasedAccess>{arrays.erased...}, nullptr);
+    add(domain, detail::Eraser<>::erase(with_arrays(std::move(function), arrays...)), nullptr);
   }
 
   /// The same for a function that returns a number for its tile, or a `std::array` of up to 8 doubles.
@@ -123,8 +112,7 @@ class POOLFFT_API Graph {
   [[nodiscard]] Reduction reduce(Combine combine, const Domain& domain, F function,
                                  const detail::Access<T>&... arrays) {
     static_assert(sizeof...(T) > 0, "a function needs an array");
-    return add_function(domain, detail::Eraser<T...>::erase(std::move(function)),
-                        std::vector<detail::ErasedAccess>{arrays.erased...}, &combine);
+    return add(domain, detail::Eraser<>::erase(with_arrays(std::move(function), arrays...)), &combine);
   }
 
   /// The functions that are recorded from now on wait for this reduction, and may read its value.
@@ -138,16 +126,27 @@ class POOLFFT_API Graph {
   void write_dot(std::ostream& out);
 
  private:
+  template <class P>
+  using Convolutions = detail::RoundTrips<P, true>;
+  template <class P>
+  using Products = detail::RoundTrips<P, false>;
+
+  friend struct detail::GraphAccess;
   friend Future detail::submit_when(const Runtime&, Graph&, std::function<bool()>, std::function<void()>);
   void add_transform(const Domain& domain, Direction direction, const detail::Operand& from,
                      const detail::Operand& to, const CallOptions& options);
-  void add_convolution(const Domain& domain, const detail::Operand& from, const detail::Operand& to,
-                       detail::ErasedFunction function, const CallOptions& options);
-  Reduction add_function(const Domain& domain, detail::ErasedFunction function,
-                         const std::vector<detail::ErasedAccess>& arrays, const Combine* combine);
+  void add(const Domain& domain, const detail::RoundTrip& trips, const CallOptions& options);
+  Reduction add(const Domain& domain, const detail::ErasedFunction& function, const Combine* combine);
   [[nodiscard]] detail::GraphState& state() const;
 
   std::unique_ptr<detail::GraphState> state_;
+};
+
+struct detail::GraphAccess {
+  template <class... Arguments>
+  static auto add(Graph& graph, const Arguments&... arguments) {
+    return graph.add(arguments...);
+  }
 };
 
 /// A graph in flight. Its arrays are the pool's until `wait` has returned or `test` has been true.

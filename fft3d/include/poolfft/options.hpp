@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <optional>
@@ -113,6 +114,26 @@ struct RuntimeOptions {
   double tolerance = 0;
 };
 
+/// The modes whose wave vectors are at most `cutoff` long. That of the wavenumbers k is the sum of
+/// (k[a] + shift[a]) * basis[a] over the axes {z, y, x}.
+struct Sphere {
+  double cutoff = 0;
+  std::array<double, 3> shift{};  ///< A k-point, in units of the basis.
+  std::array<std::array<double, 3>, 3> basis{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+};
+
+/// This rank's modes in the order of its packed arrays, as {kz, ky, kx}: signed wavenumbers or indices. Only the
+/// plan's constructor reads them.
+struct ModeList {
+  ModeList() = default;
+  template <class Container, class = decltype(std::data(std::declval<const Container&>()))>
+  ModeList(const Container& modes)  // NOLINT(google-explicit-constructor)
+      : data(std::data(modes)), size(static_cast<Index>(std::size(modes))) {}
+
+  const Index3* data = nullptr;
+  Index size = 0;
+};
+
 struct PlanOptions {
   /// This rank's part of physical space and of the spectrum. Give each on all ranks or on none.
   /// Without boxes the plan chooses; with only one, the other is distributed the same way.
@@ -154,6 +175,13 @@ struct PlanOptions {
   /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes. 0 takes
   /// the runtime's, and by default that is exact.
   double tolerance = 0;
+  /// Where `modes` is an even m, a complex plan does as a real one: its value m / 2 stands for the wavenumbers
+  /// m / 2 and -m / 2 together, as in `scipy.signal.resample`. Otherwise that is -m / 2 alone.
+  bool split_nyquist = false;
+  /// With one of these, the spectrum is packed: one row of modes, of which each rank has a range. The plan
+  /// spreads a sphere evenly. Listed modes that differ only in kz must lie on one rank.
+  std::optional<Sphere> sphere{};
+  std::optional<ModeList> mode_list{};
 };
 
 /// What one call does otherwise than its plan.

@@ -67,6 +67,12 @@ namespace detail {
 
 enum class Purpose { transform, real_to_real, redistribution };
 
+/// A 2D grid has no transform along z.
+inline PlanOptions of_plane(PlanOptions options) {
+  options.kinds[0] = AxisKind::none;
+  return options;
+}
+
 struct Memory {
   std::shared_ptr<void> owner;
   void* data = nullptr;
@@ -101,6 +107,8 @@ class POOLFFT_API UntypedPlan {
   /// Of physical space.
   [[nodiscard]] Index3 shape() const;
   [[nodiscard]] Index3 spectrum_shape() const;
+  /// Whether the spectrum is one row of modes, from a sphere or a list. `output_points` has their wavenumbers.
+  [[nodiscard]] bool is_packed() const;
   /// This rank's part of physical space.
   [[nodiscard]] Box input_box() const;
   /// This rank's part of the spectrum.
@@ -134,13 +142,15 @@ class POOLFFT_API UntypedPlan {
               const PlanOptions& options);
   explicit UntypedPlan(std::shared_ptr<PlanState> state);
   [[nodiscard]] Memory allocate(Side side) const;
+  /// For `count` arrays, of which each starts `span(side)` elements after the one before it.
+  [[nodiscard]] Memory allocate(Side side, Index count) const;
+  [[nodiscard]] Index span(Side side) const;
   /// Elements from the first to the last of the input or the output.
   [[nodiscard]] Index extent(Side side) const;
   void execute(Direction direction, const Operand& from, const Operand& to, const CallOptions& options) const;
   void execute(Direction direction, const std::vector<Operand>& from, const std::vector<Operand>& to,
                const CallOptions& options) const;
-  void execute(const Operand& from, const Operand& to, ErasedFunction function,
-               const CallOptions& options) const;
+  void execute(const RoundTrip& trips, const CallOptions& options) const;
   [[nodiscard]] std::optional<UntypedRecovery> take_recovery();
 
  private:
@@ -162,6 +172,13 @@ class TypedPlan : public UntypedPlan {
   [[nodiscard]] Array<Output> make_output() const {
     Memory storage = allocate(Side::output);
     return {output_view(storage.data), std::move(storage.owner)};
+  }
+  /// The fields of a batch, one after the other in one allocation.
+  [[nodiscard]] std::vector<Array<Input>> make_inputs(Index count) const {
+    return make_arrays<Input>(Side::input, count, &TypedPlan::input_view);
+  }
+  [[nodiscard]] std::vector<Array<Output>> make_outputs(Index count) const {
+    return make_arrays<Output>(Side::output, count, &TypedPlan::output_view);
   }
   [[nodiscard]] Buffer<Input, Output> make_buffer() const {
     Memory storage = allocate(Side::both);
@@ -194,7 +211,37 @@ class TypedPlan : public UntypedPlan {
   template <class F>
   void convolve(ArrayRef<const Input> from, ArrayRef<Input> to, F function,
                 const CallOptions& options = {}) const {
-    execute(from.operand(), to.operand(), Eraser<Output>::erase(std::move(function)), options);
+    execute(Convolutions::of({from.operand()}, {to.operand()}, std::move(function)), options);
+  }
+  /// The same for `fields(...)` in and out. The function gets as many views as the longer list has. The first
+  /// hold the inputs when it is called, and the outputs when it returns. An output may be any of the inputs.
+  template <class... From, class... To, class F>
+  void convolve(const Fields<From...>& from, const Fields<To...>& to, F function,
+                const CallOptions& options = {}) const {
+    execute(Convolutions::of(from, to, std::move(function)), options);
+  }
+  /// Each field by itself, in one pool. The function finds its number in `Tile::batch_index`.
+  template <class F>
+  void convolve_batch(const Batch<const Input>& from, const Batch<Input>& to, F function,
+                      const CallOptions& options = {}) const {
+    execute(Convolutions::of(from.operands(), to.operands(), std::move(function)), options);
+  }
+
+  /// The mirror of these: backward, `function` in physical space, and forward.
+  template <class F>
+  void through_space(ArrayRef<const Output> from, ArrayRef<Output> to, F function,
+                     const CallOptions& options = {}) const {
+    execute(Products::of({from.operand()}, {to.operand()}, std::move(function)), options);
+  }
+  template <class... From, class... To, class F>
+  void through_space(const Fields<From...>& from, const Fields<To...>& to, F function,
+                     const CallOptions& options = {}) const {
+    execute(Products::of(from, to, std::move(function)), options);
+  }
+  template <class F>
+  void through_space_batch(const Batch<const Output>& from, const Batch<Output>& to, F function,
+                           const CallOptions& options = {}) const {
+    execute(Products::of(from.operands(), to.operands(), std::move(function)), options);
   }
 
   /// Once after a resilient call that lost ranks, and else empty. This plan and its runtime take no more
@@ -215,6 +262,17 @@ class TypedPlan : public UntypedPlan {
       : UntypedPlan(runtime, purpose, element_type_of<Input>(), shape, options) {}
 
  private:
+  using Convolutions = RoundTrips<TypedPlan, true>;
+  using Products = RoundTrips<TypedPlan, false>;
+
+  template <class T>
+  std::vector<Array<T>> make_arrays(Side side, Index count, ArrayView<T> (TypedPlan::*view)(void*) const) const {
+    const Memory storage = allocate(side, count);
+    std::vector<Array<T>> arrays;
+    for (Index field = 0; field < count; ++field)
+      arrays.push_back({(this->*view)(static_cast<T*>(storage.data) + field * span(side)), storage.owner});
+    return arrays;
+  }
   ArrayView<Input> input_view(void* data) const {
     return {static_cast<Input*>(data), extent(Side::input), input_box(), input_strides()};
   }
@@ -225,7 +283,7 @@ class TypedPlan : public UntypedPlan {
 
 }  // namespace detail
 
-/// A 3D FFT of `shape`: complex to complex, or for `float` and `double` real to complex.
+/// A 3D or 2D FFT of `shape`: complex to complex, or for `float` and `double` real to complex.
 /// One plan runs one call at a time.
 template <class T>
 class Plan : public detail::TypedPlan<Plan<T>, T, typename detail::ComplexOf<T>::type> {
@@ -233,6 +291,8 @@ class Plan : public detail::TypedPlan<Plan<T>, T, typename detail::ComplexOf<T>:
   using Plan::TypedPlan::TypedPlan;
   Plan(const Runtime& runtime, const Index3& shape, const PlanOptions& options = {})
       : Plan::TypedPlan(runtime, detail::Purpose::transform, shape, options) {}
+  Plan(const Runtime& runtime, const Index2& shape, const PlanOptions& options = {})
+      : Plan(runtime, Index3{1, shape.y, shape.x}, detail::of_plane(options)) {}
 };
 
 /// Reals to reals, where `PlanOptions::kinds` has no periodic axis.
@@ -244,6 +304,8 @@ class RealToRealPlan : public detail::TypedPlan<RealToRealPlan<T>, T, T> {
   using RealToRealPlan::TypedPlan::TypedPlan;
   RealToRealPlan(const Runtime& runtime, const Index3& shape, const PlanOptions& options)
       : RealToRealPlan::TypedPlan(runtime, detail::Purpose::real_to_real, shape, options) {}
+  RealToRealPlan(const Runtime& runtime, const Index2& shape, const PlanOptions& options)
+      : RealToRealPlan(runtime, Index3{1, shape.y, shape.x}, detail::of_plane(options)) {}
 };
 
 /// Moves a grid unchanged: `forward` from the input boxes to the output boxes, and `backward` the other way.
@@ -253,6 +315,8 @@ class Redistribution : public detail::TypedPlan<Redistribution<T>, T, T> {
   using Redistribution::TypedPlan::TypedPlan;
   Redistribution(const Runtime& runtime, const Index3& shape, const PlanOptions& options)
       : Redistribution::TypedPlan(runtime, detail::Purpose::redistribution, shape, options) {}
+  Redistribution(const Runtime& runtime, const Index2& shape, const PlanOptions& options)
+      : Redistribution(runtime, Index3{1, shape.y, shape.x}, options) {}
 };
 
 }  // namespace poolfft

@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <iterator>
+#include <memory>
+#include <utility>
+#include <vector>
 
 #include <poolfft/box.hpp>
 
@@ -26,6 +29,9 @@ class Points {
   /// Along each axis, wavenumbers are those of a periodic axis of `periods` points.
   Points(const Box& box, const Index3& strides, const Index3& periods)
       : box_(box), strides_(strides), periods_(periods) {}
+  /// Of a packed spectrum, with the wavenumbers of each point of the box.
+  Points(const Box& box, std::shared_ptr<const std::vector<Index3>> modes)
+      : box_(box), strides_(0, 0, 1), modes_(std::move(modes)) {}
 
   class Iterator {
    public:
@@ -73,6 +79,7 @@ class Points {
       point.wavenumber[axis] = wavenumber(index[axis], periods_[axis]);
       point.offset += (index[axis] - box_.start[axis]) * strides_[axis];
     }
+    if (modes_) point.wavenumber = (*modes_)[static_cast<std::size_t>(point.offset)];
     return point;
   }
 
@@ -80,6 +87,7 @@ class Points {
   Box box_;
   Index3 strides_;
   Index3 periods_;
+  std::shared_ptr<const std::vector<Index3>> modes_;
 };
 
 }  // namespace poolfft

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <limits>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -18,7 +20,7 @@ namespace poolfft {
 struct Row {
   Index z = 0;
   Index y = 0;
-  double kz = 0;  ///< Wavenumbers, as `Point` has them.
+  double kz = 0;  ///< Wavenumbers, as `Point` has them. NaN in a packed spectrum.
   double ky = 0;
 };
 
@@ -29,23 +31,36 @@ class Tile {
  public:
   /// `wavenumbers` has one for each index of each axis.
   Tile(const Box& box, const std::array<const double*, 3>& wavenumbers, void* stream)
-      : box_(box), wavenumbers_(wavenumbers), stream_(stream) {}
+      : Tile(box, {wavenumbers[0] + box.start[0], wavenumbers[1] + box.start[1], wavenumbers[2] + box.start[2]},
+             stream, 0, false) {}
+  /// Here `wavenumbers` begin at the tile's first point.
+  Tile(const Box& box, const std::array<const double*, 3>& wavenumbers, void* stream, Index batch_index,
+       bool is_packed)
+      : box_(box), wavenumbers_(wavenumbers), stream_(stream), batch_index_(batch_index), is_packed_(is_packed) {}
 
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] Index row_length() const { return box_.shape[2]; }
   /// The global index of a row's first point.
   [[nodiscard]] Index first_x() const { return box_.start[2]; }
   /// The wavenumber of each point of a row, in host memory.
-  [[nodiscard]] const double* kx() const { return wavenumbers_[2] + first_x(); }
+  [[nodiscard]] const double* kx() const { return wavenumbers_[2]; }
   /// The same along the tile's y and z.
-  [[nodiscard]] const double* ky() const { return wavenumbers_[1] + box_.start[1]; }
-  [[nodiscard]] const double* kz() const { return wavenumbers_[0] + box_.start[0]; }
+  [[nodiscard]] const double* ky() const { return wavenumbers_[1]; }
+  [[nodiscard]] const double* kz() const { return wavenumbers_[0]; }
+  /// It is one row of a packed spectrum. `ky()` and `kz()` then have a value for each point too.
+  [[nodiscard]] bool is_packed() const { return is_packed_; }
+  /// Which of a batch's fields it belongs to.
+  [[nodiscard]] Index batch_index() const { return batch_index_; }
   /// Where a function's device form queues its work.
   [[nodiscard]] void* stream() const { return stream_; }
 
   class Iterator {
    public:
-    Row operator*() const { return {z_, y_, tile_->wavenumbers_[0][z_], tile_->wavenumbers_[1][y_]}; }
+    Row operator*() const {
+      constexpr double none = std::numeric_limits<double>::quiet_NaN();
+      if (tile_->is_packed_) return {z_, y_, none, none};
+      return {z_, y_, tile_->kz()[z_ - tile_->box_.start[0]], tile_->ky()[y_ - tile_->box_.start[1]]};
+    }
     Iterator& operator++() {
       if (++y_ == tile_->box_.end(1)) *this = {tile_, z_ + 1};
       return *this;
@@ -67,6 +82,8 @@ class Tile {
   Box box_;
   std::array<const double*, 3> wavenumbers_;
   void* stream_;
+  Index batch_index_;
+  bool is_packed_;
 };
 
 namespace detail {
@@ -82,6 +99,13 @@ struct Function {
   Host on_host;
   Device on_device{};
   bool is_movable = false;
+  std::optional<int> whole_axis{};
+};
+
+template <class F, class... T>
+struct FunctionWithArrays {
+  F function;
+  std::vector<ErasedAccess> arrays;
 };
 
 }  // namespace detail
@@ -103,6 +127,8 @@ class TileView {
     return data_[(z - start_[0]) * strides_[0] + (y - start_[1]) * strides_[1] +
                  (x - start_[2]) * strides_[2]];
   }
+  /// The same in a 2D grid.
+  T& operator()(Index y, Index x) const { return (*this)(0, y, x); }
   /// The value at the tile's first point.
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] const Index3& strides() const { return strides_; }
@@ -133,6 +159,26 @@ detail::Function<Host, Device> movable(detail::Function<Host, Device> function) 
   return function;
 }
 
+/// Its tiles hold whole lines along `axis`: 0 is z, 2 is x. Where those lie on several ranks, it must be
+/// `movable` too.
+template <class Host, class Device>
+detail::Function<Host, Device> whole_lines(int axis, detail::Function<Host, Device> function) {
+  function.whole_axis = axis;
+  return function;
+}
+
+template <class Host>
+detail::Function<Host> whole_lines(int axis, Host function) {
+  return {std::move(function), nullptr, false, axis};
+}
+
+/// For `convolve` and `through_space`: after the views of its fields, it gets one of each of these arrays,
+/// which lie on the side that it works on. This goes outermost.
+template <class F, class... T>
+detail::FunctionWithArrays<F, T...> with_arrays(F function, const detail::Access<T>&... arrays) {
+  return {std::move(function), {arrays.erased...}};
+}
+
 namespace detail {
 
 struct ErasedFunction {
@@ -141,6 +187,8 @@ struct ErasedFunction {
   Form on_device;
   bool is_movable = false;
   int results = 0;
+  std::optional<int> whole_axis{};
+  std::vector<ErasedAccess> arrays{};
 };
 
 template <class Result>
@@ -180,13 +228,56 @@ struct Eraser {
     static_assert(results_in<Result<Host>> <= 8, "a reduction has at most 8 values");
     const std::index_sequence_for<T...> arrays;
     return {form_of(std::move(function.on_host), arrays), form_of(std::move(function.on_device), arrays),
-            function.is_movable, results_in<Result<Host>>};
+            function.is_movable, results_in<Result<Host>>, function.whole_axis};
+  }
+  template <class F, class... U>
+  static ErasedFunction erase(FunctionWithArrays<F, U...> given) {
+    ErasedFunction erased = Eraser<T..., U...>::erase(std::move(given.function));
+    erased.arrays = std::move(given.arrays);
+    return erased;
   }
   template <class Host>
   static ErasedFunction erase(Host function) {
     return erase(Function<Host>{std::move(function)});
   }
   static ErasedFunction erase(ErasedFunction function) { return function; }
+};
+
+/// Fields that are transformed, given to a function, and transformed back.
+struct RoundTrip {
+  /// The function works on the spectrum, and the fields' arrays are in physical space. Or the other way round.
+  bool is_convolution = true;
+  ErasedFunction function;
+  /// For each trip of a batch in turn, its inputs; and its outputs.
+  std::vector<Operand> from;
+  std::vector<Operand> to;
+  int inputs = 1;
+  int outputs = 1;
+};
+
+/// For a plan `P`.
+template <class P, bool IsConvolution>
+struct RoundTrips {
+  using Outer = std::conditional_t<IsConvolution, typename P::input_type, typename P::output_type>;
+  using Inner = std::conditional_t<IsConvolution, typename P::output_type, typename P::input_type>;
+
+  template <class F>
+  static RoundTrip of(std::vector<Operand> from, std::vector<Operand> to, F function) {
+    return {IsConvolution, Eraser<Inner>::erase(std::move(function)), std::move(from), std::move(to)};
+  }
+
+  template <class... From, class... To, class F>
+  static RoundTrip of(const Fields<From...>& from, const Fields<To...>& to, F function) {
+    static_assert(sizeof...(From) > 0, "a function needs a field");
+    static_assert((std::is_same_v<const From, const Outer> && ...) && (std::is_same_v<To, Outer> && ...),
+                  "the fields must have the plan's type, and the results must not be const");
+    using Views = std::conditional_t<(sizeof...(From) > sizeof...(To)), Eraser<View<From>...>, Eraser<View<To>...>>;
+    return {IsConvolution, Views::erase(std::move(function)), from.operands, to.operands, sizeof...(From), sizeof...(To)};
+  }
+
+ private:
+  template <class>
+  using View = Inner;
 };
 
 }  // namespace detail

@@ -31,6 +31,15 @@ struct Index3 : std::array<Index, 3> {
   [[nodiscard]] constexpr Index product() const { return (*this)[0] * (*this)[1] * (*this)[2]; }
 };
 
+/// The shape of a 2D grid, as {y, x}. All else has it as a 3D grid of one plane.
+struct Index2 {
+  template <class Y, class X, std::enable_if_t<std::is_integral_v<Y> && std::is_integral_v<X>, int> = 0>
+  constexpr Index2(Y rows, X columns) : y(static_cast<Index>(rows)), x(static_cast<Index>(columns)) {}
+
+  Index y;
+  Index x;
+};
+
 /// The points from `start` up to, but without, `start + shape`. Indices are global and count from 0.
 struct Box {
   Index3 start{};
@@ -44,6 +53,11 @@ struct Box {
   friend bool operator==(const Box& a, const Box& b) { return a.start == b.start && a.shape == b.shape; }
   friend bool operator!=(const Box& a, const Box& b) { return !(a == b); }
 };
+
+/// A box of a 2D grid.
+constexpr Box plane_box(const Index2& start, const Index2& shape) {
+  return {{0, start.y, start.x}, {1, shape.y, shape.x}};
+}
 
 /// The points that both boxes hold.
 constexpr Box intersection(const Box& a, const Box& b) {

@@ -1,6 +1,6 @@
 add_executable(ranks_test differential_test.cpp factors_test.cpp fault_test.cpp graph_test.cpp kinds_test.cpp
-                          layout_test.cpp pool_test.cpp protocol_test.cpp random_graph_test.cpp restricted_test.cpp
-                          tolerance_test.cpp)
+                          layout_test.cpp packed_test.cpp pool_test.cpp protocol_test.cpp random_graph_test.cpp
+                          restricted_test.cpp round_trip_test.cpp tolerance_test.cpp)
 target_link_libraries(ranks_test PRIVATE poolfft_trials poolfft_test_mpi_main deps::fftw nlohmann_json::nlohmann_json)
 poolfft_build_for_labels(ranks_test ranks sanitize scheduler starpu)
 

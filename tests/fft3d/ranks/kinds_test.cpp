@@ -1,76 +1,13 @@
 // Cosine and sine transforms, subsets of the axes, padding, truncation, and convolutions of them all.
 #include <cstring>
-#include <map>
 
-#include "field.hpp"
-#include "support/lines.hpp"
+#include "definition.hpp"
 
 namespace poolfft {
 namespace {
 
 using AnyRanksKinds = RouteTest;
 ON_EVERY_ROUTE(AnyRanksKinds);
-
-/// A random plan, and what SciPy would compute for it.
-struct Definition {
-  Definition(Dice& dice, bool halves, bool is_periodic_allowed) {
-    options.real_axis = static_cast<int>(dice.between(0, 2));
-    const bool is_shortened = dice.one_in(2);
-    for (int axis = 0; axis < 3; ++axis) {
-      const bool is_halved = halves && axis == options.real_axis;
-      const auto kind = is_halved || (is_periodic_allowed && dice.one_in(2))
-                            ? AxisKind::periodic
-                            : static_cast<AxisKind>(dice.between(1, 9));
-      options.kinds[axis] = kind;
-      spectrum[axis] = shape[axis] = dice.between(kind == AxisKind::dct1 ? 2 : 1, 9);
-      if (kind == AxisKind::none) continue;
-      if (is_shortened && dice.one_in(2)) options.padded_shape[axis] = shape[axis] + dice.between(0, 6);
-      const Index length = std::max(shape[axis], options.padded_shape[axis]);
-      if (is_shortened && dice.one_in(2)) options.modes[axis] = dice.between((length + 1) / 2, length);
-      const Index modes = options.modes[axis] > 0 ? options.modes[axis] : length;
-      spectrum[axis] = is_halved ? modes / 2 + 1 : modes;
-      const auto line = kind != AxisKind::periodic ? static_cast<oracle::LineKind>(static_cast<int>(kind) + 2)
-                        : is_halved                ? oracle::LineKind::real_to_complex
-                                                   : oracle::LineKind::forward;
-      steps.insert(is_halved ? steps.begin() : steps.end(),
-                   {axis, {line, length, shape[axis], spectrum[axis]}});
-      gain *= kind == AxisKind::periodic
-                  ? length
-                  : 2 * (length + (kind == AxisKind::dst1 ? 1 : 0) - (kind == AxisKind::dct1 ? 1 : 0));
-    }
-    options = random_layout(dice, shape, spectrum, options);
-  }
-
-  [[nodiscard]] oracle::Grid forward(oracle::Grid grid) const {
-    Index3 now = shape;
-    for (const auto& [axis, step] : steps) {
-      grid = oracle::transform_lines(grid, now, axis, step);
-      now[axis] = spectrum[axis];
-    }
-    return grid;
-  }
-
-  [[nodiscard]] oracle::Grid backward(oracle::Grid grid) const {
-    using enum oracle::LineKind;
-    const std::map<oracle::LineKind, oracle::LineKind> inverses{
-        {forward, backward}, {real_to_complex, complex_to_real}, {dct2, dct3}, {dct3, dct2}, {dst2, dst3},
-        {dst3, dst2}};
-    Index3 now = spectrum;
-    for (const auto& [axis, step] : std::vector(steps.rbegin(), steps.rend())) {
-      grid = oracle::transform_lines(grid, now, axis,
-                                     {inverses.contains(step.kind) ? inverses.at(step.kind) : step.kind,
-                                      step.length, spectrum[axis], shape[axis]});
-      now[axis] = shape[axis];
-    }
-    return oracle::scaled(std::move(grid), 1.0L / gain);
-  }
-
-  Index3 shape;
-  Index3 spectrum;
-  PlanOptions options;
-  std::vector<std::pair<int, oracle::LineStep>> steps;
-  Index gain = 1;
-};
 
 template <class P>
 void expect_right_in_place(const P& plan, const Definition& definition) {
@@ -136,6 +73,33 @@ TEST(AnyRanksModes, HaveTheWavenumbersOfTheSmallerGrid) {
   const Plan<double> plan{Runtime{}, {12, 12, 12}, {.kinds = {AxisKind::dct2}, .modes = {5, 5, 7}}};
   EXPECT_EQ(plan.spectrum_shape(), (Index3{5, 5, 4}));
   EXPECT_EQ(plan.output_points().at({4, 3, 3}).wavenumber, (Index3{4, -2, 3}));
+}
+
+TEST(AnyRanksModes, GiveTheHighestWaveOneAmplitudeAlongEveryAxis) {
+  const Plan<double> plan{Runtime{MPI_COMM_WORLD}, {12, 12, 12}, {.norm = Norm::forward, .modes = {8, 8, 8}}};
+  auto spectrum = plan.make_output();
+  auto field = plan.make_input();
+  for (int axis = 0; axis < 3; ++axis) {
+    Index3 highest;
+    highest[axis] = 4;
+    for (const Point point : plan.output_points()) spectrum[point.offset] = point.index == highest ? 1 : 0;
+    plan.backward(spectrum, field);
+    for (const Point point : plan.input_points())
+      EXPECT_NEAR(field[point.offset], point.index[axis] % 3 == 0 ? 1 : -0.5, 1e-14);
+    plan.forward(field, spectrum);
+    for (const Point point : plan.output_points())
+      EXPECT_LT(std::abs(spectrum[point.offset] - (point.index == highest ? 1.0 : 0.0)), 1e-14);
+  }
+}
+
+TEST_P(AnyRanksKinds, APlaneIsSharedOutAndTransformed) {
+  const Plan<double> plan{Runtime{MPI_COMM_WORLD, routed()}, {14, 18}, {.free_output = true}};
+  EXPECT_LE(plan.input_box().shape[1], (14 + world_size() - 1) / world_size());
+  auto field = Field<double>::input_of(plan);
+  auto spectrum = Field<Complex>::output_of(plan);
+  const oracle::Grid values = field.randomize(1);
+  plan.forward(field.data(), spectrum.data());
+  EXPECT_TRUE(spectrum.holds(oracle::real_to_complex(values, {1, 14, 18})));
 }
 
 TEST(AnyRanksModes, ThatCannotBeAreRefused) {

@@ -1,0 +1,85 @@
+// Batches of small grids and long lines, whose tasks see their arrays as other grids than the caller does.
+#include <numbers>
+#include <span>
+
+#include "trial.hpp"
+
+namespace poolfft {
+namespace {
+
+template <class T>
+void expect_right_batch(const Runtime& runtime, const Index3& shape, Index gap) {
+  using Mode = typename Plan<T>::output_type;
+  constexpr Index count = 37;
+  const Plan<T> plan{runtime, shape};
+  const Index size = shape.product();
+  const Index modes = plan.spectrum_shape().product();
+  const std::vector<T> values = oracle::random_values<T>(count * (size + gap), 1);
+  std::vector<Mode> spectra(count * modes);
+  std::vector<T> again = values;
+  plan.forward_batch({values.data(), count, size + gap}, {spectra.data(), count, modes});
+  EXPECT_LT(plan.statistics().tasks(), count);
+  for (Index grid = 0; grid < count; ++grid) {
+    const oracle::Grid field = oracle::exact(std::span{values}.subspan(grid * (size + gap), size));
+    ASSERT_LE(oracle::relative_error(std::span{spectra}.subspan(grid * modes, modes),
+                                     std::is_same_v<T, Mode> ? oracle::transform(field, shape, oracle::Sign::forward)
+                                                             : oracle::real_to_complex(field, shape)),
+              oracle::error_bound<T>(size))
+        << shape << ", grid " << grid;
+    std::fill_n(&again[grid * (size + gap)], size, T{});
+  }
+  plan.backward_batch({spectra.data(), count, modes}, {again.data(), count, size + gap});
+  EXPECT_LE(oracle::relative_error(again, oracle::exact(values)), 2 * oracle::error_bound<T>(size)) << shape;
+  if constexpr (std::is_same_v<T, Mode>) {
+    plan.backward_batch({spectra.data(), count, modes}, {spectra.data(), count, modes});
+    EXPECT_LE(oracle::relative_error(std::span{spectra}.last(size), oracle::exact(std::span{values}.last(size + gap).first(size))),
+              2 * oracle::error_bound<T>(size));
+  }
+}
+
+TEST(Batches, OfSmallGridsTakeFewTasks) {
+  const Runtime runtime;
+  for (const Index3 shape : {Index3{4, 4, 4}, {1, 6, 5}, {3, 1, 8}, {5, 1, 1}, {1, 1, 1}, {7, 9, 10}, {12, 13, 14}}) {
+    for (const Index gap : {0, 3}) {
+      expect_right_batch<Complex>(runtime, shape, gap);
+      expect_right_batch<float>(runtime, shape, gap);
+    }
+  }
+}
+
+/// A few waves and impulses, whose spectrum is known at any length.
+template <class T>
+void expect_right_long_lines(const Runtime& runtime, const Index3& shape, int axis, bool in_place) {
+  const Index length = shape[axis];
+  PlanOptions options;
+  options.kinds.fill(AxisKind::none);
+  options.kinds[axis] = AxisKind::periodic;
+  const Plan<T> plan{runtime, shape, options};
+  std::vector<T> line(shape.product());
+  oracle::Grid expected(line.size());
+  for (Index first = 0; first < shape.product(); first += length) {
+    for (const Index place : {Index{1}, 12345 + first / length, length - 77}) {
+      line[first + place] = 1;
+      for (Index k = 0; k < length; ++k)
+        expected[first + k] += std::polar(1.0L, -2 * std::numbers::pi_v<long double> * (place * k % length) / length);
+    }
+  }
+  const oracle::Grid values = oracle::exact(line);
+  std::vector<T> other(line.size());
+  std::vector<T>& spectrum = in_place ? line : other;
+  plan.forward(line, spectrum);
+  EXPECT_LE(oracle::relative_error(spectrum, expected), oracle::error_bound<T>(length)) << shape;
+  EXPECT_GT(plan.statistics().tasks(), 2 * shape.product() / length);
+  plan.backward(spectrum, line);
+  EXPECT_LE(oracle::relative_error(line, values), 2 * oracle::error_bound<T>(length)) << shape;
+}
+
+TEST(LongLines, AreManyTasks) {
+  const Runtime runtime;
+  expect_right_long_lines<Complex>(runtime, {1, 1, 1 << 16}, 2, false);
+  expect_right_long_lines<Complex>(runtime, {1, 251 * 315, 1}, 1, true);
+  expect_right_long_lines<std::complex<float>>(runtime, {2, 1, 100000}, 2, false);
+}
+
+}  // namespace
+}  // namespace poolfft
