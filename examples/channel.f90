@@ -84,7 +84,7 @@ program channel
   end associate
   call MPI_Allreduce(MPI_IN_PLACE, error, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD)
   error = sqrt(error/(nx*ny*nz))
-  if (runtime%rank() == 0) print '(a,es8.1)', 'error ', error
+  if (runtime%rank == 0) print '(a,es8.1)', 'error ', error
 
   call poolfft_deallocate(p)
   call plan%destroy()

@@ -2,7 +2,8 @@ add_library(poolfft_trials STATIC trial.cpp dice.cpp)
 target_link_libraries(poolfft_trials PUBLIC poolfft::poolfft poolfft_test_support)
 
 poolfft_add_gtest(api_test
-  SOURCES allocation_test.cpp fork_test.cpp guest_test.cpp limits_test.cpp refusal_test.cpp report_test.cpp transform_test.cpp
+  SOURCES allocation_test.cpp batch_test.cpp fork_test.cpp guest_test.cpp limits_test.cpp refusal_test.cpp
+          report_test.cpp transform_test.cpp
   LIBRARIES poolfft_trials deps::fftw nlohmann_json::nlohmann_json
   LABELS sanitize starpu
   TIMEOUT 300)

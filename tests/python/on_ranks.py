@@ -44,6 +44,23 @@ class Ranks(PackageTest):
         spectrum = plan.forward(self.grid[plan.input_box.slices].copy("F"))
         self.assert_close(spectrum, np.fft.fftn(self.grid)[plan.output_box.slices])
 
+    def test_bands_of_a_sphere(self):
+        plan = poolfft.Plan(self.runtime, SHAPE, sphere=3.5, batch=3)
+        places = tuple(k.astype(int) for k in plan.wavenumbers())
+        bands = plan.forward(np.stack([self.part * band for band in range(3)]), plan.make_output())
+        self.assert_close(bands[2], 2 * np.fft.fftn(self.grid)[places])
+        density = np.zeros(plan.input_box.shape)
+        plan.through_space(bands, lambda tile, psi, rho: np.copyto(rho, rho + abs(psi) ** 2), (), writes=[density])
+        self.assert_close(density, np.sum(abs(plan.backward(bands)) ** 2, axis=0))
+        with self.assertRaisesRegex(poolfft.ArgumentError, "rank 1: the array has the shape"):
+            plan.backward(bands[0] if RANK == 1 else bands)
+
+    def test_whole_lines_of_a_plane(self):
+        plan = poolfft.Plan(self.runtime, SHAPE[1:], kinds=("none", "periodic"))
+        own = plan.input_box.slices
+        result = plan.convolve(self.grid[0][own], lambda tile, u: u.cumsum(0), whole_lines=0, movable=True)
+        self.assert_close(result, self.grid[0].cumsum(0)[own])
+
     def test_convolution_and_graph(self):
         kernel = random_array(SHAPE, seed=2)
         expected = np.fft.ifftn(np.fft.fftn(self.grid) * kernel)[self.plan.input_box.slices]

@@ -105,7 +105,7 @@ static void test_other_kinds(void) {
   double u[room];
   double v[room];
   double complex w[room];
-  make_plan(POOLFFT_DOUBLE, (poolfft_plan_options){.padded_shape = {0, 0, 12}, .modes = {0, 0, 4}});
+  make_plan(POOLFFT_DOUBLE, (poolfft_plan_options){.padded_shape = {0, 0, 12}, .modes = {0, 0, 5}});
   CHECK(out.shape[2] == 3);
   fill(u);
   SUCCEEDS(poolfft_forward(plan, u, w, NULL));
@@ -255,6 +255,53 @@ static void test_tuning(void) {
   poolfft_runtime_destroy(alone);
 }
 
+/// Adds the trip's number times its field to the array, and doubles the field.
+static int accumulate(const poolfft_tile* tile, void* context) {
+  (void)context;
+  const poolfft_view* const views = tile->arrays;
+  const poolfft_box local = {{0}, {tile->box.shape[0], tile->box.shape[1], tile->box.shape[2]}};
+  FOR_POINTS(local) {
+    double* const value = (double*)views[0].data + z * views[0].strides[0] + y * views[0].strides[1] + x;
+    ((double*)views[1].data)[z * views[1].strides[0] + y * views[1].strides[1] + x] += (double)tile->batch_index * *value;
+    *value *= 2;
+  }
+  return tile->box.shape[0] == nz && !tile->is_packed ? 0 : 1;
+}
+
+static void test_sphere_through_space(void) {
+  const poolfft_sphere sphere = {.cutoff = 2};
+  make_plan(POOLFFT_DOUBLE, (poolfft_plan_options){.sphere = &sphere});
+  CHECK(out.shape[0] == 1 && out.shape[2] == 17);
+  double complex* const bands = poolfft_make_batch(plan, POOLFFT_OUTPUT, 3);
+  void* const each[3] = {bands, bands + out.elements, bands + 2 * out.elements};
+  double u[room];
+  double total[room] = {0};
+  fill(u);
+  for (int band = 0; band < 3; ++band) SUCCEEDS(poolfft_forward(plan, u, each[band], NULL));
+  SUCCEEDS(poolfft_backward(plan, bands, u, NULL));
+
+  const poolfft_access array = {total, sizeof(double), 1};
+  const poolfft_fields fields = {3, 1, each, 1, each, 1, &array};
+  const poolfft_call_options options = {.size = sizeof options, .movable = 1, .whole_lines = POOLFFT_AXIS_Z};
+  SUCCEEDS(poolfft_through_space(plan, &fields, accumulate, NULL, &options));
+  int64_t k[17][3];
+  SUCCEEDS(poolfft_plan_wavenumbers(plan, &k[0][0]));
+  for (int64_t mode = 0; mode < out.elements; ++mode)
+    CHECK(is_near(bands[2 * out.elements + mode], 2 * spectrum(k[mode][0], k[mode][1], k[mode][2], nx)));
+  FOR_POINTS(in.box) CHECK(is_near(total[AT(in)], 3 * u[AT(in)]));
+  SUCCEEDS(poolfft_free(bands));
+
+  const int64_t twice[2][3] = {{1, rank, 0}, {1, rank, 0}};
+  const poolfft_mode_list list = {&twice[0][0], 2};
+  poolfft_plan* other = NULL;
+  FAILS(poolfft_plan_create(&other, runtime, POOLFFT_DOUBLE, shape, &(poolfft_plan_options){sizeof(poolfft_plan_options), .mode_list = &list}),
+        POOLFFT_ERROR_ARGUMENT, "(1, 0, 0) is listed twice");
+  SUCCEEDS(poolfft_plan_create_2d(&other, runtime, POOLFFT_DOUBLE, shape, NULL));
+  const poolfft_layout plane = poolfft_plan_layout(other, POOLFFT_OUTPUT);
+  CHECK(plane.shape[0] == 1 && plane.shape[1] == nz && plane.shape[2] == ny / 2 + 1 && plane.box.shape[1] == 2);
+  poolfft_plan_destroy(other);
+}
+
 static void test_older_and_newer_programs(void) {
   struct {
     poolfft_runtime_options known;
@@ -282,6 +329,7 @@ int main(int argc, char** argv) {
   test_real_in_place();
   test_other_kinds();
   test_convolution_and_graph();
+  test_sphere_through_space();
   test_errors();
   test_tuning();
   test_older_and_newer_programs();

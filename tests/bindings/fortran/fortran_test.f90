@@ -90,7 +90,7 @@ contains
     complex(dp), allocatable :: w(:, :, :, :)
     real(dp) :: cosines(nx, ny, nz)
     integer :: i, j, k, n
-    call plan%create(runtime, poolfft_real_double, grid, padded_shape=[12, 0, 0], modes=[4, 0, 0])
+    call plan%create(runtime, poolfft_real_double, grid, padded_shape=[12, 0, 0], modes=[5, 0, 0])
     u = spread(part(field, plan%input), 4, 2)
     u(:, :, :, 2) = -u(:, :, :, 2)
     w = spread(0*spectrum(12), 4, 2)
@@ -220,6 +220,71 @@ contains
     end subroutine
   end subroutine
 
+  recursive subroutine by_ky(tile)
+    type(poolfft_tile), intent(inout) :: tile
+    complex(dp), pointer :: modes(:)
+    call tile%row(1, 1, modes)
+    modes = modes*(tile%ky + 10*tile%batch_index)
+  end subroutine
+
+  recursive subroutine weighted_difference(tile)
+    type(poolfft_tile), intent(inout) :: tile
+    real(dp), pointer :: a(:), b(:), weights(:)
+    integer :: j, k
+    do k = tile%first(3), tile%last(3)
+      do j = tile%first(2), tile%last(2)
+        call tile%row(j, k, a)
+        call tile%row(j, k, b, 2)
+        call tile%row(j, k, weights, 3)
+        a = weights*(b - a)
+      end do
+    end do
+  end subroutine
+
+  subroutine test_packed_fields_and_planes()
+    real(dp), allocatable, target :: u(:, :, :, :), weights(:, :, :), planes(:, :, :)
+    complex(dp), allocatable, target :: packed(:, :), difference(:), spectra(:, :, :), one(:, :)
+    complex(dp), allocatable :: whole(:, :, :)
+    integer :: listed(3, 2), n
+    plan%output%first = 1
+    plan%output%shape = [nx/2 + 1, ny, nz]
+    whole = spectrum(nx)
+
+    listed = reshape([1, runtime%rank, 2, 3, runtime%rank, 0], [3, 2])
+    call plan%create(runtime, poolfft_real_double, grid, mode_list=listed)
+    call check(all(plan%wavenumbers() == listed), 'the list keeps its order')
+    u = spread(part(field, plan%input), 4, 2)
+    allocate (weights, mold=u(:, :, :, 1))
+    weights = 0.5d0
+    allocate (packed(2, 2), difference(2))
+    call plan%convolve(by_ky, u)
+    call plan%forward(u, packed)
+    call graph%create(runtime)
+    call graph%through_space(plan, weighted_difference, [poolfft_reads(packed)], [poolfft_writes(difference)], &
+        [poolfft_reads(weights)])
+    call graph%submit()
+    call graph%wait()
+    call graph%destroy()
+    do n = 1, 2
+      associate (expected => whole(listed(1, n) + 1, listed(2, n) + 1, listed(3, n) + 1))
+        call check(abs(packed(n, 2) - (runtime%rank + 20)*expected) < 1d-11, 'a batch of convolutions')
+        call check(abs(difference(n) - 5*expected) < 1d-11, 'two fields through space')
+      end associate
+    end do
+
+    call plan%create(runtime, poolfft_complex_double, grid, sphere=poolfft_sphere(2d0, shift=[0.5d0, 0d0, 0d0], &
+        basis=reshape([1, 0, 0, 0, 9, 0, 0, 0, 9], [3, 3])))
+    call check(plan%output%grid(1) == 4, 'a sphere with a basis')
+
+    call plan%create(runtime, poolfft_real_double, [nx, ny], modes=[5, 0])
+    planes = field(:, plan%input%first(2):plan%input%last(2), :)
+    allocate (spectra(3, plan%output%shape(2), nz), one(3, plan%output%shape(2)))
+    call plan%forward(planes, spectra)
+    call plan%forward(planes(:, :, 2), one)
+    call check(all(abs(spectra(:, :, 2) - one) < 1d-12), 'a plane of a batch')
+    if (runtime%rank == 0) call check(abs(one(1, 1) - sum(field(:, :, 2))) < 1d-12, 'a plane')
+  end subroutine
+
   subroutine test_the_mpi_module()
     use mpi, only: MPI_COMM_SELF
     type(poolfft_runtime) :: own
@@ -242,6 +307,7 @@ program fortran_test
   call test_real_in_place()
   call test_batch_and_other_kinds()
   call test_graph()
+  call test_packed_fields_and_planes()
   call test_errors()
   call test_the_mpi_module()
   call plan%destroy()
