@@ -106,6 +106,7 @@ class Execution final : public Recipient, TaskSource, scheduler::Transport {
   [[nodiscard]] StageKind& kind_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] double cost_of(const scheduler::Claim& claim) const override;
   [[nodiscard]] bool may_be_long(const scheduler::Claim& claim) const override;
+  [[nodiscard]] bool has_messages() const override { return bound_.pool().spans_nodes(); }
   void help_to_stage(int worker);
   /// Waits for the worker's last claim to leave its device, if it has one. True if other tasks became ready.
   /// The time until then is the next claim's, if it `is_followed` by one.

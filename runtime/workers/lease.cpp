@@ -44,7 +44,8 @@ std::optional<Lease::Work> Lease::acquire_for_helper() {
 }
 
 void Lease::help(const Work& first) {
-  const double deadline = deadline_for(0);
+  // Each change of threads on the caller's core costs as much as a small task.
+  const double deadline = source_.has_messages() ? now() + 200e-6 : deadline_for(1);
   for (std::optional claim = first.claim; claim;) claim = work(first.worker, *claim, deadline);
   release(first.worker);
   if (first.is_awaited) awaits_helper_ = false;

@@ -29,6 +29,8 @@ class TaskSource {
   [[nodiscard]] virtual double cost_of(const scheduler::Claim& claim) const = 0;
   /// Whether other ranks could give this one up, were the caller to run this task and fall silent.
   [[nodiscard]] virtual bool may_be_long(const scheduler::Claim& claim) const = 0;
+  /// Whether tasks wait for data that the caller must move.
+  [[nodiscard]] virtual bool has_messages() const = 0;
 };
 
 /// What the threads of this process sleep on.

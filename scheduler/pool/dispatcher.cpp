@@ -230,7 +230,9 @@ std::optional<Candidate> Dispatcher::candidate_at_neighbours(int worker, int sta
 void Dispatcher::list_candidates(int worker) {
   Worker& own = workers_[worker];
   own.candidates.clear();
+  const Gates::Window window = gates_.window();
   for (const int stage : by_priority_) {
+    if (stage < window.first || stage >= window.end) continue;
     const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
     // A worker that has found a task does not go through a whole node for later ones.
     const bool looks_around = !neighbours_.empty() && policy_.balances() &&
@@ -418,7 +420,7 @@ void Dispatcher::retry(int worker, const Claim& claim) {
 }
 
 bool Dispatcher::has_work_on_node() const {
-  for (int stage = 0; stage < pool_.stages(); ++stage) {
+  for (auto [stage, end] = gates_.window(); stage < end; ++stage) {
     if (!gates_.is_open(stage)) continue;
     for (const int member : pool_.members()) {
       if (candidate_in(pool_.queue(stage, member))) return true;

@@ -147,11 +147,13 @@ void Exchange::keep_supplied(int stage, double peers_seconds_in_hand, double now
 
 std::optional<TaskRun> Exchange::claim_wave_at(int home) const {
   const Pool& pool = dispatcher_.pool();
-  for (int stage = 0; stage < pool.stages(); ++stage) {
+  std::optional<int> highest_level;
+  for (auto [stage, end] = dispatcher_.gates().window(); stage < end; ++stage) {
     const Pool::Queue& queue = pool.queue(stage, home);
     const tasks::Stage& kind = pool.graph().stages[stage];
     if (!queue.crosses_nodes || queue.ready.size() == 0 || (kind.stays_home && home != pool.rank())) continue;
-    if (kind.level > highest_launchable_level(dispatcher_) || !dispatcher_.gates().is_open(stage)) continue;
+    if (!highest_level) highest_level = highest_launchable_level(dispatcher_);
+    if (kind.level > *highest_level || !dispatcher_.gates().is_open(stage)) continue;
     if (const std::optional<TaskRun> run = pool.claim_wave(queue, tasks_to_launch(dispatcher_, queue)))
       return run;
   }

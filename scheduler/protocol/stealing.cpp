@@ -28,7 +28,7 @@ int current_level(const Dispatcher& dispatcher) {
   const Pool& pool = dispatcher.pool();
   const std::vector<tasks::Stage>& stages = pool.graph().stages;
   int level = INT_MAX;
-  for (int stage = 0; stage < pool.stages(); ++stage) {
+  for (auto [stage, end] = dispatcher.gates().window(); stage < end; ++stage) {
     if (pool.queue(stage, pool.rank()).unclaimed() > 0) level = std::min(level, stages[stage].level);
   }
   for (int slot = 0; slot < dispatcher.waves().slots(); ++slot) {
@@ -43,7 +43,7 @@ double backlog(const Dispatcher& dispatcher, int level) {
   const Pool& pool = dispatcher.pool();
   const std::vector<tasks::Stage>& stages = pool.graph().stages;
   double cost = 0;
-  for (int stage = 0; stage < pool.stages(); ++stage) {
+  for (auto [stage, end] = dispatcher.gates().window(); stage < end; ++stage) {
     if (stages[stage].level == level)
       cost += cost_of(stages[stage], pool.queue(stage, pool.rank()).unclaimed());
   }

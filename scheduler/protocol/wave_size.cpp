@@ -9,7 +9,7 @@ namespace poolfft::scheduler {
 int highest_launchable_level(const Dispatcher& dispatcher) {
   const Pool& pool = dispatcher.pool();
   int level = dispatcher.gates().open_level();
-  for (int stage = 0; stage < pool.stages(); ++stage) {
+  for (auto [stage, end] = dispatcher.gates().window(); stage < end; ++stage) {
     const Pool::Queue& queue = pool.queue(stage, pool.rank());
     if (queue.crosses_nodes && queue.unclaimed() > 0)
       level = std::min(level, pool.graph().stages[stage].level);
@@ -34,7 +34,7 @@ Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue) {
 double seconds_in_hand(const Dispatcher& dispatcher) {
   const Pool& pool = dispatcher.pool();
   double cost = 0;
-  for (int stage = 0; stage < pool.stages(); ++stage) {
+  for (auto [stage, end] = dispatcher.gates().window(); stage < end; ++stage) {
     const Pool::Queue& queue = pool.queue(stage, pool.rank());
     if (!queue.crosses_nodes) cost += dispatcher.task_cost(stage) * static_cast<double>(queue.ready.size());
   }

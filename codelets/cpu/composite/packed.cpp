@@ -104,13 +104,21 @@ class StickPlaneCodelet final : public PackedCodelet {
       : PackedCodelet(operation, options, {1, operation.packing->span[y_axis], operation.packing->span[x_axis]}) {
     for (const tasks::Step& step : operation.steps) plane_[step.axis] = step.length;
     for (const auto& [y, x] : packing_->sticks) offsets_.push_back(y * row_pitch_ + x * Index{sizeof(Complex)});
+    std::vector<bool> is_stick(shortened_bytes_ / sizeof(Complex));
+    for (const Index offset : offsets_) is_stick[offset / sizeof(Complex)] = true;
+    for (Index y = 0; y < packing_->span[y_axis] && is_backward_; ++y) {
+      for (Index x = 0; x < packing_->span[x_axis]; ++x) {
+        const Index offset = y * row_pitch_ + x * Index{sizeof(Complex)};
+        if (!is_stick[offset / sizeof(Complex)]) holes_.push_back(offset);
+      }
+    }
   }
 
   void run(const Box& region, tasks::View source, tasks::View destination, double scale,
            std::byte* scratch) const override {
     thread_local std::vector<tasks::Block> blocks;
     // All planes have their zeros in the same places.
-    if (is_backward_) std::memset(scratch, 0, shortened_bytes_);
+    for (const Index hole : holes_) std::memset(scratch + hole, 0, sizeof(Complex));
     for (Index z = region.start[z_axis]; z < region.end(z_axis); ++z) {
       const Box plane{{z, 0, 0}, plane_};
       const tasks::Block shortened{{plane.start, {1, packing_->span[y_axis], packing_->span[x_axis]}},
@@ -148,6 +156,7 @@ class StickPlaneCodelet final : public PackedCodelet {
 
   Index3 plane_{1, 1, 1};
   std::vector<Index> offsets_;
+  std::vector<Index> holes_;
 };
 
 template <class Scalar>

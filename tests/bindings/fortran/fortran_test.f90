@@ -244,7 +244,7 @@ contains
   subroutine test_packed_fields_and_planes()
     real(dp), allocatable, target :: u(:, :, :, :), weights(:, :, :), planes(:, :, :)
     complex(dp), allocatable, target :: packed(:, :), difference(:), spectra(:, :, :), one(:, :)
-    complex(dp), allocatable :: whole(:, :, :)
+    complex(dp) :: whole(nx/2 + 1, ny, nz)
     integer :: listed(3, 2), n
     plan%output%first = 1
     plan%output%shape = [nx/2 + 1, ny, nz]
