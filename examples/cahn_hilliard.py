@@ -43,10 +43,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=int, default=64, help="points along each axis, one length unit apart")
     parser.add_argument("--steps", type=int, default=20)
-    parser.add_argument("--numba", action="store_true", help="compile the functions, so that no worker needs the GIL")
+    parser.add_argument(
+        "--numba", action="store_true", help="compile the functions, so that no worker needs the GIL"
+    )
     arguments = parser.parse_args()
     n, steps = arguments.n, arguments.steps
-    prepared: Callable[[Callable[..., object]], Any] = poolfft.jit if arguments.numba else lambda function: function
+    prepared: Callable[[Callable[..., object]], Any] = (
+        poolfft.jit if arguments.numba else lambda function: function
+    )
 
     runtime = poolfft.Runtime(MPI.COMM_WORLD)
     plan = poolfft.Plan(runtime, (n, n, n), np.float64, norm="forward", free_output=True)
@@ -58,7 +62,9 @@ def main() -> None:
 
     step = poolfft.Graph(runtime)
     step.through_space(plan, c, prepared(chemical_potential), potential, movable=True)
-    step.apply(plan.output_domain, prepared(advance), reads=[potential, DT * k2 * damping, damping], writes=[c])
+    step.apply(
+        plan.output_domain, prepared(advance), reads=[potential, DT * k2 * damping, damping], writes=[c]
+    )
     measure = poolfft.Graph(runtime)
     # Most modes of a half spectrum stand for two.
     weight = np.where(2 * kx % n == 0, 1.0, 2.0) * np.ones_like(k2)

@@ -1,5 +1,5 @@
-// The inner loop of a plane-wave code: H ψ = -∇²ψ / 2 + V ψ for many bands, and their density, in a box of 2π.
-// A band is the coefficients of the plane waves within a sphere, and never exists as a whole grid.
+// The inner loop of a plane-wave code: H ψ = -∇²ψ / 2 + V ψ for many bands, and their density, in a box of
+// 2π. A band is the coefficients of the plane waves within a sphere, and never exists as a whole grid.
 #include <cmath>
 #include <numbers>
 
@@ -21,7 +21,8 @@ double occupation(Index band) { return 2 / (1 + std::exp(static_cast<double>(ban
 Complex coefficient(Index band, const Index3& k) {
   const auto squared = static_cast<double>(k[0] * k[0] + k[1] * k[1] + k[2] * k[2]);
   if (squared > cutoff * cutoff) return 0;
-  return std::polar(std::exp(-squared / static_cast<double>(20 + band)), 0.1 * static_cast<double>(band * k[2]));
+  return std::polar(std::exp(-squared / static_cast<double>(20 + band)),
+                    0.1 * static_cast<double>(band * k[2]));
 }
 
 bool apply_hamiltonian(const Runtime& runtime) {
@@ -35,7 +36,9 @@ bool apply_hamiltonian(const Runtime& runtime) {
   std::vector<double> potential(plan.input_box().size());
   std::vector<double> density(potential.size());
   for (const Point point : plan.input_points()) {
-    const auto at = [&](int axis) { return 2 * std::numbers::pi * static_cast<double>(point.index[axis]) / n; };
+    const auto at = [&](int axis) {
+      return 2 * std::numbers::pi * static_cast<double>(point.index[axis]) / n;
+    };
     potential[point.offset] = 2 * std::cos(at(0)) + 4 * std::cos(at(1) + 2 * at(2));
   }
 
@@ -50,12 +53,14 @@ bool apply_hamiltonian(const Runtime& runtime) {
   };
   const auto add_kinetic = [](const Tile& tile, auto wave, auto result) {
     for (Index i = 0; i < tile.row_length(); ++i) {
-      const double squared = tile.kz()[i] * tile.kz()[i] + tile.ky()[i] * tile.ky()[i] + tile.kx()[i] * tile.kx()[i];
+      const double squared =
+          tile.kz()[i] * tile.kz()[i] + tile.ky()[i] * tile.ky()[i] + tile.kx()[i] * tile.kx()[i];
       result.data()[i] += squared / 2 * wave.data()[i];
     }
   };
   Graph graph{runtime};
-  graph.through_space_batch(plan, psi, h_psi, with_arrays(movable(in_space), reads(potential), writes(density)));
+  graph.through_space_batch(plan, psi, h_psi,
+                            with_arrays(movable(in_space), reads(potential), writes(density)));
   for (Index band = 0; band < bands; ++band)
     graph.apply(plan.output_domain(), add_kinetic, reads(psi[band]), writes(h_psi[band]));
   const Reduction charge = graph.reduce(
@@ -77,7 +82,8 @@ bool apply_hamiltonian(const Runtime& runtime) {
     for (const Point mode : plan.output_points()) {
       const Index3& k = mode.wavenumber;
       const auto near = [&](Index z, Index y, Index x) {
-        return coefficient(band, {k[0] + z, k[1] + y, k[2] + x}) + coefficient(band, {k[0] - z, k[1] - y, k[2] - x});
+        return coefficient(band, {k[0] + z, k[1] + y, k[2] + x}) +
+               coefficient(band, {k[0] - z, k[1] - y, k[2] - x});
       };
       const auto squared = static_cast<double>(k[0] * k[0] + k[1] * k[1] + k[2] * k[2]);
       const Complex expected = squared / 2 * coefficient(band, k) + near(1, 0, 0) + 2.0 * near(0, 1, 2);

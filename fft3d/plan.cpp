@@ -50,7 +50,8 @@ Index UntypedPlan::extent(Side side) const {
 
 Index UntypedPlan::span(Side side) const {
   const tasks::Side& held = state().blueprint()->side(side == Side::output);
-  return extent(side) - tasks::reach_of(held.boxes[state().rank()].shape, held.strides[state().rank()]).lowest;
+  return extent(side) -
+         tasks::reach_of(held.boxes[state().rank()].shape, held.strides[state().rank()]).lowest;
 }
 
 Memory UntypedPlan::allocate(Side side) const { return allocate(side, 1); }
@@ -66,12 +67,14 @@ void UntypedPlan::execute(Direction direction, const Operand& from, const Operan
 
 void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,
                           const std::vector<Operand>& to, const CallOptions& options) const {
-  state().execute([&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); },
-                  options);
+  state().execute(
+      [&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); },
+      options);
 }
 
 void UntypedPlan::execute(const RoundTrip& trips, const CallOptions& options) const {
-  state().execute([&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); }, options);
+  state().execute([&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); },
+                  options);
 }
 
 std::optional<UntypedRecovery> UntypedPlan::take_recovery() { return state().take_recovery(); }

@@ -361,8 +361,12 @@ Graph build_batch(const Problem& problem, const Call& call, const EvenBatch& bat
               .scales = true,
               .homes = {all},
               .memory_order = problem.memory_order()};
-  Grids& grids =
-      stage.operation.grids.emplace(Grids{source.shape, {}, source.byte_strides(0), destination.byte_strides(0), batch.source_distance, batch.destination_distance});
+  Grids& grids = stage.operation.grids.emplace(Grids{source.shape,
+                                                     {},
+                                                     source.byte_strides(0),
+                                                     destination.byte_strides(0),
+                                                     batch.source_distance,
+                                                     batch.destination_distance});
   for (const Route::Leg& leg : choose_route(problem, call.backward).legs) grids.steps.push_back(leg.step);
   const Index grid_bytes = source.shape.product() * source.element_bytes;
   const Index most = std::max<Index>(1, worthwhile_task_bytes / grid_bytes);

@@ -49,7 +49,8 @@ class FunctionBuilder {
     const int slow = axis == z_axis ? y_axis : z_axis;
     const bool slabs_fit = problem_.allows_slabs && domain().shape[slow] >= problem_.ranks();
     const int other = 3 - axis - slow;
-    if (domain().shape[slow] == 1) return cut_slabs(domain().shape, other, problem_.ranks(), problem_.weights);
+    if (domain().shape[slow] == 1)
+      return cut_slabs(domain().shape, other, problem_.ranks(), problem_.weights);
     return cut_grid(domain().shape, slow, other,
                     slabs_fit ? ProcessGrid{problem_.ranks(), 1} : problem_.pencil_grid, problem_.weights);
   }
@@ -81,9 +82,11 @@ class FunctionBuilder {
     const int second = first == order[2] ? order[1] : order[2];
     constexpr Index most_plane_bytes = Index{4} << 20;
     const Index3 extents = largest_extents(domain().boxes);
-    const bool planes_suit = extents[3 - first - second] >= (tuning_.workers > 1 ? 2 * tuning_.workers : 1) &&
-                             extents[first] * extents[second] * domain().element_bytes * fields() <= most_plane_bytes;
-    if (serves({first, second}) && (planes_suit || tuning_.fusion == FusionMode::always)) return {first, second};
+    const bool planes_suit =
+        extents[3 - first - second] >= (tuning_.workers > 1 ? 2 * tuning_.workers : 1) &&
+        extents[first] * extents[second] * domain().element_bytes * fields() <= most_plane_bytes;
+    if (serves({first, second}) && (planes_suit || tuning_.fusion == FusionMode::always))
+      return {first, second};
     return serves({first}) ? std::vector{first} : std::vector<int>{};
   }
 
@@ -104,8 +107,8 @@ class FunctionBuilder {
     if (back.steps.empty()) {
       middle_.action = Action::apply;
       middle_.counts_reads = true;
-      middle_.operation = {near.element_bytes == 4 ? Precision::float32 : Precision::float64, {},
-                           near.element_bytes < 16};
+      middle_.operation = {
+          near.element_bytes == 4 ? Precision::float32 : Precision::float64, {}, near.element_bytes < 16};
     } else {
       back.packing = problem_.packing;
       middle_.operation = back;
@@ -144,8 +147,8 @@ class FunctionBuilder {
   }
   Storage add_working_array() { return Storage{graph_.storages++}; }
 
-  /// Appends a graph between two storages, and returns its stages. It gets working arrays of its own, since all
-  /// fields are under way at once.
+  /// Appends a graph between two storages, and returns its stages. It gets working arrays of its own, since
+  /// all fields are under way at once.
   std::span<Stage> append(const Graph& part, Storage source, Storage destination) {
     std::map<Storage, Storage> storages{{Storage::source, source}, {Storage::destination, destination}};
     const auto renumber = [&](Storage& storage) {
@@ -216,11 +219,13 @@ class FunctionBuilder {
 
   void add_fields_and_arrays() {
     middle_.sources = middle_.destinations = {};
-    const Graph inward =
-        work_.inputs > 0 && !has_no_rest() ? build_graph(rest_, {!work_.is_on_output}, rest_tuning_) : Graph{};
+    const Graph inward = work_.inputs > 0 && !has_no_rest()
+                             ? build_graph(rest_, {!work_.is_on_output}, rest_tuning_)
+                             : Graph{};
     for (int field = 0; field < fields(); ++field) {
       if (has_no_rest()) {
-        if (field < work_.inputs) middle_.sources.push_back(add_value(callers_value(far_side(), Storage{field})));
+        if (field < work_.inputs)
+          middle_.sources.push_back(add_value(callers_value(far_side(), Storage{field})));
         if (field < work_.outputs)
           middle_.destinations.push_back(add_value(callers_value(far_side(), Storage{work_.inputs + field})));
         continue;

@@ -144,8 +144,9 @@ void cut_into_tasks(Stage& stage, const Graph& graph, const Tuning& tuning, Inde
         tuning.on_device ? wave : std::min(task_bytes, std::max(small_task_bytes, wave / tuning.workers));
   }
   if (stage.tile.product() == 0) {
-    stage.tile = tuning.grain == Tuning::automatic_grain ? tile_of_bytes(stage, stage.memory_order, task_bytes)
-                                                         : tile_of_grain(stage, stage.memory_order, tuning.grain);
+    stage.tile = tuning.grain == Tuning::automatic_grain
+                     ? tile_of_bytes(stage, stage.memory_order, task_bytes)
+                     : tile_of_grain(stage, stage.memory_order, tuning.grain);
   }
   if (!tuning.between_nodes) return;
   stage.wave_tasks = std::max<Index>(1, wave / bytes_of(stage, {{}, stage.tile}));

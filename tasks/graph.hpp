@@ -41,8 +41,8 @@ struct Value {
   std::vector<Piece> pieces;  ///< In order of their ranks. None is empty.
   Index3 cell;                ///< The shape of a join.
   bool disposable = false;    ///< Its reader may overwrite it.
-  /// Where not 0, its boxes count what its tasks take as points, and not the elements of the array. Values with
-  /// the same number agree in what a point stands for.
+  /// Where not 0, its boxes count what its tasks take as points, and not the elements of the array. Values
+  /// with the same number agree in what a point stands for.
   std::uintptr_t mapping = 0;
 
   [[nodiscard]] Tiling joins(int rank) const { return {owners[rank], cell}; }

@@ -22,8 +22,8 @@ std::optional<Graph> build_long_lines(const Problem& problem, const Call& call, 
   constexpr Index shortest = Index{1} << 16;
   constexpr Index fewest_rows = 16;
   const std::optional<int> axis = axis_of_lines(problem);
-  if (!axis || problem.ranks() > 1 || problem.packing || tuning.one_task || call.aliasing == Aliasing::unlike ||
-      tuning.grain != Tuning::automatic_grain)
+  if (!axis || problem.ranks() > 1 || problem.packing || tuning.one_task ||
+      call.aliasing == Aliasing::unlike || tuning.grain != Tuning::automatic_grain)
     return std::nullopt;
   const Index3& shape = problem.input.shape;
   const Index length = shape[*axis];
@@ -45,20 +45,22 @@ std::optional<Graph> build_long_lines(const Problem& problem, const Call& call, 
   const Value result = matrices(Storage::destination, to[across], to[*axis], rows * to[*axis]);
   // In place, the first rows would overwrite columns that have yet to be read.
   Graph graph{{matrices(Storage::source, from[across], all.shape[2] * from[*axis], from[*axis]),
-               call.aliasing == Aliasing::separate ? result : matrices(Storage::work, length, 1, rows), result}};
+               call.aliasing == Aliasing::separate ? result : matrices(Storage::work, length, 1, rows),
+               result}};
   const LineKind kind = call.backward ? LineKind::backward : LineKind::forward;
   constexpr AxisOrder by_columns{z_axis, x_axis, y_axis};
-  graph.stages = {{.operation = {.precision = problem.precision, .steps = {{y_axis, kind, rows}}, .twiddled = length},
-                   .destinations = {1},
-                   .homes = {all}},
-                  {.operation = {problem.precision, {{x_axis, kind, length / rows}}},
-                   .sources = {1},
-                   .destinations = {2},
-                   .level = 1,
-                   .scales = true,
-                   .homes = {all},
-                   .order = by_columns,
-                   .memory_order = by_columns}};
+  graph.stages = {
+      {.operation = {.precision = problem.precision, .steps = {{y_axis, kind, rows}}, .twiddled = length},
+       .destinations = {1},
+       .homes = {all}},
+      {.operation = {problem.precision, {{x_axis, kind, length / rows}}},
+       .sources = {1},
+       .destinations = {2},
+       .level = 1,
+       .scales = true,
+       .homes = {all},
+       .order = by_columns,
+       .memory_order = by_columns}};
   for (Stage& stage : graph.stages) cut_into_tasks(stage, graph, tuning, bulk_task_bytes(stage, tuning));
   return graph;
 }

@@ -61,13 +61,16 @@ struct Step {
   [[nodiscard]] Index destination_length() const {
     return short_destination > 0 ? short_destination : full_destination_length();
   }
-  [[nodiscard]] bool is_shortened() const { return short_source > 0 || short_destination > 0 || joined_modes > 0; }
+  [[nodiscard]] bool is_shortened() const {
+    return short_source > 0 || short_destination > 0 || joined_modes > 0;
+  }
   /// Undoes this step, but for its scale and for what it leaves out.
   [[nodiscard]] Step inverse() const {
     using enum LineKind;
     constexpr std::array inverses{
         backward, forward, complex_to_real, real_to_complex, dct1, dct3, dct2, dct4, dst1, dst3, dst2, dst4};
-    return {axis, inverses[static_cast<std::size_t>(kind)], length, short_destination, short_source, joined_modes};
+    return {axis,        inverses[static_cast<std::size_t>(kind)], length, short_destination, short_source,
+            joined_modes};
   }
   /// What the step and its inverse together multiply by.
   [[nodiscard]] Index gain() const {
@@ -102,7 +105,8 @@ struct Operation {
   /// The spectrum is packed. A step along z has one value for each stick, and two along y and x have one row
   /// of sticks for each plane.
   std::shared_ptr<const Packing> packing{};
-  /// Where not 0, value (y, x) of the result is multiplied by the root of unity of this order to the power y x.
+  /// Where not 0, value (y, x) of the result is multiplied by the root of unity of this order to the power y
+  /// x.
   Index twiddled = 0;
   /// These take the place of `steps`.
   std::optional<Grids> grids{};

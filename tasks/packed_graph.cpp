@@ -33,8 +33,8 @@ Graph build_packed(const Problem& problem, bool backward, const Tuning& tuning) 
         with_shape(slabs, input.shape, {input.shape[z_axis], 1, std::ssize(problem.packing->sticks)});
     graph.values.push_back(work_value(problem, rows, problem.output.element_bytes));
     graph.stages.push_back(
-        {.operation = {problem.precision,
-                       backward ? std::vector{step(y_axis), step(x_axis)} : std::vector{step(x_axis), step(y_axis)}},
+        {.operation = {problem.precision, backward ? std::vector{step(y_axis), step(x_axis)}
+                                                   : std::vector{step(x_axis), step(y_axis)}},
          .homes = backward ? rows : slabs});
     graph.crossings += holds_planes ? 0 : 1;
   }

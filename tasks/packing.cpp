@@ -65,7 +65,8 @@ Packing with_sticks(const Index3& shape, bool is_real, const std::vector<std::ve
   }
   if (modes == 0) throw Error(ErrorKind::argument, "the packed spectrum has no modes");
   packing.stick_starts = {0};
-  for (const Stick& stick : of_ranks[rank]) packing.stick_starts.push_back(packing.stick_starts.back() + stick.modes);
+  for (const Stick& stick : of_ranks[rank])
+    packing.stick_starts.push_back(packing.stick_starts.back() + stick.modes);
   return packing;
 }
 
@@ -124,15 +125,16 @@ class SphereOfModes {
   }
 
   [[noreturn]] void refuse(int axis) const {
-    throw Error(ErrorKind::argument,
-                "the sphere of cutoff " + exact_text(sphere_.cutoff) + " does not fit a grid of " +
-                    to_string(shape_) + ", whose wavenumbers along " + "zyx"[axis] + " reach ±" +
-                    std::to_string((shape_[axis] - 1) / 2));
+    throw Error(ErrorKind::argument, "the sphere of cutoff " + exact_text(sphere_.cutoff) +
+                                         " does not fit a grid of " + to_string(shape_) +
+                                         ", whose wavenumbers along " + "zyx"[axis] + " reach ±" +
+                                         std::to_string((shape_[axis] - 1) / 2));
   }
 
   [[nodiscard]] std::pair<Index, Index> range_along(int axis) const {
     if (shape_[axis] == 1) return {0, 0};
-    const double reach = std::abs(sphere_.shift[axis]) + sphere_.cutoff * std::sqrt(cofactor(axis, axis) / determinant());
+    const double reach =
+        std::abs(sphere_.shift[axis]) + sphere_.cutoff * std::sqrt(cofactor(axis, axis) / determinant());
     if (reach > static_cast<double>(shape_[axis])) refuse(axis);
     return {-static_cast<Index>(reach) - 1, static_cast<Index>(reach) + 1};
   }
@@ -185,8 +187,10 @@ class SphereOfModes {
 /// The numbers below `count` by their reversed bits. Any range of them is spread over the whole.
 std::vector<Index> scattered_order(Index count) {
   std::vector<Index> order{0};
-  for (auto step = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)) / 2); step > 0; step /= 2) {
-    for (std::size_t place = 0, end = order.size(); place < end; ++place) order.push_back(order[place] + step);
+  for (auto step = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)) / 2); step > 0;
+       step /= 2) {
+    for (std::size_t place = 0, end = order.size(); place < end; ++place)
+      order.push_back(order[place] + step);
   }
   std::erase_if(order, [&](Index number) { return number >= count; });
   return order;
@@ -211,7 +215,8 @@ Packing pack_sphere(const Index3& shape, bool is_real, const Ellipsoid& sphere, 
     const Index holder = (before + stick.modes / 2) * ranks / total;
     before += stick.modes;
     of_ranks[holder].push_back(stick);
-    for (Index z = 0; z < stick.modes && holder == rank; ++z) own.emplace_back(lowest_z + z, stick.y, stick.x);
+    for (Index z = 0; z < stick.modes && holder == rank; ++z)
+      own.emplace_back(lowest_z + z, stick.y, stick.x);
   }
   Packing packing = with_sticks(shape, is_real, of_ranks, highest_z, rank);
   packing.wavenumbers = std::move(own);
@@ -279,9 +284,9 @@ Packing pack_list(const Index3& shape, bool is_real, ListedModes modes, int rank
   packing.wavenumbers = std::move(modes.own);
   std::sort(modes.with_mirrors.begin(), modes.with_mirrors.end());
   const auto has_mirror = [&](const Index3& mode) {
-    return std::binary_search(modes.with_mirrors.begin(), modes.with_mirrors.end(),
-                              Index3{signed_wavenumber(-mode[0], shape[0]),
-                                     signed_wavenumber(-mode[1], shape[1]), mode[2]});
+    return std::binary_search(
+        modes.with_mirrors.begin(), modes.with_mirrors.end(),
+        Index3{signed_wavenumber(-mode[0], shape[0]), signed_wavenumber(-mode[1], shape[1]), mode[2]});
   };
   for (const Index offset : stick_order(packing.wavenumbers)) {
     const Index3& mode = packing.wavenumbers[offset];

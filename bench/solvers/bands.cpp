@@ -10,7 +10,8 @@ namespace {
 
 using Complex = std::complex<double>;
 
-POOLFFT_WIDEST_VECTORS void act_on_band(Complex* wave, const double* potential, double* density, Index count) {
+POOLFFT_WIDEST_VECTORS void act_on_band(Complex* wave, const double* potential, double* density,
+                                        Index count) {
   auto* const parts = reinterpret_cast<double*>(wave);
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
@@ -23,7 +24,8 @@ POOLFFT_WIDEST_VECTORS void act_on_band(Complex* wave, const double* potential, 
 bool compare_bands(Index n) {
   constexpr Index bands = 64;
   const Runtime runtime{MPI_COMM_WORLD};
-  const Plan<Complex> plan{runtime, {n, n, n}, {.norm = Norm::none, .sphere = Sphere{static_cast<double>(n) / 4}}};
+  const Plan<Complex> plan{
+      runtime, {n, n, n}, {.norm = Norm::none, .sphere = Sphere{static_cast<double>(n) / 4}}};
   auto waves = plan.make_outputs(bands);
   auto results = plan.make_outputs(bands);
   const Index modes = plan.output_box().size();
@@ -35,11 +37,11 @@ bool compare_bands(Index n) {
   for (Index i = 0; i < bands * modes; ++i) waves[0][i] = std::polar(1.0, static_cast<double>(i * i));
   for (Index i = 0; i < std::ssize(potential); ++i) potential[i] = std::sin(static_cast<double>(i));
 
-  const auto function = with_arrays(
-      movable([](const Tile& tile, auto wave, auto v, auto rho) {
-        for (const Row row : tile) act_on_band(wave[row], v[row], rho[row], tile.row_length());
-      }),
-      reads(potential), writes(density));
+  const auto function = with_arrays(movable([](const Tile& tile, auto wave, auto v, auto rho) {
+                                      for (const Row row : tile)
+                                        act_on_band(wave[row], v[row], rho[row], tile.row_length());
+                                    }),
+                                    reads(potential), writes(density));
   Graph graph{runtime};
   graph.through_space_batch(plan, waves, results, function);
   const auto act_on_all_planes = [&](Complex* wave) {
@@ -53,13 +55,27 @@ bool compare_bands(Index n) {
     for (const int axis : {2, 1, 0}) triplets.push_back(static_cast<int>(mode.wavenumber[axis]));
   }
   const auto length = static_cast<int>(n);
-  spfft::Transform theirs =
-      runtime.ranks() == 1
-          ? spfft::Transform{runtime.workers(), SPFFT_PU_HOST, SPFFT_TRANS_C2C, length, length, length,
-                             static_cast<int>(modes), SPFFT_INDEX_TRIPLETS, triplets.data()}
-          : spfft::Transform{runtime.workers(), MPI_COMM_WORLD, SPFFT_EXCH_DEFAULT, SPFFT_PU_HOST, SPFFT_TRANS_C2C,
-                             length, length, length, static_cast<int>(planes), static_cast<int>(modes),
-                             SPFFT_INDEX_TRIPLETS, triplets.data()};
+  spfft::Transform theirs = runtime.ranks() == 1 ? spfft::Transform{runtime.workers(),
+                                                                    SPFFT_PU_HOST,
+                                                                    SPFFT_TRANS_C2C,
+                                                                    length,
+                                                                    length,
+                                                                    length,
+                                                                    static_cast<int>(modes),
+                                                                    SPFFT_INDEX_TRIPLETS,
+                                                                    triplets.data()}
+                                                 : spfft::Transform{runtime.workers(),
+                                                                    MPI_COMM_WORLD,
+                                                                    SPFFT_EXCH_DEFAULT,
+                                                                    SPFFT_PU_HOST,
+                                                                    SPFFT_TRANS_C2C,
+                                                                    length,
+                                                                    length,
+                                                                    length,
+                                                                    static_cast<int>(planes),
+                                                                    static_cast<int>(modes),
+                                                                    SPFFT_INDEX_TRIPLETS,
+                                                                    triplets.data()};
   const std::vector<Way> ways{
       {"one graph", [&] { runtime.submit(graph).wait(); }},
       {"SpFFT",

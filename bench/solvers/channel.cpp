@@ -16,12 +16,15 @@ constexpr Index ny = 192;
 constexpr Index nx = 256;
 constexpr Index half = nx / 2 + 1;
 
-/// Thomas's algorithm on `count` neighbouring lines, whose rows are `stride` apart. It also divides by the gain.
-POOLFFT_WIDEST_VECTORS void solve_lines(Complex* first, Index stride, Index first_kx, Index count, double ky) {
+/// Thomas's algorithm on `count` neighbouring lines, whose rows are `stride` apart. It also divides by the
+/// gain.
+POOLFFT_WIDEST_VECTORS void solve_lines(Complex* first, Index stride, Index first_kx, Index count,
+                                        double ky) {
   thread_local std::vector<double> table((nz + 1) * 2 * half);
   std::array<double, 2 * half> diagonal{};
   const std::array<double, 2 * half> zeros{};
-  for (Index i = 0; i < 2 * count; ++i) diagonal[i] = ky * ky + static_cast<double>((first_kx + i / 2) * (first_kx + i / 2));
+  for (Index i = 0; i < 2 * count; ++i)
+    diagonal[i] = ky * ky + static_cast<double>((first_kx + i / 2) * (first_kx + i / 2));
   const auto row = [&](Index z) { return reinterpret_cast<double*>(first + z * stride); };
   for (Index z = 0; z < nz; ++z) {
     const auto below = static_cast<double>(100 + z);
@@ -60,26 +63,28 @@ bool compare_channels() {
   const std::array<int, 2> plane{ny, nx};
   const auto planes = static_cast<int>(nz / ranks);
   auto* const slabs = reinterpret_cast<fftw_complex*>(spectra[0].data());
-  fftw_plan forward = fftw_plan_many_dft_r2c(2, plane.data(), planes, source.data(), nullptr, 1, ny * nx, slabs, nullptr, 1,
-                                             ny * half, FFTW_MEASURE);
-  fftw_plan backward = fftw_plan_many_dft_c2r(2, plane.data(), planes, slabs, nullptr, 1, ny * half, their_result.data(),
-                                              nullptr, 1, ny * nx, FFTW_MEASURE);
+  fftw_plan forward = fftw_plan_many_dft_r2c(2, plane.data(), planes, source.data(), nullptr, 1, ny * nx,
+                                             slabs, nullptr, 1, ny * half, FFTW_MEASURE);
+  fftw_plan backward = fftw_plan_many_dft_c2r(2, plane.data(), planes, slabs, nullptr, 1, ny * half,
+                                              their_result.data(), nullptr, 1, ny * nx, FFTW_MEASURE);
   const auto transposing = [&](Index rows, Index columns, int from) {
-    return ranks == 1 ? nullptr
-                      : fftw_mpi_plan_many_transpose(rows, columns, 2 * half, FFTW_MPI_DEFAULT_BLOCK, FFTW_MPI_DEFAULT_BLOCK,
-                                                     reinterpret_cast<double*>(spectra[from].data()),
-                                                     reinterpret_cast<double*>(spectra[1 - from].data()), MPI_COMM_WORLD,
-                                                     FFTW_MEASURE);
+    return ranks == 1
+               ? nullptr
+               : fftw_mpi_plan_many_transpose(
+                     rows, columns, 2 * half, FFTW_MPI_DEFAULT_BLOCK, FFTW_MPI_DEFAULT_BLOCK,
+                     reinterpret_cast<double*>(spectra[from].data()),
+                     reinterpret_cast<double*>(spectra[1 - from].data()), MPI_COMM_WORLD, FFTW_MEASURE);
   };
   fftw_plan there = transposing(nz, ny, 0);
   fftw_plan back = transposing(ny, nz, 1);
   for (Index i = 0; i < source.size(); ++i) source[i] = std::sin(static_cast<double>(i));
 
   const auto solve = whole_lines(0, movable([](const Tile& tile, auto modes) {
-    const Box& box = tile.box();
-    for (Index y = 0; y < box.shape[1]; ++y)
-      solve_lines(modes.data() + y * modes.strides()[1], modes.strides()[0], box.start[2], box.shape[2], tile.ky()[y]);
-  }));
+                                   const Box& box = tile.box();
+                                   for (Index y = 0; y < box.shape[1]; ++y)
+                                     solve_lines(modes.data() + y * modes.strides()[1], modes.strides()[0],
+                                                 box.start[2], box.shape[2], tile.ky()[y]);
+                                 }));
   const auto with_fftw = [&] {
     fftw_execute(forward);
     // One process needs no transposes.
@@ -93,7 +98,8 @@ bool compare_channels() {
     if (ranks > 1) fftw_execute(back);
     fftw_execute(backward);
   };
-  const std::vector<Way> ways{{"convolve", [&] { plan.convolve(source, result, solve); }}, {"FFTW", with_fftw}};
+  const std::vector<Way> ways{{"convolve", [&] { plan.convolve(source, result, solve); }},
+                              {"FFTW", with_fftw}};
   for (const Way& way : ways) way.run();
   if (!agree(result.data(), their_result.data(), result.size())) return false;
   take_turns(ways, 15);

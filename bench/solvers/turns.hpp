@@ -41,8 +41,8 @@ inline void take_turns(const std::vector<Way>& ways, int rounds) {
   for (std::size_t way = 0; way < ways.size() && rank == 0; ++way) {
     const Median ratio = median_ratio(seconds[way], seconds[0]);
     const Interval interval = ratio.confidence.value_or(Interval{});
-    fmt::print("{:32} {:8.2f} ms  {:.2f} ({:.2f} to {:.2f})\n", ways[way].name, 1e3 * median_of(seconds[way]).value,
-               ratio.value, interval.low, interval.high);
+    fmt::print("{:32} {:8.2f} ms  {:.2f} ({:.2f} to {:.2f})\n", ways[way].name,
+               1e3 * median_of(seconds[way]).value, ratio.value, interval.low, interval.high);
   }
 }
 

@@ -119,9 +119,11 @@ CallOptions translate(const poolfft_call_options* sized) {
 }
 
 detail::ErasedFunction translate(poolfft_function function, void* context, const poolfft_call_options* sized,
-                                 Index array_count, const poolfft_access* arrays, Index fields, Index field_bytes) {
+                                 Index array_count, const poolfft_access* arrays, Index fields,
+                                 Index field_bytes) {
   if (array_count < (fields > 0 ? 0 : 1) || (array_count > 0 && arrays == nullptr))
-    refuse(fields > 0 ? "the function's arrays are a null pointer, or of a negative number" : "a function needs an array");
+    refuse(fields > 0 ? "the function's arrays are a null pointer, or of a negative number"
+                      : "a function needs an array");
   if (function == nullptr) refuse("the function is a null pointer");
   const poolfft_call_options options = complete(sized);
   detail::ErasedFunction erased{.is_movable = options.movable != 0};

@@ -44,7 +44,9 @@ void* poolfft_make_output(const poolfft_plan* plan) { return make_array(plan, An
 void* poolfft_make_buffer(const poolfft_plan* plan) { return make_array(plan, AnyPlan::Side::both); }
 
 void* poolfft_make_batch(const poolfft_plan* plan, poolfft_side side, int64_t count) {
-  return value_of([&] { return make_array(plan, is_output(side) ? AnyPlan::Side::output : AnyPlan::Side::input, count); });
+  return value_of([&] {
+    return make_array(plan, is_output(side) ? AnyPlan::Side::output : AnyPlan::Side::input, count);
+  });
 }
 
 poolfft_status poolfft_free(void* array) {

@@ -69,12 +69,14 @@ poolfft_status poolfft_convolve(poolfft_plan* plan, const void* from, void* to, 
   return round_trips(plan, true, &fields, function, context, options);
 }
 
-poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
-                                       void* context, const poolfft_call_options* options) {
+poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields,
+                                       poolfft_function function, void* context,
+                                       const poolfft_call_options* options) {
   return round_trips(plan, true, fields, function, context, options);
 }
 
-poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
-                                     void* context, const poolfft_call_options* options) {
+poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields,
+                                     poolfft_function function, void* context,
+                                     const poolfft_call_options* options) {
   return round_trips(plan, false, fields, function, context, options);
 }

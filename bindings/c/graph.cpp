@@ -18,7 +18,8 @@ poolfft_status record_round_trips(poolfft_graph* graph, const poolfft_plan* plan
   return status_of([&] {
     const AnyPlan& any = given(plan, "the plan").plan;
     detail::GraphAccess::add(graph_in(graph), any.input_domain(),
-                             translate(any, is_convolution, fields, function, context, options), translate(options));
+                             translate(any, is_convolution, fields, function, context, options),
+                             translate(options));
   });
 }
 
@@ -67,14 +68,14 @@ poolfft_status poolfft_graph_convolve(poolfft_graph* graph, const poolfft_plan* 
 }
 
 poolfft_status poolfft_graph_convolve_fields(poolfft_graph* graph, const poolfft_plan* plan,
-                                             const poolfft_fields* fields, poolfft_function function, void* context,
-                                             const poolfft_call_options* options) {
+                                             const poolfft_fields* fields, poolfft_function function,
+                                             void* context, const poolfft_call_options* options) {
   return record_round_trips(graph, plan, true, fields, function, context, options);
 }
 
 poolfft_status poolfft_graph_through_space(poolfft_graph* graph, const poolfft_plan* plan,
-                                           const poolfft_fields* fields, poolfft_function function, void* context,
-                                           const poolfft_call_options* options) {
+                                           const poolfft_fields* fields, poolfft_function function,
+                                           void* context, const poolfft_call_options* options) {
   return record_round_trips(graph, plan, false, fields, function, context, options);
 }
 
@@ -82,7 +83,8 @@ poolfft_status poolfft_graph_apply(poolfft_graph* graph, const poolfft_plan* pla
                                    int count, const poolfft_access* arrays, poolfft_function function,
                                    void* context, const poolfft_call_options* options) {
   return status_of([&] {
-    detail::GraphAccess::add(graph_in(graph), domain_of(plan, side), translate(function, context, options, count, arrays), nullptr);
+    detail::GraphAccess::add(graph_in(graph), domain_of(plan, side),
+                             translate(function, context, options, count, arrays), nullptr);
   });
 }
 

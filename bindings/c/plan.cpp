@@ -5,12 +5,13 @@
 namespace poolfft::c {
 namespace {
 
-AnyPlan plan_for(const poolfft_runtime* runtime, poolfft_type type, const Index3& shape, detail::Purpose purpose,
-                 const PlanOptions& options) {
+AnyPlan plan_for(const poolfft_runtime* runtime, poolfft_type type, const Index3& shape,
+                 detail::Purpose purpose, const PlanOptions& options) {
   if (type < POOLFFT_FLOAT || type > POOLFFT_COMPLEX_DOUBLE) refuse("the type is not a poolfft_type");
   if (purpose == detail::Purpose::real_to_real && type > POOLFFT_DOUBLE)
     refuse("a real-to-real plan needs a real type");
-  return AnyPlan{given(runtime, "the runtime").runtime, purpose, ElementType{type - POOLFFT_FLOAT}, shape, options};
+  return AnyPlan{given(runtime, "the runtime").runtime, purpose, ElementType{type - POOLFFT_FLOAT}, shape,
+                 options};
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ using namespace poolfft::c;
 poolfft_status poolfft_plan_create(poolfft_plan** plan, const poolfft_runtime* runtime, poolfft_type type,
                                    const int64_t shape[3], const poolfft_plan_options* options) {
   return create(plan, [&] {
-    return plan_for(runtime, type, index3(&given(shape, "the shape")), purpose_in(options), translate(options));
+    return plan_for(runtime, type, index3(&given(shape, "the shape")), purpose_in(options),
+                    translate(options));
   });
 }
 
@@ -50,7 +52,8 @@ poolfft_status poolfft_plan_create_2d(poolfft_plan** plan, const poolfft_runtime
                                       const int64_t shape[2], const poolfft_plan_options* options) {
   return create(plan, [&] {
     const Index rows = given(shape, "the shape");
-    return plan_for(runtime, type, {1, rows, shape[1]}, purpose_in(options), detail::of_plane(translate(options)));
+    return plan_for(runtime, type, {1, rows, shape[1]}, purpose_in(options),
+                    detail::of_plane(translate(options)));
   });
 }
 
@@ -84,6 +87,7 @@ int64_t poolfft_plan_wavenumber(const poolfft_plan* plan, poolfft_axis axis, int
 poolfft_status poolfft_plan_wavenumbers(const poolfft_plan* plan, int64_t* wavenumbers) {
   return status_of([&] {
     for (const Point point : given(plan, "the plan").plan.output_points())
-      wavenumbers = std::copy_n(point.wavenumber.begin(), 3, &given(wavenumbers, "the place for the wavenumbers"));
+      wavenumbers =
+          std::copy_n(point.wavenumber.begin(), 3, &given(wavenumbers, "the place for the wavenumbers"));
   });
 }

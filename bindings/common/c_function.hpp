@@ -27,9 +27,14 @@ inline detail::ErasedFunction::Form form_of(poolfft_function function, void* con
       views.push_back({arrays++->data, {z / bytes, y / bytes, x / bytes}, bytes});
     }
 
-    const poolfft_tile work{c_box(tile.box()), {tile.kz(), tile.ky(), tile.kx()},
-                            views.data(),      std::ssize(views),
-                            results,           tile.stream(), tile.batch_index(), tile.is_packed() ? 1 : 0};
+    const poolfft_tile work{c_box(tile.box()),
+                            {tile.kz(), tile.ky(), tile.kx()},
+                            views.data(),
+                            std::ssize(views),
+                            results,
+                            tile.stream(),
+                            tile.batch_index(),
+                            tile.is_packed() ? 1 : 0};
     if (const int code = function(&work, context); code != 0)
       throw Error(ErrorKind::failure, "the function returned " + std::to_string(code));
   };

@@ -175,7 +175,8 @@ void LinePasses::run(const Box& chunk, tasks::View source, tasks::View destinati
       const Conversion conversion{.from_reals = holds_reals,
                                   .conjugates = holds_conjugates != works_on_conjugates(move_.backend, step)};
       gather(move_, step, from, lines, conversion);
-      if (step.joined_modes > 0 && (step.kind == LineKind::backward || step.kind == LineKind::complex_to_real))
+      if (step.joined_modes > 0 &&
+          (step.kind == LineKind::backward || step.kind == LineKind::complex_to_real))
         split_nyquist(move_, step, from, lines, conversion);
     }
     if (ffts_[index] != nullptr) {

@@ -5,14 +5,17 @@
 namespace poolfft::detail {
 namespace {
 
-Index address_of_field(const Operand& field) { return static_cast<Index>(reinterpret_cast<std::uintptr_t>(field.data)); }
+Index address_of_field(const Operand& field) {
+  return static_cast<Index>(reinterpret_cast<std::uintptr_t>(field.data));
+}
 
 /// The bytes from each field to the next, if those are the same for all.
 std::optional<Index> even_distance(std::span<const Operand> batch) {
   if (batch.size() == 1) return batch[0].distance;
   const Index distance = address_of_field(batch[1]) - address_of_field(batch[0]);
   for (Index field = 0; field < std::ssize(batch); ++field) {
-    if (batch[field].count != 1 || address_of_field(batch[field]) != address_of_field(batch[0]) + field * distance)
+    if (batch[field].count != 1 ||
+        address_of_field(batch[field]) != address_of_field(batch[0]) + field * distance)
       return std::nullopt;
   }
   return distance;
@@ -40,7 +43,8 @@ std::vector<Operand> one_by_one(std::span<const Operand> batch) {
 
 std::optional<OperationRecord> OperationRecord::even_batch(const std::shared_ptr<Blueprint>& plan,
                                                            Direction direction, std::span<const Operand> from,
-                                                           std::span<const Operand> to, const CallOptions& options) {
+                                                           std::span<const Operand> to,
+                                                           const CallOptions& options) {
   const tasks::Problem& problem = plan->problem;
   const tasks::Tuning tuning = plan->tuning(false, false);
   const Index count = count_of(from);
@@ -57,7 +61,8 @@ std::optional<OperationRecord> OperationRecord::even_batch(const std::shared_ptr
   try {
     record = transform(plan, direction, from[0], to[0], options);
     for (std::size_t field = 1; field < std::max(from.size(), to.size()); ++field)
-      check_operands(problem, 0, direction == Direction::backward, from[field % from.size()], to[field % to.size()]);
+      check_operands(problem, 0, direction == Direction::backward, from[field % from.size()],
+                     to[field % to.size()]);
   } catch (const Error&) {
     // Its own operation will name the field.
     return std::nullopt;
@@ -67,7 +72,8 @@ std::optional<OperationRecord> OperationRecord::even_batch(const std::shared_ptr
     auto& [argument, footprint] = record.arrays[side];
     const Index distance = distances[side].value_or(0);
     const Index bytes = argument.reach.highest - argument.reach.lowest + 1;
-    if (argument.device || distance < bytes || distance % tasks::Operation{problem.precision}.scalar_bytes() != 0)
+    if (argument.device || distance < bytes ||
+        distance % tasks::Operation{problem.precision}.scalar_bytes() != 0)
       return std::nullopt;
     footprint.address += argument.reach.lowest;
     footprint.element_bytes = bytes;

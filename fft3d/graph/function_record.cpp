@@ -16,18 +16,19 @@ runtime::UserFunction bind(const std::shared_ptr<const ErasedFunction>& function
   const Index first_mode = plan.problem.output.boxes[plan.rank()].start[tasks::x_axis];
   const auto bound = [&](const ErasedFunction::Form& form) -> runtime::UserFunction::Form {
     if (!form) return {};
-    return [function, &form, &tables = plan.wavenumbers(use.is_on_output), is_packed, first_mode,
-            batch_index = use.batch_index](const Box& tile, tasks::View arrays, double* partials, void* stream) {
-      thread_local std::vector<TileMemory> memory;
-      memory.clear();
-      for (const tasks::Block& block : arrays) memory.push_back({block.data, block.strides});
-      const auto first = [&](int axis) {
-        return &tables[axis][is_packed ? tile.start[tasks::x_axis] - first_mode : tile.start[axis]];
-      };
-      std::array<double, scheduler::most_reduced_values> ignored{};
-      form({tile, {first(0), first(1), first(2)}, stream, batch_index, is_packed}, memory.data(),
-           partials != nullptr ? partials : ignored.data());
-    };
+    return
+        [function, &form, &tables = plan.wavenumbers(use.is_on_output), is_packed, first_mode,
+         batch_index = use.batch_index](const Box& tile, tasks::View arrays, double* partials, void* stream) {
+          thread_local std::vector<TileMemory> memory;
+          memory.clear();
+          for (const tasks::Block& block : arrays) memory.push_back({block.data, block.strides});
+          const auto first = [&](int axis) {
+            return &tables[axis][is_packed ? tile.start[tasks::x_axis] - first_mode : tile.start[axis]];
+          };
+          std::array<double, scheduler::most_reduced_values> ignored{};
+          form({tile, {first(0), first(1), first(2)}, stream, batch_index, is_packed}, memory.data(),
+               partials != nullptr ? partials : ignored.data());
+        };
   };
   return {bound(function->on_host), bound(function->on_device)};
 }
@@ -52,13 +53,15 @@ void check_lines(const ErasedFunction& function, const Blueprint& plan, bool is_
   if (!function.whole_axis) return;
   const int axis = *function.whole_axis;
   if (axis < 0 || axis > 2) refuse_function("the axis of whole lines must be z, y or x");
-  if (is_on_output && plan.problem.packing) refuse_function("a packed spectrum has no whole lines to give a function");
+  if (is_on_output && plan.problem.packing)
+    refuse_function("a packed spectrum has no whole lines to give a function");
   const tasks::Side& side = plan.side(is_on_output);
   if (tasks::holds_lines(side.boxes, side.shape, axis)) return;
   const std::string lines = std::string{"the lines along "} + "zyx"[axis] + " lie on several ranks, so ";
   if (!function.is_movable) {
-    refuse_function(lines + "their function gets points of other ranks: make it movable, or give the plan boxes "
-                            "that hold whole lines");
+    refuse_function(lines +
+                    "their function gets points of other ranks: make it movable, or give the plan boxes "
+                    "that hold whole lines");
   }
   for (const ErasedAccess& access : function.arrays) {
     const Index bytes = access.element_bytes;
@@ -81,10 +84,14 @@ void check_overlaps(const OperationRecord& record) {
       const bool may_be_same = role(earlier) == 2 || (role(earlier) == 0 && role(later) == 1);
       if (!(a.is_written || b.is_written) || (is_same && may_be_same) || at_a.is_apart_from(at_b)) continue;
       if (role(earlier) == 2)
-        refuse_function("a function writes an array that overlaps another of its arrays, but is not the same");
-      if (role(later) == 2) refuse_function("a function's array overlaps a field, and one of them is written");
+        refuse_function(
+            "a function writes an array that overlaps another of its arrays, but is not the same");
+      if (role(later) == 2)
+        refuse_function("a function's array overlaps a field, and one of them is written");
       if (role(earlier) == 1) refuse_function("two results of one function overlap");
-      refuse_function("the two arrays of a convolution or a trip through space overlap, but do not start at the same address");
+      refuse_function(
+          "the two arrays of a convolution or a trip through space overlap, but do not start at the same "
+          "address");
     }
   }
 }
@@ -92,12 +99,14 @@ void check_overlaps(const OperationRecord& record) {
 }  // namespace
 
 OperationRecord OperationRecord::of_function(const std::shared_ptr<Blueprint>& plan,
-                                             const std::shared_ptr<const ErasedFunction>& function, const Use& use,
-                                             const CallOptions& options) {
+                                             const std::shared_ptr<const ErasedFunction>& function,
+                                             const Use& use, const CallOptions& options) {
   const Combine combine = use.combine != nullptr ? *use.combine : Combine::sum;
   if (use.combine != nullptr && (function->results == 0 || combine < Combine::sum || combine > Combine::max))
-    refuse_function("a reduction needs one of poolfft::Combine, and a function that returns its tile's value");
-  if (!use.inputs.empty() && use.outputs.empty() && std::ranges::none_of(function->arrays, &ErasedAccess::is_written))
+    refuse_function(
+        "a reduction needs one of poolfft::Combine, and a function that returns its tile's value");
+  if (!use.inputs.empty() && use.outputs.empty() &&
+      std::ranges::none_of(function->arrays, &ErasedAccess::is_written))
     refuse_function("a function on fields needs a result, or an array that it writes");
   check_lines(*function, *plan, use.is_on_output);
 

@@ -71,16 +71,16 @@ std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
   std::vector<tasks::Node> nodes;
   for (std::size_t node = 0; node < records.size(); ++node)
     nodes.push_back(records[node].node(relations.flags_of(node), relations.on_device()));
-  // More let more transforms overlap, which messages gain from, and small grids on many workers. Fewer stay in
-  // the cache.
+  // More let more transforms overlap, which messages gain from, and small grids on many workers. Fewer stay
+  // in the cache.
   Index bytes = 1;
   for (const OperationRecord& record : records) {
     const tasks::Side& side = record.plan->problem.input;
     bytes = std::max(bytes, side.shape.product() / context.ranks() * side.element_bytes);
   }
-  const auto workspaces =
-      static_cast<int>(std::max<Index>(context.may_need_messages() ? 3 : 1,
-                                       std::min<Index>(context.hardware().workers / 8, (Index{64} << 20) / bytes)));
+  const auto workspaces = static_cast<int>(
+      std::max<Index>(context.may_need_messages() ? 3 : 1,
+                      std::min<Index>(context.hardware().workers / 8, (Index{64} << 20) / bytes)));
   const auto overlap = [&](int later, int earlier) { return relations.overlap(later, earlier); };
   std::vector graphs{tasks::compose(nodes, overlap, workspaces)};
   const bool fftw_only = std::ranges::all_of(
@@ -167,7 +167,8 @@ void GraphState::add_round_trips(const std::shared_ptr<Blueprint>& plan, const R
   add_stream(options.stream);
 }
 
-Reduction GraphState::add_function(const Domain& domain, const ErasedFunction& function, const Combine* combine) {
+Reduction GraphState::add_function(const Domain& domain, const ErasedFunction& function,
+                                   const Combine* combine) {
   Reduction reduction;
   reduction.totals_ = totals_;
   reduction.node_ = static_cast<int>(operations_.size());

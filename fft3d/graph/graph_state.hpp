@@ -34,9 +34,11 @@ class GraphState {
   /// In one process these throw at once. On ranks, all learn of one's mistake when the graph is prepared.
   void add_transform(const std::shared_ptr<Blueprint>& plan, Direction direction, const Operand& from,
                      const Operand& to, const CallOptions& options);
-  void add_batch(const std::shared_ptr<Blueprint>& plan, Direction direction, const std::vector<Operand>& from,
-                 const std::vector<Operand>& to, const CallOptions& options);
-  void add_round_trips(const std::shared_ptr<Blueprint>& plan, const RoundTrip& trips, const CallOptions& options);
+  void add_batch(const std::shared_ptr<Blueprint>& plan, Direction direction,
+                 const std::vector<Operand>& from, const std::vector<Operand>& to,
+                 const CallOptions& options);
+  void add_round_trips(const std::shared_ptr<Blueprint>& plan, const RoundTrip& trips,
+                       const CallOptions& options);
   Reduction add_function(const Domain& domain, const ErasedFunction& function, const Combine* combine);
   void await(const Reduction& reduction);
   void object(const Error& error);

@@ -6,7 +6,8 @@ namespace poolfft::detail {
 namespace {
 
 Error packed_on_device() {
-  return {ErrorKind::argument, "a plan with a packed spectrum needs all arrays of its call or graph on the host"};
+  return {ErrorKind::argument,
+          "a plan with a packed spectrum needs all arrays of its call or graph on the host"};
 }
 
 }  // namespace
@@ -20,12 +21,13 @@ OperationRecord OperationRecord::transform(std::shared_ptr<Blueprint> plan, Dire
   const std::uint32_t flags = flags_of(problem, rank, backward, from, to,
                                        options.overwrite_input.value_or(plan->options().overwrite_input));
   const Norm norm = plan->norm_of(options);
-  OperationRecord record{backward ? Kind::backward : Kind::forward,
-                         std::move(plan),
-                         {Array::of(problem.source(backward), rank, from.data, (flags & some_keep_input) == 0),
-                          Array::of(problem.destination(backward), rank, to.data, true)},
-                         flags,
-                         norm};
+  OperationRecord record{
+      backward ? Kind::backward : Kind::forward,
+      std::move(plan),
+      {Array::of(problem.source(backward), rank, from.data, (flags & some_keep_input) == 0),
+       Array::of(problem.destination(backward), rank, to.data, true)},
+      flags,
+      norm};
   if (problem.packing && (record.arrays[0].argument.device || record.arrays[1].argument.device))
     throw packed_on_device();
   return record;
@@ -33,13 +35,14 @@ OperationRecord OperationRecord::transform(std::shared_ptr<Blueprint> plan, Dire
 
 std::uint64_t OperationRecord::hash() const {
   scheduler::Random mixer{plan->number};
-  for (const int part : {static_cast<int>(kind), static_cast<int>(norm), int{work.stays_home}, int{work.is_on_output},
-                         work.inputs, work.outputs, work.whole_axis.value_or(-1), work.reduced_values,
-                         static_cast<int>(work.combination)})
+  for (const int part : {static_cast<int>(kind), static_cast<int>(norm), int{work.stays_home},
+                         int{work.is_on_output}, work.inputs, work.outputs, work.whole_axis.value_or(-1),
+                         work.reduced_values, static_cast<int>(work.combination)})
     mixer = mixer.split(part);
   for (const tasks::FunctionWork::Array& array : work.arrays)
     mixer = mixer.split(array.is_written ? -array.element_bytes : array.element_bytes);
-  if (batch) mixer = mixer.split(batch->grids).split(batch->source_distance).split(batch->destination_distance);
+  if (batch)
+    mixer = mixer.split(batch->grids).split(batch->source_distance).split(batch->destination_distance);
   for (const int reduction : awaited_reductions) mixer = mixer.split(reduction);
   return mixer.next();
 }
@@ -77,10 +80,9 @@ runtime::Request request_for(std::span<const OperationRecord> records, const Cal
     for (const OperationRecord::Array& array : record.arrays) request.arrays.push_back(array.argument);
     if (record.factors) request.factors.push_back(record.factors->argument);
     const bool ends_backward = record.kind == OperationRecord::Kind::backward || record.work.is_on_output;
-    request.nodes.push_back(
-        {record.plan->scale_for(ends_backward, record.norm),
-         record.plan->scale_for(!ends_backward, record.norm), record.function.get(),
-         runtime::device_of(std::span{request.arrays}.last(record.arrays.size())).get()});
+    request.nodes.push_back({record.plan->scale_for(ends_backward, record.norm),
+                             record.plan->scale_for(!ends_backward, record.norm), record.function.get(),
+                             runtime::device_of(std::span{request.arrays}.last(record.arrays.size())).get()});
   }
   return request;
 }

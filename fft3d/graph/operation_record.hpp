@@ -45,9 +45,9 @@ struct OperationRecord {
                                      const std::shared_ptr<const ErasedFunction>& function, const Use& use,
                                      const CallOptions& options);
   /// A whole batch as one operation. None unless its grids are small, evenly spaced and in one process.
-  static std::optional<OperationRecord> even_batch(const std::shared_ptr<Blueprint>& plan, Direction direction,
-                                                   std::span<const Operand> from, std::span<const Operand> to,
-                                                   const CallOptions& options);
+  static std::optional<OperationRecord> even_batch(const std::shared_ptr<Blueprint>& plan,
+                                                   Direction direction, std::span<const Operand> from,
+                                                   std::span<const Operand> to, const CallOptions& options);
 
   /// Of all that must be the same on all ranks.
   [[nodiscard]] std::uint64_t hash() const;

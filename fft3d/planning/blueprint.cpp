@@ -96,8 +96,7 @@ Memory Blueprint::allocate(bool for_input, bool for_output, Index count) const {
     std::shared_ptr<RuntimeState> runtime;
     std::shared_ptr<runtime::Segment> memory;
   };
-  const auto owner =
-      std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true)});
+  const auto owner = std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true)});
   return {owner, owner->memory->own().data() + bytes_before};
 }
 
@@ -107,7 +106,8 @@ const Blueprint::Wavenumbers& Blueprint::wavenumbers(bool is_output) {
     const Index3 lengths = periods(is_output);
     for (int axis = 0; axis < 3; ++axis) {
       if (is_output && problem.packing) {
-        for (const Index3& mode : problem.packing->wavenumbers) tables[axis].push_back(static_cast<double>(mode[axis]));
+        for (const Index3& mode : problem.packing->wavenumbers)
+          tables[axis].push_back(static_cast<double>(mode[axis]));
         continue;
       }
       for (Index index = 0; index < side(is_output).shape[axis]; ++index)

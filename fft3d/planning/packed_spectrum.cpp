@@ -32,7 +32,8 @@ tasks::Packing pack_lists(const tasks::Problem& problem, const ModeList& list,
   for (const Index3& mode : modes.own) modes.highest_z = std::max(modes.highest_z, std::abs(mode[0]));
   modes.highest_z = std::ranges::max(communicator.all_gather(modes.highest_z));
   if (problem.real) {
-    for (const std::vector<Index3>& some : lists_of_all(tasks::modes_with_mirrors(shape, modes.own), communicator))
+    for (const std::vector<Index3>& some :
+         lists_of_all(tasks::modes_with_mirrors(shape, modes.own), communicator))
       modes.with_mirrors.insert(modes.with_mirrors.end(), some.begin(), some.end());
   }
   return tasks::pack_list(shape, problem.real, std::move(modes), communicator.rank());
@@ -40,7 +41,8 @@ tasks::Packing pack_lists(const tasks::Problem& problem, const ModeList& list,
 
 }  // namespace
 
-void pack_spectrum(tasks::Problem& problem, const PlanOptions& options, const runtime::Communicator& communicator) {
+void pack_spectrum(tasks::Problem& problem, const PlanOptions& options,
+                   const runtime::Communicator& communicator) {
   const Index3& shape = problem.input.shape;
   const std::optional<Sphere>& sphere = options.sphere;
   problem.packing = std::make_shared<const tasks::Packing>(

@@ -9,6 +9,7 @@
 namespace poolfft::detail {
 
 /// Puts the packed spectrum in the place of the problem's whole one. Collective, and throws Error.
-void pack_spectrum(tasks::Problem& problem, const PlanOptions& options, const runtime::Communicator& communicator);
+void pack_spectrum(tasks::Problem& problem, const PlanOptions& options,
+                   const runtime::Communicator& communicator);
 
 }  // namespace poolfft::detail

@@ -17,7 +17,8 @@ constexpr long double most_bytes = 0x1p63L - 1;
 
 std::string text_of(const Sphere& sphere) {
   std::string text = tasks::exact_text(sphere.cutoff + 0.0);
-  for (const std::array<double, 3>& vector : {sphere.shift, sphere.basis[0], sphere.basis[1], sphere.basis[2]}) {
+  for (const std::array<double, 3>& vector :
+       {sphere.shift, sphere.basis[0], sphere.basis[1], sphere.basis[2]}) {
     for (std::size_t part = 0; part < 3; ++part)
       text += (part == 0 ? " (" : ", ") + tasks::exact_text(vector[part] + 0.0) + (part == 2 ? ")" : "");
   }
@@ -156,13 +157,15 @@ void check_packed(std::span<const Specification> ranks, bool is_real, bool may_p
   const Specification& given = ranks[0];
   const PlanOptions& options = given.options;
   const auto forbid = [](bool holds, const std::string& what) {
-    if (holds) throw Error(ErrorKind::argument, "a plan with a sphere or a list of modes cannot have " + what);
+    if (holds)
+      throw Error(ErrorKind::argument, "a plan with a sphere or a list of modes cannot have " + what);
   };
   forbid(options.sphere && options.mode_list, "both");
   forbid(!may_pack, "a description, a model or tuning");
   forbid(given.purpose != Purpose::transform, "another purpose than a Fourier transform");
   for (int axis = 0; axis < 3; ++axis) {
-    const bool is_absent = axis == tasks::z_axis && given.shape[axis] == 1 && options.kinds[axis] == AxisKind::none;
+    const bool is_absent =
+        axis == tasks::z_axis && given.shape[axis] == 1 && options.kinds[axis] == AxisKind::none;
     forbid(options.kinds[axis] != AxisKind::periodic && !is_absent, "axes that are not periodic");
   }
   forbid(options.modes != Index3{} || options.padded_shape != Index3{}, "modes or padded_shape");
@@ -228,7 +231,8 @@ Purpose purpose_of(ElementType type, const PlanOptions& options) {
                                                                                : Purpose::transform;
 }
 
-CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice, bool may_pack) {
+CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice,
+                                   bool may_pack) {
   check_ranks_agree(ranks);
   const Specification& given = ranks[0];
   const PlanOptions& options = given.options;
@@ -274,7 +278,8 @@ CheckedProblem check_and_decompose(std::span<const Specification> ranks, const P
   if (options.process_grid[0] > 0) wishes.grid = {options.process_grid[0], options.process_grid[1]};
   if (choice.process_grid[0] > 0) wishes.grid = {choice.process_grid[0], choice.process_grid[1]};
   // Each plane meets all sticks in one task.
-  if (given.is_packed() && !wishes.pencils && !wishes.grid && wishes.ranks <= given.shape[0]) wishes.slabs = true;
+  if (given.is_packed() && !wishes.pencils && !wishes.grid && wishes.ranks <= given.shape[0])
+    wishes.slabs = true;
   wishes.free_output = options.free_output;
   std::string decomposition = tasks::decompose(problem, wishes);
   apply_strides(problem.input, ranks, &PlanOptions::input_strides, "input");

@@ -32,6 +32,7 @@ Purpose purpose_of(ElementType type, const PlanOptions& options);
 
 /// A pure function, so that all ranks come to the same problem or the same Error. A packed spectrum is an
 /// error unless `may_pack`, and then left to `pack_spectrum`.
-CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice = {}, bool may_pack = false);
+CheckedProblem check_and_decompose(std::span<const Specification> ranks, const PlanChoice& choice = {},
+                                   bool may_pack = false);
 
 }  // namespace poolfft::detail

@@ -51,7 +51,8 @@ StageCodelets CodeletSet::plan_middle(const tasks::Stage& stage, Index array_byt
   // Long rows are worth more than keeping the array's part in the cache as well.
   const bool has_whole_rows = stage.operation.transforms(stage.memory_order[2]);
   const Index part_bytes = has_whole_rows ? 2 * hardware_.caches.l1_bytes : hardware_.caches.l2_bytes / 2;
-  middle.part = tasks::tile_of_bytes(stage, stage.memory_order, part_bytes / std::max(stage.inputs, stage.outputs));
+  middle.part =
+      tasks::tile_of_bytes(stage, stage.memory_order, part_bytes / std::max(stage.inputs, stage.outputs));
   const auto half = [&](codelets::MiddleHalf which) {
     return stage.operation.steps.size() == 1 ? which : codelets::MiddleHalf::none;
   };
@@ -66,7 +67,7 @@ StageCodelets CodeletSet::plan_middle(const tasks::Stage& stage, Index array_byt
                              .tile = spectrum,
                              .memory_order = stage.memory_order,
                              .disposable_source = stage.operation.steps.size() > 1,
-.middle = half(codelets::MiddleHalf::back)},
+                             .middle = half(codelets::MiddleHalf::back)},
                             array_bytes);
 
   middle.thin_part = middle.part;
@@ -129,8 +130,10 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
     const tasks::Stage& stage = graph.stages[index];
     for (const codelets::CpuCodelet* codelet : {own.first, own.back}) {
       if (codelet != nullptr)
-        needs.scratch = std::max(needs.scratch,
-                                 tasks::round_up(std::max(stage.inputs, stage.outputs) * own.field_bytes + codelet->scratch_bytes(), page_bytes));
+        needs.scratch =
+            std::max(needs.scratch, tasks::round_up(std::max(stage.inputs, stage.outputs) * own.field_bytes +
+                                                        codelet->scratch_bytes(),
+                                                    page_bytes));
     }
     const Box tile{{}, stage.tile};
     if (stage.return_trip) {
@@ -145,8 +148,9 @@ Workspace Workspace::of(const tasks::Graph& graph, const std::vector<StageCodele
       const auto is_strided = [&](const tasks::Piece& piece) {
         return region.shape[tasks::x_axis] > 1 && piece.strides[tasks::x_axis] != value.element_bytes;
       };
-      const bool may_be_copied = is_array ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
-                                          : (needs_staging || stage.rounded_width > 0) && own.first != nullptr;
+      const bool may_be_copied = is_array
+                                     ? needs_staging || std::ranges::any_of(value.pieces, is_strided)
+                                     : (needs_staging || stage.rounded_width > 0) && own.first != nullptr;
       if (may_be_copied) bytes += region.size() * value.element_bytes + scheduler::cache_line_bytes;
     }
     if (bytes == 0) continue;

@@ -108,8 +108,9 @@ void Executor::run_middle_in_parts(const Task& task, const Box& region, const In
       views.push_back(task.operands.source()[array].within(tile));
     task.call_function(task.arguments.function->on_host, tile, views);
     for (int field = 0; field < stage.outputs; ++field) {
-      codelets.back->run(tile, {&views[field], 1}, field_in(task.operands.destination(), stage.destinations, field),
-                         task.scale(), scratch);
+      codelets.back->run(tile, {&views[field], 1},
+                         field_in(task.operands.destination(), stage.destinations, field), task.scale(),
+                         scratch);
     }
   }
 }

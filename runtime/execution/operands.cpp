@@ -70,7 +70,8 @@ void Operands::add(const BoundGraph& call, const scheduler::TaskRun& run, std::s
     tasks::Block block = block_of(base, piece).within(region);
     const Index element_bytes = call.graph().values[value].element_bytes;
     if (is_applied) block.box = stage.operation.destination_region(block.box);
-    const bool is_strided = block.box.shape[tasks::x_axis] > 1 && block.strides[tasks::x_axis] != element_bytes;
+    const bool is_strided =
+        block.box.shape[tasks::x_axis] > 1 && block.strides[tasks::x_axis] != element_bytes;
     if (base.process != 0 || (base.device != nullptr && base.device != device) ||
         (is_applied && device == nullptr && is_strided)) {
       const Payload there{block, element_bytes,
@@ -108,7 +109,8 @@ void Operands::locate(const BoundGraph& call, const scheduler::Claim& claim, con
     operand->blocks.clear();
     operand->staged.clear();
   }
-  for (std::size_t place = 0; place < stage.sources.size(); ++place) add(call, claim.run, place, device, source_);
+  for (std::size_t place = 0; place < stage.sources.size(); ++place)
+    add(call, claim.run, place, device, source_);
   for (std::size_t place = 0; place < stage.destinations.size(); ++place)
     add(call, claim.run, place, device, destination_);
   if (claim.slot == scheduler::Claim::no_wave) return;

@@ -81,11 +81,12 @@ class Operands {
     std::vector<Staged> staged;
   };
 
-  void add(const BoundGraph& call, const scheduler::TaskRun& run, std::size_t place, const codelets::Device* device,
-           Operand& operand);
+  void add(const BoundGraph& call, const scheduler::TaskRun& run, std::size_t place,
+           const codelets::Device* device, Operand& operand);
   void add_buffered(const BoundGraph& call, const tasks::WaveSide& side,
                     std::span<const tasks::Portion> portions, const codelets::Device* device);
-  [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source, bool is_applied);
+  [[nodiscard]] Payload copy_for(const Payload& there, const tasks::Stage& stage, bool is_source,
+                                 bool is_applied);
   int transfer(const Operand& operand);
 
   std::byte* staging_;

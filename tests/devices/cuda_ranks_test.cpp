@@ -150,7 +150,8 @@ TEST_F(CudaRanks, AllThatAPlanCanDoRunsOnTheDevice) {
     const Plan<Complex> plan{runtime, uneven_grid};
     const Plan<Complex> mixed{
         runtime, uneven_grid, {.kinds = {AxisKind::dct2, AxisKind::dst1, AxisKind::periodic}}};
-    const Plan<Complex> padded{runtime, uneven_grid, {.padded_shape = {15, 16, 40}, .modes = {8, 7, 9}, .split_nyquist = true}};
+    const Plan<Complex> padded{
+        runtime, uneven_grid, {.padded_shape = {15, 16, 40}, .modes = {8, 7, 9}, .split_nyquist = true}};
     const Index size = plan.buffer_size();
     const auto expect_on_device = [&](const std::function<void(Complex*, Complex*)>& call) {
       expect_as_on_host<Complex>(2 * size, [&](Complex* from, Complex* to) {

@@ -22,8 +22,9 @@ void expect_right_batch(const Runtime& runtime, const Index3& shape, Index gap) 
   for (Index grid = 0; grid < count; ++grid) {
     const oracle::Grid field = oracle::exact(std::span{values}.subspan(grid * (size + gap), size));
     ASSERT_LE(oracle::relative_error(std::span{spectra}.subspan(grid * modes, modes),
-                                     std::is_same_v<T, Mode> ? oracle::transform(field, shape, oracle::Sign::forward)
-                                                             : oracle::real_to_complex(field, shape)),
+                                     std::is_same_v<T, Mode>
+                                         ? oracle::transform(field, shape, oracle::Sign::forward)
+                                         : oracle::real_to_complex(field, shape)),
               oracle::error_bound<T>(size))
         << shape << ", grid " << grid;
     std::fill_n(&again[grid * (size + gap)], size, T{});
@@ -32,14 +33,16 @@ void expect_right_batch(const Runtime& runtime, const Index3& shape, Index gap) 
   EXPECT_LE(oracle::relative_error(again, oracle::exact(values)), 2 * oracle::error_bound<T>(size)) << shape;
   if constexpr (std::is_same_v<T, Mode>) {
     plan.backward_batch({spectra.data(), count, modes}, {spectra.data(), count, modes});
-    EXPECT_LE(oracle::relative_error(std::span{spectra}.last(size), oracle::exact(std::span{values}.last(size + gap).first(size))),
+    EXPECT_LE(oracle::relative_error(std::span{spectra}.last(size),
+                                     oracle::exact(std::span{values}.last(size + gap).first(size))),
               2 * oracle::error_bound<T>(size));
   }
 }
 
 TEST(Batches, OfSmallGridsTakeFewTasks) {
   const Runtime runtime;
-  for (const Index3 shape : {Index3{4, 4, 4}, {1, 6, 5}, {3, 1, 8}, {5, 1, 1}, {1, 1, 1}, {7, 9, 10}, {12, 13, 14}}) {
+  for (const Index3 shape :
+       {Index3{4, 4, 4}, {1, 6, 5}, {3, 1, 8}, {5, 1, 1}, {1, 1, 1}, {7, 9, 10}, {12, 13, 14}}) {
     for (const Index gap : {0, 3}) {
       expect_right_batch<Complex>(runtime, shape, gap);
       expect_right_batch<float>(runtime, shape, gap);
@@ -61,7 +64,8 @@ void expect_right_long_lines(const Runtime& runtime, const Index3& shape, int ax
     for (const Index place : {Index{1}, 12345 + first / length, length - 77}) {
       line[first + place] = 1;
       for (Index k = 0; k < length; ++k)
-        expected[first + k] += std::polar(1.0L, -2 * std::numbers::pi_v<long double> * (place * k % length) / length);
+        expected[first + k] +=
+            std::polar(1.0L, -2 * std::numbers::pi_v<long double> * (place * k % length) / length);
     }
   }
   const oracle::Grid values = oracle::exact(line);

@@ -50,7 +50,9 @@ class Ranks(PackageTest):
         bands = plan.forward(np.stack([self.part * band for band in range(3)]), plan.make_output())
         self.assert_close(bands[2], 2 * np.fft.fftn(self.grid)[places])
         density = np.zeros(plan.input_box.shape)
-        plan.through_space(bands, lambda tile, psi, rho: np.copyto(rho, rho + abs(psi) ** 2), (), writes=[density])
+        plan.through_space(
+            bands, lambda tile, psi, rho: np.copyto(rho, rho + abs(psi) ** 2), (), writes=[density]
+        )
         self.assert_close(density, np.sum(abs(plan.backward(bands)) ** 2, axis=0))
         with self.assertRaisesRegex(poolfft.ArgumentError, "rank 1: the array has the shape"):
             plan.backward(bands[0] if RANK == 1 else bands)

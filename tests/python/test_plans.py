@@ -188,7 +188,7 @@ class Plans(PackageTest):
             ("2 destinations", lambda: plan.forward_batch([array], [array, array])),
             ("kernel does not fit", lambda: plan.convolve(array, np.ones(3))),
             ("its own runtime", lambda: poolfft.Graph(poolfft.Runtime()).forward(plan, array, array)),
-            ("3 integers", lambda: poolfft.Plan(self.runtime, (4, 4))),
+            ("3 integers", lambda: poolfft.Plan(self.runtime, (4,))),
             ("at least 1 point", lambda: poolfft.Plan(self.runtime, (4, 0, 4))),
             ("dtype is", lambda: poolfft.Plan(self.runtime, SHAPE, int)),
             ("a kind is 'dct'", lambda: poolfft.Plan(self.runtime, SHAPE, kinds=["dct"] * 3)),

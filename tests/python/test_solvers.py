@@ -39,9 +39,13 @@ class Solvers(PackageTest):
         for source, result in zip(strided_copies(self.array), strided_copies(np.zeros(SHAPE, "f"))):
             self.graph = poolfft.Graph(self.runtime)
             domain = self.plan.input_domain
-            largest = self.graph.reduce("max", domain, lambda tile, u: (u.max(), -u.min()), reads=[source], values=2)
+            largest = self.graph.reduce(
+                "max", domain, lambda tile, u: (u.max(), -u.min()), reads=[source], values=2
+            )
             self.graph.wait_for(largest)
-            self.graph.apply(domain, lambda tile, u, v, by=largest: u / by.value(1), reads=[source], writes=[result])
+            self.graph.apply(
+                domain, lambda tile, u, v, by=largest: u / by.value(1), reads=[source], writes=[result]
+            )
             self.run_graph()
             self.assertEqual(largest.value(), self.array.max())
             self.assert_close(result, self.array / -self.array.min())
@@ -122,7 +126,7 @@ class Solvers(PackageTest):
             "not a list of arrays": lambda: self.graph.apply(domain, print, reads=self.array),
             "equal strides": lambda: self.graph.apply(domain, print, reads=list(strided_copies(self.array))),
             "combine is": lambda: self.graph.reduce("mean", domain, print, reads=[self.array]),
-            "only its own reductions": lambda: self.graph.wait_for(poolfft.Reduction()),
+            "only for its own reductions": lambda: self.graph.wait_for(poolfft.Reduction()),
             "only convolve takes factors": lambda: self.plan.through_space(self.spectrum, self.array),
         }.items():
             self.assertRaisesRegex(poolfft.ArgumentError, text, call)

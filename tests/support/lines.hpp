@@ -33,7 +33,8 @@ struct LineStep {
   /// `backward` the first (m + 1) / 2 and the last m / 2.
   Index short_source = 0;
   Index short_destination = 0;
-  /// Where not 0, the value of this index stands for both signs of its wavenumber, as in `scipy.signal.resample`.
+  /// Where not 0, the value of this index stands for both signs of its wavenumber, as in
+  /// `scipy.signal.resample`.
   Index nyquist = 0;
 
   [[nodiscard]] Index source_length() const {
@@ -137,7 +138,8 @@ inline Grid transform_lines(const Grid& grid, const Index3& shape, int axis, con
       row[j] = matrix.at(position(j, sources, step.kind == LineKind::backward),
                          position(k, results, step.kind == LineKind::forward));
       const bool is_backward = step.kind == LineKind::backward || step.kind == LineKind::complex_to_real;
-      if (step.nyquist > 0 && (is_backward ? j : k) == step.nyquist) row[j] = row[j].real() * (is_backward ? 1 : 2) / (step.kind == LineKind::complex_to_real ? 2 : 1);
+      if (step.nyquist > 0 && (is_backward ? j : k) == step.nyquist)
+        row[j] = row[j].real() * (is_backward ? 1 : 2) / (step.kind == LineKind::complex_to_real ? 2 : 1);
     }
     for (Index line = 0; line < lines; ++line) {
       // Spelled out, since the operator of std::complex calls a slow routine that rescues infinities.

@@ -214,7 +214,8 @@ void* poolfft_make_input(const poolfft_plan* plan);
 void* poolfft_make_output(const poolfft_plan* plan);
 /// For calls in place.
 void* poolfft_make_buffer(const poolfft_plan* plan);
-/// `count` arrays in a row. With positive strides, each starts the layout's `elements` after the one before it.
+/// `count` arrays in a row. With positive strides, each starts the layout's `elements` after the one before
+/// it.
 void* poolfft_make_batch(const poolfft_plan* plan, poolfft_side side, int64_t count);
 poolfft_status poolfft_free(void* array);
 
@@ -233,8 +234,8 @@ typedef struct poolfft_tile {
   const double* wavenumbers[3];  ///< For each axis, from the tile's first point on.
   const poolfft_view* arrays;
   int64_t array_count;
-  double* results;  ///< Where a reduction's function stores its tile's values.
-  void* stream;     ///< Where a device form queues its work.
+  double* results;      ///< Where a reduction's function stores its tile's values.
+  void* stream;         ///< Where a device form queues its work.
   int64_t batch_index;  ///< Which of a batch's trips it belongs to.
   /// It is one row of a packed spectrum, and has all three wavenumbers for each of its points.
   int64_t is_packed;
@@ -252,8 +253,8 @@ typedef struct poolfft_call_options {
   int movable;
   /// Called on the host instead of the function where all arrays lie on one device.
   poolfft_function on_device;
-  /// A poolfft_axis along which the function's tiles hold whole lines. Where those lie on several ranks, it must
-  /// be `movable` too.
+  /// A poolfft_axis along which the function's tiles hold whole lines. Where those lie on several ranks, it
+  /// must be `movable` too.
   int64_t whole_lines;
 } poolfft_call_options;
 
@@ -293,11 +294,13 @@ typedef struct poolfft_fields {
 } poolfft_fields;
 
 /// Forward, `function` on the spectra, and backward.
-poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
-                                       void* context, const poolfft_call_options* options);
+poolfft_status poolfft_convolve_fields(poolfft_plan* plan, const poolfft_fields* fields,
+                                       poolfft_function function, void* context,
+                                       const poolfft_call_options* options);
 /// Backward, `function` in physical space, and forward.
-poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields, poolfft_function function,
-                                     void* context, const poolfft_call_options* options);
+poolfft_status poolfft_through_space(poolfft_plan* plan, const poolfft_fields* fields,
+                                     poolfft_function function, void* context,
+                                     const poolfft_call_options* options);
 
 // Graphs
 
@@ -320,11 +323,11 @@ poolfft_status poolfft_graph_convolve(poolfft_graph* graph, const poolfft_plan* 
                                       void* to, poolfft_function function, void* context,
                                       const poolfft_call_options* options);
 poolfft_status poolfft_graph_convolve_fields(poolfft_graph* graph, const poolfft_plan* plan,
-                                             const poolfft_fields* fields, poolfft_function function, void* context,
-                                             const poolfft_call_options* options);
+                                             const poolfft_fields* fields, poolfft_function function,
+                                             void* context, const poolfft_call_options* options);
 poolfft_status poolfft_graph_through_space(poolfft_graph* graph, const poolfft_plan* plan,
-                                           const poolfft_fields* fields, poolfft_function function, void* context,
-                                           const poolfft_call_options* options);
+                                           const poolfft_fields* fields, poolfft_function function,
+                                           void* context, const poolfft_call_options* options);
 /// Calls `function` for tiles that cover that side of the plan.
 poolfft_status poolfft_graph_apply(poolfft_graph* graph, const poolfft_plan* plan, poolfft_side side,
                                    int count, const poolfft_access* arrays, poolfft_function function,

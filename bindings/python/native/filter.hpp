@@ -23,8 +23,8 @@ struct Filter {
   detail::ErasedFunction function;
 };
 
-/// `function` is as `_core.pyi` describes it. The caller keeps it alive, since the library drops its copies on any
-/// thread.
+/// `function` is as `_core.pyi` describes it. The caller keeps it alive, since the library drops its copies
+/// on any thread.
 inline Filter calling(nanobind::handle function, int views) {
   return {{[function, views](const Tile& tile, const detail::TileMemory* arrays, double* results) {
     const GilHeld gil;
@@ -42,14 +42,15 @@ inline Filter calling(nanobind::handle function, int views) {
 inline void bind_filter(nanobind::module_& module) {
   using Address = std::uintptr_t;
   const auto compiled = [](Address function, Address context, const std::vector<Index>& element_bytes) {
-    return Filter{
-        {bindings::form_of(reinterpret_cast<poolfft_function>(function), reinterpret_cast<void*>(context), element_bytes)}};
+    return Filter{{bindings::form_of(reinterpret_cast<poolfft_function>(function),
+                                     reinterpret_cast<void*>(context), element_bytes)}};
   };
   const auto multiplying = [](int type, Address data, Index3 strides) {
-    return Filter{detail::multiplication_by({{reinterpret_cast<void*>(data)}, static_cast<ElementType>(type), strides})};
+    return Filter{detail::multiplication_by(
+        {{reinterpret_cast<void*>(data)}, static_cast<ElementType>(type), strides})};
   };
-  const auto describe = [](Filter& self, const std::vector<std::tuple<Address, Index, bool>>& arrays, bool is_movable,
-                           std::optional<int> whole_axis, int results) {
+  const auto describe = [](Filter& self, const std::vector<std::tuple<Address, Index, bool>>& arrays,
+                           bool is_movable, std::optional<int> whole_axis, int results) {
     for (const auto& [data, element_bytes, is_written] : arrays)
       self.function.arrays.push_back({{reinterpret_cast<void*>(data)}, element_bytes, is_written});
     self.function.is_movable = is_movable;

@@ -153,7 +153,7 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   if (given.contains("mode_list")) {
     ModeList& list = options.mode_list.emplace();
     list.data = reinterpret_cast<const Index3*>(data_of(given["mode_list"]));
-    list.size = static_cast<Index>(nb::len(given["mode_list"]));
+    list.size = static_cast<Index>(nb::len(nb::object{given["mode_list"]}));
   }
   Index3 kinds;
   read("kinds", kinds);
@@ -167,8 +167,8 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
 /// The first of some evenly spaced fields, their number and their distance in bytes.
 using Run = std::tuple<Address, Index, Index>;
 
-detail::RoundTrip round_trip(bool is_convolution, const Filter& filter, int inputs, const std::vector<Address>& from,
-                             int outputs, const std::vector<Address>& to) {
+detail::RoundTrip round_trip(bool is_convolution, const Filter& filter, int inputs,
+                             const std::vector<Address>& from, int outputs, const std::vector<Address>& to) {
   detail::RoundTrip trips{is_convolution, filter.function, {}, {}, inputs, outputs};
   for (const Address field : from) trips.from.push_back({at(field)});
   for (const Address field : to) trips.to.push_back({at(field)});
@@ -178,7 +178,8 @@ detail::RoundTrip round_trip(bool is_convolution, const Filter& filter, int inpu
 void execute_batch(OwnedPlan& plan, bool backward, const std::vector<std::pair<Run, Run>>& fields,
                    const CallOptions& options) {
   const auto operand = [](const Run& run) {
-    return detail::Operand{.data = at(std::get<0>(run)), .count = std::get<1>(run), .distance = std::get<2>(run)};
+    return detail::Operand{
+        .data = at(std::get<0>(run)), .count = std::get<1>(run), .distance = std::get<2>(run)};
   };
   std::vector<detail::Operand> sources;
   std::vector<detail::Operand> destinations;
@@ -274,10 +275,11 @@ void bind_graph(nb::module_& module) {
                             const CallOptions& options) {
     detail::GraphAccess::add(*self, plan->input_domain(), trips, options);
   };
-  const auto add_function = [](OwnedGraph& self, OwnedPlan& plan, bool is_output, const Filter& filter, int combine) {
+  const auto add_function = [](OwnedGraph& self, OwnedPlan& plan, bool is_output, const Filter& filter,
+                               int combine) {
     const auto combination = static_cast<Combine>(combine);
-    return detail::GraphAccess::add(*self, is_output ? plan->output_domain() : plan->input_domain(), filter.function,
-                                    filter.function.results > 0 ? &combination : nullptr);
+    return detail::GraphAccess::add(*self, is_output ? plan->output_domain() : plan->input_domain(),
+                                    filter.function, filter.function.results > 0 ? &combination : nullptr);
   };
   nb::class_<Reduction>(module, "Reduction").def("value", &Reduction::value);
   const auto submit = [](OwnedGraph& self, OwnedRuntime& runtime) {
@@ -289,7 +291,9 @@ void bind_graph(nb::module_& module) {
       .def("add_transform", add_transform, WithoutGil{})
       .def("add_trips", add_trips, WithoutGil{})
       .def("add_function", add_function, WithoutGil{})
-      .def("wait_for", [](OwnedGraph& self, const Reduction& reduction) { self->await(reduction); }, WithoutGil{})
+      .def(
+          "wait_for", [](OwnedGraph& self, const Reduction& reduction) { self->await(reduction); },
+          WithoutGil{})
       .def(
           "prepare", [](OwnedGraph& self) { self->prepare(); }, WithoutGil{})
       .def(

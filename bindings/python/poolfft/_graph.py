@@ -157,11 +157,12 @@ class Graph:
             earlier = getattr(reduction, "_operation", None)
             if earlier is None or not any(earlier is operation for operation in self._operations):
                 raise ArgumentError("a graph can wait only for its own reductions")
-            return _Operation(
-                earlier.plan,
-                earlier.layout,
-                lambda core, plan: reduction._core and core.wait_for(reduction._core),
-            )
+
+            def record(core: _core.Graph, variant: _core.Plan) -> None:
+                assert reduction._core is not None
+                core.wait_for(reduction._core)
+
+            return _Operation(earlier.plan, earlier.layout, record)
 
         self._add(check)
 

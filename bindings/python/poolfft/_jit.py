@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+from _ctypes import CFuncPtr
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ class Compiled:
 
     def __init__(self, function: Any, context: Any = 0) -> None:
         self._owners = function, context
-        if isinstance(function, ctypes._CFuncPtr):
+        if isinstance(function, CFuncPtr):
             function = ctypes.cast(function, ctypes.c_void_p).value
         self._address = getattr(function, "address", function)
         self._context = context.ctypes.data if isinstance(context, np.ndarray) else context
@@ -33,7 +34,7 @@ class Compiled:
 
 
 def is_compiled(function: object) -> bool:
-    return isinstance(function, ctypes._CFuncPtr) or isinstance(getattr(function, "address", None), int)
+    return isinstance(function, CFuncPtr) or isinstance(getattr(function, "address", None), int)
 
 
 class _JitTile(NamedTuple):
@@ -114,12 +115,10 @@ def _c_function(numba: Any, function: Any, dtypes: tuple[np.dtype[Any], ...], ax
         box = Box(visible((words[0], words[1], words[2])), visible(shape))
         kz, ky, kx = wavenumbers(words, 0, shape), wavenumbers(words, 1, shape), wavenumbers(words, 2, shape)
         arrays = views(carray(pointer(words[9]), 5 * words[10], np.int64), box.shape)
+        arguments = (_JitTile(box, kz, ky, kx, words[13]),) + arrays  # noqa: RUF005
         # Numba would print an exception and return 0.
         try:
-            finish(
-                carray(pointer(words[11]), 8, np.float64),
-                function(_JitTile(box, kz, ky, kx, words[13]), *arrays),
-            )
+            finish(carray(pointer(words[11]), 8, np.float64), function(*arguments))
         except Exception:
             return 1
         return 0

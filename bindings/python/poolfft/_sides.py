@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _core, _memory
 from ._arrays import Box, Operand, Strides, operand, significant
@@ -38,8 +38,8 @@ class Side(NamedTuple):
     def own_strides(self) -> Strides:
         return significant(self.box.shape, self.strides)
 
-    def of_one_grid(self, dtype: DTypeLike = None) -> Side:
-        return self._replace(batch=None, dtype=self.dtype if dtype is None else np.dtype(dtype))
+    def of_one_grid(self, dtype: np.dtype[Any]) -> Side:
+        return self._replace(batch=None, dtype=dtype)
 
     def check(self, name: str, array: object, is_written: bool, stream: int) -> Operand:
         found = operand(name, array, self.shape, self.dtype, is_written, stream, self.batch is not None)

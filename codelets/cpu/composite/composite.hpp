@@ -10,7 +10,8 @@ namespace poolfft::codelets {
 
 /// For an operation with `packing`, `twiddled` and `grids`, in this order.
 std::unique_ptr<CpuCodelet> make_packed_codelet(const tasks::Operation& operation, const CpuOptions& options);
-std::unique_ptr<CpuCodelet> make_twiddled_codelet(const tasks::Operation& operation, const CpuOptions& options);
+std::unique_ptr<CpuCodelet> make_twiddled_codelet(const tasks::Operation& operation,
+                                                  const CpuOptions& options);
 std::unique_ptr<CpuCodelet> make_grids_codelet(const tasks::Operation& operation, const CpuOptions& options);
 
 /// What a step with `joined_modes` needs of its lines: both signs of that wavenumber.

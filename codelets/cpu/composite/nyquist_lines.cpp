@@ -47,8 +47,8 @@ class NyquistLines final : public LineTransform {
   static constexpr Index row_bytes = padded_pitch(most_lines * sizeof(Complex));
 
   /// Shows the elements of `segment` from `first` up to `end`, `shift` places later.
-  static void show(std::vector<tasks::Block>& blocks, AxisRoles roles, const Segment& segment, LineRange range,
-                   Index first, Index end, Index shift) {
+  static void show(std::vector<tasks::Block>& blocks, AxisRoles roles, const Segment& segment,
+                   LineRange range, Index first, Index end, Index shift) {
     first = std::max(first, segment.first);
     end = std::min(end, segment.first + segment.count);
     if (first >= end) return;
@@ -64,12 +64,14 @@ class NyquistLines final : public LineTransform {
 
   static BatchSide part_of(const BatchSide& side, LineRange range, std::vector<tasks::Block>& blocks) {
     blocks.clear();
-    side.for_each_segment([&](const Segment& segment) { show(blocks, side.roles, segment, range, 0, side.length, 0); });
+    side.for_each_segment(
+        [&](const Segment& segment) { show(blocks, side.roles, segment, range, 0, side.length, 0); });
     return {blocks, side.roles, {}, side.length};
   }
 
   /// The spectrum as the plain lines see it. What the array lacks, or must not change, lies in scratch.
-  BatchSide widen(const BatchSide& side, LineRange range, std::byte* scratch, std::vector<tasks::Block>& blocks) const {
+  BatchSide widen(const BatchSide& side, LineRange range, std::byte* scratch,
+                  std::vector<tasks::Block>& blocks) const {
     if (kind_ == real_to_complex) return part_of(side, range, blocks);
     blocks.clear();
     side.for_each_segment([&](const Segment& segment) {
@@ -98,7 +100,8 @@ tasks::Step with_both_signs(tasks::Step step) {
 
 std::unique_ptr<LineTransform> make_nyquist_lines(tasks::Precision precision, const tasks::Step& step,
                                                   std::unique_ptr<LineTransform> lines) {
-  if (precision == tasks::Precision::float32) return std::make_unique<NyquistLines<float>>(step, std::move(lines));
+  if (precision == tasks::Precision::float32)
+    return std::make_unique<NyquistLines<float>>(step, std::move(lines));
   return std::make_unique<NyquistLines<double>>(step, std::move(lines));
 }
 

@@ -27,7 +27,8 @@ class PackedCodelet : public CpuCodelet {
     options.tile = part;
     for (tasks::Step& step : operation.steps) {
       const Index full = is_backward_ ? step.full_source_length() : step.full_destination_length();
-      (is_backward_ ? step.short_source : step.short_destination) = part[step.axis] < full ? part[step.axis] : 0;
+      (is_backward_ ? step.short_source : step.short_destination) =
+          part[step.axis] < full ? part[step.axis] : 0;
       options.tile[step.axis] = step.source_length();
     }
     options.disposable_source = options.disposable_source && !is_backward_;
@@ -101,9 +102,11 @@ template <class Scalar>
 class StickPlaneCodelet final : public PackedCodelet {
  public:
   StickPlaneCodelet(const tasks::Operation& operation, const CpuOptions& options)
-      : PackedCodelet(operation, options, {1, operation.packing->span[y_axis], operation.packing->span[x_axis]}) {
+      : PackedCodelet(operation, options,
+                      {1, operation.packing->span[y_axis], operation.packing->span[x_axis]}) {
     for (const tasks::Step& step : operation.steps) plane_[step.axis] = step.length;
-    for (const auto& [y, x] : packing_->sticks) offsets_.push_back(y * row_pitch_ + x * Index{sizeof(Complex)});
+    for (const auto& [y, x] : packing_->sticks)
+      offsets_.push_back(y * row_pitch_ + x * Index{sizeof(Complex)});
     std::vector<bool> is_stick(shortened_bytes_ / sizeof(Complex));
     for (const Index offset : offsets_) is_stick[offset / sizeof(Complex)] = true;
     for (Index y = 0; y < packing_->span[y_axis] && is_backward_; ++y) {
@@ -125,15 +128,17 @@ class StickPlaneCodelet final : public PackedCodelet {
                                    scratch,
                                    {shortened_bytes_, row_pitch_, sizeof(Complex)}};
       if (is_backward_) {
-        for_each_stick(source, z, scratch,
-                       [](const std::byte* in_row, std::byte* in_plane) { std::memcpy(in_plane, in_row, sizeof(Complex)); });
+        for_each_stick(source, z, scratch, [](const std::byte* in_row, std::byte* in_plane) {
+          std::memcpy(in_plane, in_row, sizeof(Complex));
+        });
         plain_->run(shortened.box, {&shortened, 1}, tasks::narrowed(destination, plane, blocks), scale,
                     scratch + shortened_bytes_);
       } else {
         plain_->run(plane, tasks::narrowed(source, plane, blocks), {&shortened, 1}, scale,
                     scratch + shortened_bytes_);
-        for_each_stick(destination, z, scratch,
-                       [](std::byte* in_row, const std::byte* in_plane) { std::memcpy(in_row, in_plane, sizeof(Complex)); });
+        for_each_stick(destination, z, scratch, [](std::byte* in_row, const std::byte* in_plane) {
+          std::memcpy(in_row, in_plane, sizeof(Complex));
+        });
       }
     }
   }
@@ -147,7 +152,8 @@ class StickPlaneCodelet final : public PackedCodelet {
       if (!spans(block.box, z_axis, z)) continue;
       std::byte* in_row = block.at({z, 0, block.box.start[x_axis]});
       const Index stride = block.strides[x_axis];
-      for (const Index offset : std::span{offsets_}.subspan(block.box.start[x_axis], block.box.shape[x_axis])) {
+      for (const Index offset :
+           std::span{offsets_}.subspan(block.box.start[x_axis], block.box.shape[x_axis])) {
         visit(in_row, plane + offset);
         in_row += stride;
       }
@@ -167,7 +173,8 @@ std::unique_ptr<CpuCodelet> make_packed(const tasks::Operation& operation, const
 
 }  // namespace
 
-std::unique_ptr<CpuCodelet> make_packed_codelet(const tasks::Operation& operation, const CpuOptions& options) {
+std::unique_ptr<CpuCodelet> make_packed_codelet(const tasks::Operation& operation,
+                                                const CpuOptions& options) {
   return operation.precision == tasks::Precision::float32 ? make_packed<float>(operation, options)
                                                           : make_packed<double>(operation, options);
 }

@@ -21,7 +21,8 @@ class TwiddledCodelet final : public CpuCodelet {
       const simd::Root exact = simd::unit_root(sign * power, order);
       return std::array{static_cast<Number>(exact.real), static_cast<Number>(exact.imaginary)};
     };
-    for (Index power = 0; power < Index{1} << low_bits_; ++power) low_.push_back(root.template operator()<double>(power));
+    for (Index power = 0; power < Index{1} << low_bits_; ++power)
+      low_.push_back(root.template operator()<double>(power));
     for (Index power = 0; power < order; power += Index{1} << low_bits_)
       high_.push_back(root.template operator()<double>(power));
     for (Index row = 0; row < rows_; ++row) {
@@ -69,17 +70,20 @@ class TwiddledCodelet final : public CpuCodelet {
       const Index end = std::min(rows_, first + together);
       for (Index row = first; row < end; ++row) {
         const Index power = row * first_column;
-        const auto [real, imaginary] = times(high_[power >> low_bits_], low_[power & ((Index{1} << low_bits_) - 1)]);
+        const auto [real, imaginary] =
+            times(high_[power >> low_bits_], low_[power & ((Index{1} << low_bits_) - 1)]);
         const Complex common{static_cast<Scalar>(real), static_cast<Scalar>(imaginary)};
         const Complex* const own = &within_[row * width];
         Complex* const at = values + row * width;
-        for (Index column = 0; column < width; ++column) at[column] = times(at[column], times(own[column], common));
+        for (Index column = 0; column < width; ++column)
+          at[column] = times(at[column], times(own[column], common));
       }
       const Complex* const from = values + (to.box.start[2] - first_column);
       std::byte* const data = to.data;
       for (Index column = 0, columns = to.box.shape[2]; column < columns; ++column) {
         for (Index row = first; row < end; ++row)
-          std::memcpy(data + column * column_stride + row * row_stride, from + row * width + column, sizeof(Complex));
+          std::memcpy(data + column * column_stride + row * row_stride, from + row * width + column,
+                      sizeof(Complex));
       }
     }
   }
@@ -96,7 +100,8 @@ class TwiddledCodelet final : public CpuCodelet {
 
 }  // namespace
 
-std::unique_ptr<CpuCodelet> make_twiddled_codelet(const tasks::Operation& operation, const CpuOptions& options) {
+std::unique_ptr<CpuCodelet> make_twiddled_codelet(const tasks::Operation& operation,
+                                                  const CpuOptions& options) {
   if (operation.precision == tasks::Precision::float32)
     return std::make_unique<TwiddledCodelet<float>>(operation, options);
   return std::make_unique<TwiddledCodelet<double>>(operation, options);

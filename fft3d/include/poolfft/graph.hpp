@@ -71,17 +71,19 @@ class POOLFFT_API Graph {
   template <class P, class F>
   void convolve(const P& plan, ArrayRef<const typename P::input_type> from,
                 ArrayRef<typename P::input_type> to, F function, const CallOptions& options = {}) {
-    add(plan.input_domain(), Convolutions<P>::of({from.operand()}, {to.operand()}, std::move(function)), options);
+    add(plan.input_domain(), Convolutions<P>::of({from.operand()}, {to.operand()}, std::move(function)),
+        options);
   }
   template <class P, class... From, class... To, class F>
-  void convolve(const P& plan, const detail::Fields<From...>& from, const detail::Fields<To...>& to, F function,
-                const CallOptions& options = {}) {
+  void convolve(const P& plan, const detail::Fields<From...>& from, const detail::Fields<To...>& to,
+                F function, const CallOptions& options = {}) {
     add(plan.input_domain(), Convolutions<P>::of(from, to, std::move(function)), options);
   }
   template <class P, class F>
   void convolve_batch(const P& plan, const Batch<const typename P::input_type>& from,
                       const Batch<typename P::input_type>& to, F function, const CallOptions& options = {}) {
-    add(plan.input_domain(), Convolutions<P>::of(from.operands(), to.operands(), std::move(function)), options);
+    add(plan.input_domain(), Convolutions<P>::of(from.operands(), to.operands(), std::move(function)),
+        options);
   }
   template <class P, class F>
   void through_space(const P& plan, ArrayRef<const typename P::output_type> from,
@@ -95,7 +97,8 @@ class POOLFFT_API Graph {
   }
   template <class P, class F>
   void through_space_batch(const P& plan, const Batch<const typename P::output_type>& from,
-                           const Batch<typename P::output_type>& to, F function, const CallOptions& options = {}) {
+                           const Batch<typename P::output_type>& to, F function,
+                           const CallOptions& options = {}) {
     add(plan.input_domain(), Products<P>::of(from.operands(), to.operands(), std::move(function)), options);
   }
 

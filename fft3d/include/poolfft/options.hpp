@@ -122,8 +122,8 @@ struct Sphere {
   std::array<std::array<double, 3>, 3> basis{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 };
 
-/// This rank's modes in the order of its packed arrays, as {kz, ky, kx}: signed wavenumbers or indices. Only the
-/// plan's constructor reads them.
+/// This rank's modes in the order of its packed arrays, as {kz, ky, kx}: signed wavenumbers or indices. Only
+/// the plan's constructor reads them.
 struct ModeList {
   ModeList() = default;
   template <class Container, class = decltype(std::data(std::declval<const Container&>()))>
@@ -175,8 +175,8 @@ struct PlanOptions {
   /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes. 0 takes
   /// the runtime's, and by default that is exact.
   double tolerance = 0;
-  /// Where `modes` is an even m, a complex plan does as a real one: its value m / 2 stands for the wavenumbers
-  /// m / 2 and -m / 2 together, as in `scipy.signal.resample`. Otherwise that is -m / 2 alone.
+  /// Where `modes` is an even m, a complex plan does as a real one: its value m / 2 stands for the
+  /// wavenumbers m / 2 and -m / 2 together, as in `scipy.signal.resample`. Otherwise that is -m / 2 alone.
   bool split_nyquist = false;
   /// With one of these, the spectrum is packed: one row of modes, of which each rank has a range. The plan
   /// spreads a sphere evenly. Listed modes that differ only in kz must lie on one rank.

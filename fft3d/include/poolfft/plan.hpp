@@ -107,7 +107,8 @@ class POOLFFT_API UntypedPlan {
   /// Of physical space.
   [[nodiscard]] Index3 shape() const;
   [[nodiscard]] Index3 spectrum_shape() const;
-  /// Whether the spectrum is one row of modes, from a sphere or a list. `output_points` has their wavenumbers.
+  /// Whether the spectrum is one row of modes, from a sphere or a list. `output_points` has their
+  /// wavenumbers.
   [[nodiscard]] bool is_packed() const;
   /// This rank's part of physical space.
   [[nodiscard]] Box input_box() const;
@@ -266,7 +267,8 @@ class TypedPlan : public UntypedPlan {
   using Products = RoundTrips<TypedPlan, false>;
 
   template <class T>
-  std::vector<Array<T>> make_arrays(Side side, Index count, ArrayView<T> (TypedPlan::*view)(void*) const) const {
+  std::vector<Array<T>> make_arrays(Side side, Index count,
+                                    ArrayView<T> (TypedPlan::*view)(void*) const) const {
     const Memory storage = allocate(side, count);
     std::vector<Array<T>> arrays;
     for (Index field = 0; field < count; ++field)

@@ -31,12 +31,17 @@ class Tile {
  public:
   /// `wavenumbers` has one for each index of each axis.
   Tile(const Box& box, const std::array<const double*, 3>& wavenumbers, void* stream)
-      : Tile(box, {wavenumbers[0] + box.start[0], wavenumbers[1] + box.start[1], wavenumbers[2] + box.start[2]},
+      : Tile(box,
+             {wavenumbers[0] + box.start[0], wavenumbers[1] + box.start[1], wavenumbers[2] + box.start[2]},
              stream, 0, false) {}
   /// Here `wavenumbers` begin at the tile's first point.
   Tile(const Box& box, const std::array<const double*, 3>& wavenumbers, void* stream, Index batch_index,
        bool is_packed)
-      : box_(box), wavenumbers_(wavenumbers), stream_(stream), batch_index_(batch_index), is_packed_(is_packed) {}
+      : box_(box),
+        wavenumbers_(wavenumbers),
+        stream_(stream),
+        batch_index_(batch_index),
+        is_packed_(is_packed) {}
 
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] Index row_length() const { return box_.shape[2]; }
@@ -245,7 +250,8 @@ struct Eraser {
 
 /// Fields that are transformed, given to a function, and transformed back.
 struct RoundTrip {
-  /// The function works on the spectrum, and the fields' arrays are in physical space. Or the other way round.
+  /// The function works on the spectrum, and the fields' arrays are in physical space. Or the other way
+  /// round.
   bool is_convolution = true;
   ErasedFunction function;
   /// For each trip of a batch in turn, its inputs; and its outputs.
@@ -271,8 +277,10 @@ struct RoundTrips {
     static_assert(sizeof...(From) > 0, "a function needs a field");
     static_assert((std::is_same_v<const From, const Outer> && ...) && (std::is_same_v<To, Outer> && ...),
                   "the fields must have the plan's type, and the results must not be const");
-    using Views = std::conditional_t<(sizeof...(From) > sizeof...(To)), Eraser<View<From>...>, Eraser<View<To>...>>;
-    return {IsConvolution, Views::erase(std::move(function)), from.operands, to.operands, sizeof...(From), sizeof...(To)};
+    using Views =
+        std::conditional_t<(sizeof...(From) > sizeof...(To)), Eraser<View<From>...>, Eraser<View<To>...>>;
+    return {IsConvolution, Views::erase(std::move(function)), from.operands, to.operands, sizeof...(From),
+            sizeof...(To)};
   }
 
  private:

@@ -262,7 +262,8 @@ static int accumulate(const poolfft_tile* tile, void* context) {
   const poolfft_box local = {{0}, {tile->box.shape[0], tile->box.shape[1], tile->box.shape[2]}};
   FOR_POINTS(local) {
     double* const value = (double*)views[0].data + z * views[0].strides[0] + y * views[0].strides[1] + x;
-    ((double*)views[1].data)[z * views[1].strides[0] + y * views[1].strides[1] + x] += (double)tile->batch_index * *value;
+    ((double*)views[1].data)[z * views[1].strides[0] + y * views[1].strides[1] + x] +=
+        (double)tile->batch_index * *value;
     *value *= 2;
   }
   return tile->box.shape[0] == nz && !tile->is_packed ? 0 : 1;
@@ -294,11 +295,13 @@ static void test_sphere_through_space(void) {
   const int64_t twice[2][3] = {{1, rank, 0}, {1, rank, 0}};
   const poolfft_mode_list list = {&twice[0][0], 2};
   poolfft_plan* other = NULL;
-  FAILS(poolfft_plan_create(&other, runtime, POOLFFT_DOUBLE, shape, &(poolfft_plan_options){sizeof(poolfft_plan_options), .mode_list = &list}),
+  FAILS(poolfft_plan_create(&other, runtime, POOLFFT_DOUBLE, shape,
+                            &(poolfft_plan_options){sizeof(poolfft_plan_options), .mode_list = &list}),
         POOLFFT_ERROR_ARGUMENT, "(1, 0, 0) is listed twice");
   SUCCEEDS(poolfft_plan_create_2d(&other, runtime, POOLFFT_DOUBLE, shape, NULL));
   const poolfft_layout plane = poolfft_plan_layout(other, POOLFFT_OUTPUT);
-  CHECK(plane.shape[0] == 1 && plane.shape[1] == nz && plane.shape[2] == ny / 2 + 1 && plane.box.shape[1] == 2);
+  CHECK(plane.shape[0] == 1 && plane.shape[1] == nz && plane.shape[2] == ny / 2 + 1 &&
+        plane.box.shape[1] == 2);
   poolfft_plan_destroy(other);
 }
 

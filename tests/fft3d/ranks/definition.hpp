@@ -29,7 +29,8 @@ struct Definition {
       const auto line = kind != AxisKind::periodic ? static_cast<oracle::LineKind>(static_cast<int>(kind) + 2)
                         : is_halved                ? oracle::LineKind::real_to_complex
                                                    : oracle::LineKind::forward;
-      const bool splits = (halves || options.split_nyquist) && kind == AxisKind::periodic && modes % 2 == 0 && modes < length;
+      const bool splits =
+          (halves || options.split_nyquist) && kind == AxisKind::periodic && modes % 2 == 0 && modes < length;
       steps.insert(is_halved ? steps.begin() : steps.end(),
                    {axis, {line, length, shape[axis], spectrum[axis], splits ? modes / 2 : 0}});
       gain *= kind == AxisKind::periodic

@@ -14,7 +14,8 @@ template <class P>
 std::vector<Index3> modes_of_all(const P& plan) {
   std::vector<Index3> modes(plan.spectrum_shape()[2]);
   for (const Point point : plan.output_points()) modes[point.index[2]] = point.wavenumber;
-  MPI_Allreduce(MPI_IN_PLACE, modes.data(), static_cast<int>(3 * modes.size()), MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, modes.data(), static_cast<int>(3 * modes.size()), MPI_INT64_T, MPI_SUM,
+                MPI_COMM_WORLD);
   return modes;
 }
 
@@ -22,7 +23,8 @@ std::vector<Index3> modes_of_all(const P& plan) {
 struct Unpacked {
   [[nodiscard]] Index position(const Index3& mode, Index sign) const {
     Index sum = 0;
-    for (int axis = 0; axis < 3; ++axis) sum += (sign * mode[axis] + shape[axis]) % shape[axis] * dense_strides(shape)[axis];
+    for (int axis = 0; axis < 3; ++axis)
+      sum += (sign * mode[axis] + shape[axis]) % shape[axis] * dense_strides(shape)[axis];
     return sum;
   }
   [[nodiscard]] oracle::Grid forward(const oracle::Grid& field) const {
@@ -33,7 +35,8 @@ struct Unpacked {
   }
   [[nodiscard]] oracle::Grid backward(const oracle::Grid& packed) const {
     oracle::Grid whole(shape.product());
-    for (std::size_t mode = 0; mode < modes.size() && is_real; ++mode) whole[position(modes[mode], -1)] = std::conj(packed[mode]);
+    for (std::size_t mode = 0; mode < modes.size() && is_real; ++mode)
+      whole[position(modes[mode], -1)] = std::conj(packed[mode]);
     for (std::size_t mode = 0; mode < modes.size(); ++mode) whole[position(modes[mode], 1)] = packed[mode];
     whole = oracle::scaled(oracle::transform(whole, shape, oracle::Sign::backward), 1.0L / shape.product());
     for (oracle::Exact& value : whole) value = is_real ? value.real() : value;
@@ -54,7 +57,8 @@ std::vector<Index3> random_list(Dice& dice, const Index3& shape, bool is_real) {
       for (Index z = 0; z < shape[0]; ++z) {
         const Index3 mode{dice.one_in(2) ? z : wavenumber(z, shape[0]), wavenumber(y, shape[1]), x};
         const Index place = dice.between(0, 1000);
-        if ((z == 0 || place % 3 != 0) && holder == world_rank()) own.insert(own.begin() + place % (std::ssize(own) + 1), mode);
+        if ((z == 0 || place % 3 != 0) && holder == world_rank())
+          own.insert(own.begin() + place % (std::ssize(own) + 1), mode);
       }
     }
   }
@@ -73,7 +77,8 @@ void expect_right_packed(const Runtime& runtime, Dice& dice) {
   options.output_strides = {};
   const std::vector<Index3> list = random_list(dice, shape, is_real);
   if (is_sphere) {
-    options.sphere = {dice.pick({1.0, 2.5, 3.0}), {0, is_real ? 0 : 0.25, 0}, {{{1, 0, 0}, {0.3, 1.1, 0}, {0, 0, 1}}}};
+    options.sphere = {
+        dice.pick({1.0, 2.5, 3.0}), {0, is_real ? 0 : 0.25, 0}, {{{1, 0, 0}, {0.3, 1.1, 0}, {0, 0, 1}}}};
   } else {
     options.mode_list = list;
   }
@@ -121,7 +126,8 @@ void expect_right_packed(const Runtime& runtime, Dice& dice) {
   field.randomize(1);
   Graph graph{runtime};
   graph.apply(plan.output_domain(), movable(by_wavenumbers), writes(packed.data()));
-  graph.through_space(plan, packed.data(), packed.data(), with_arrays(movable(multiply), reads(potential.data())));
+  graph.through_space(plan, packed.data(), packed.data(),
+                      with_arrays(movable(multiply), reads(potential.data())));
   graph.apply(plan.output_domain(), by_wavenumbers, writes(packed.data()));
   graph.convolve(plan, field.data(), field.data(), by_wavenumbers);
   runtime.submit(graph).wait();
@@ -134,7 +140,8 @@ TEST_P(AnyRanksPacked, AreTheWholeTransformsAtTheirModes) {
   for (int seed = 0; seed < (world_size() == 1 ? 40 : world_size() < 5 ? 12 : 4) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice{seed * 1000 + world_size() * 20 + std::strlen(GetParam().name)};
-    seed % 2 == 0 ? expect_right_packed<std::complex<float>>(runtime, dice) : expect_right_packed<double>(runtime, dice);
+    seed % 2 == 0 ? expect_right_packed<std::complex<float>>(runtime, dice)
+                  : expect_right_packed<double>(runtime, dice);
   }
 }
 
@@ -160,7 +167,9 @@ TEST(AnyRanksSpheres, HoldTheirModesInEvenSharesAndInOneOrder) {
 }
 
 TEST(AnyRanksSpheres, SendOnlyTheirSticks) {
-  const Plan<Complex> plan{Runtime{MPI_COMM_WORLD, {.policy = "static", .transport = "messages"}}, {32, 32, 32}, {.sphere = Sphere{2}}};
+  const Plan<Complex> plan{Runtime{MPI_COMM_WORLD, {.policy = "static", .transport = "messages"}},
+                           {32, 32, 32},
+                           {.sphere = Sphere{2}}};
   auto packed = plan.make_output();
   auto field = plan.make_input();
   plan.backward(packed, field);
@@ -171,12 +180,18 @@ TEST(AnyRanksSpheres, SendOnlyTheirSticks) {
 TEST(AnyRanksSpheres, AndListsThatCannotBeAreRefused) {
   const Runtime runtime{MPI_COMM_WORLD};
   const auto is_refused = [&](const PlanOptions& options, const char* mention) {
-    return refuses(ErrorKind::argument, [&] { const Plan<double> plan{runtime, {8, 8, 8}, options}; }, mention);
+    return refuses(
+        ErrorKind::argument,
+        [&] {
+          const Plan<double> plan{runtime, {8, 8, 8}, options};
+        },
+        mention);
   };
   const auto on_last_rank = [](std::vector<Index3> modes) {
     return world_rank() + 1 == world_size() ? modes : std::vector<Index3>{};
   };
-  EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{7, 1, 2}, {0, 0, 0}, {-1, 1, 2}})}, "(-1, 1, 2) is listed twice"));
+  EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{7, 1, 2}, {0, 0, 0}, {-1, 1, 2}})},
+                         "(-1, 1, 2) is listed twice"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{0, 8, 2}})}, "(0, 8, 2) is out of range"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{0, 0, -1}})}, "along x it must be from 0 to 4"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({})}, "no modes"));
@@ -189,7 +204,8 @@ TEST(AnyRanksSpheres, AndListsThatCannotBeAreRefused) {
   const Plan<double> plan{runtime, {8, 8, 8}, {.sphere = Sphere{2}}};
   auto field = plan.make_input();
   EXPECT_TRUE(refuses(
-      ErrorKind::argument, [&] { plan.convolve(field, field, whole_lines(0, [](const Tile&, auto) {})); }, "no whole lines"));
+      ErrorKind::argument, [&] { plan.convolve(field, field, whole_lines(0, [](const Tile&, auto) {})); },
+      "no whole lines"));
   if (world_size() == 1) return;
   EXPECT_TRUE(is_refused({.mode_list = std::vector<Index3>{{world_rank(), 2, 3}}}, "(ky, kx) = (2, 3)"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{world_rank() == 1 ? 2.5 : 2}}, "the sphere is 2 "));

@@ -1,4 +1,5 @@
-// Functions between two transforms, with several fields and arrays of their own, and functions of whole lines.
+// Functions between two transforms, with several fields and arrays of their own, and functions of whole
+// lines.
 #include <cstring>
 
 #include "definition.hpp"
@@ -20,7 +21,8 @@ auto running_sums(int axis) {
   return [axis](const Tile& tile, auto values) {
     for (Point point : Points{tile.box(), {}, {1, 1, 1}}) {
       auto& value = values(point.index[0], point.index[1], point.index[2]);
-      if (point.index[axis]-- > tile.box().start[axis]) value += values(point.index[0], point.index[1], point.index[2]);
+      if (point.index[axis]-- > tile.box().start[axis])
+        value += values(point.index[0], point.index[1], point.index[2]);
     }
   };
 }
@@ -86,8 +88,10 @@ struct Trips {
     };
     Graph graph{runtime};
     record(graph, fields(field[1].data()), fields(), with_arrays(add, writes(total.data())));
-    record(graph, fields(field[0].data(), field[1].data()), fields(field[2].data(), field[1].data(), field[0].data()),
-           with_arrays(detail::Function<decltype(mix)>{mix, nullptr, is_movable}, reads(factor.data()), writes(total.data())));
+    record(graph, fields(field[0].data(), field[1].data()),
+           fields(field[2].data(), field[1].data(), field[0].data()),
+           with_arrays(detail::Function<decltype(mix)>{mix, nullptr, is_movable}, reads(factor.data()),
+                       writes(total.data())));
     runtime.submit(graph).wait();
     EXPECT_TRUE(field[2].holds(back(b), 8));
     EXPECT_TRUE(field[1].holds(back(a), 8));
@@ -170,7 +174,8 @@ TEST_P(AnyRanksRoundTrips, TheFieldsOfABatchKnowTheirNumbers) {
     for (const Complex value : batch[number]) ASSERT_LT(std::abs(value - 1.0 * number * number), 1e-12);
   }
   const Statistics statistics = plan.statistics();
-  EXPECT_NE(statistics.to_json().find("X*X"), std::string::npos) << "the function must run between transforms";
+  EXPECT_NE(statistics.to_json().find("X*X"), std::string::npos)
+      << "the function must run between transforms";
 }
 
 TEST(AnyRanksRoundTripMistakes, AreRefusedOnAllRanks) {
@@ -184,14 +189,16 @@ TEST(AnyRanksRoundTripMistakes, AreRefusedOnAllRanks) {
   };
   EXPECT_TRUE(is_refused([&] { plan.through_space(fields(a), fields(b, b), nothing); }, "two results"));
   EXPECT_TRUE(is_refused([&] { plan.through_space(fields(a), fields(), nothing); }, "needs a result"));
-  EXPECT_TRUE(is_refused([&] { plan.through_space(a, b, with_arrays(nothing, reads(b))); }, "overlaps a field"));
+  EXPECT_TRUE(
+      is_refused([&] { plan.through_space(a, b, with_arrays(nothing, reads(b))); }, "overlaps a field"));
   EXPECT_TRUE(is_refused([&] { plan.convolve_batch({a, b}, {a}, nothing); }, "2 sources but 1"));
   EXPECT_TRUE(is_refused([&] { plan.convolve(a, b, whole_lines(3, nothing)); }, "axis of whole lines"));
   if (world_size() == 1) return;
   EXPECT_TRUE(is_refused([&] { plan.convolve(a, b, whole_lines(0, nothing)); }, "make it movable"));
   const std::vector<char> mask(plan.output_box().size());
-  EXPECT_TRUE(is_refused([&] { plan.convolve(a, b, with_arrays(whole_lines(0, movable(nothing)), reads(mask))); },
-                         "4, 8 or 16 bytes"));
+  EXPECT_TRUE(
+      is_refused([&] { plan.convolve(a, b, with_arrays(whole_lines(0, movable(nothing)), reads(mask))); },
+                 "4, 8 or 16 bytes"));
 }
 
 }  // namespace

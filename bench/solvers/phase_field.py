@@ -36,13 +36,17 @@ def with_poolfft(prepared: Callable[[Any], Any]) -> Way:
     c, potential = plan.forward(start[plan.input_box.slices], plan.make_output()), plan.make_output()
     graph = poolfft.Graph(runtime)
     graph.through_space(plan, c, prepared(cube), potential, movable=True)
-    graph.apply(plan.output_domain, prepared(advance), reads=[potential, *factors(*plan.wavenumbers())], writes=[c])
+    graph.apply(
+        plan.output_domain, prepared(advance), reads=[potential, *factors(*plan.wavenumbers())], writes=[c]
+    )
     return lambda: runtime.submit(graph).wait(), lambda: plan.backward(c)
 
 
 def with_peer() -> Way:
     peer = importlib.import_module("mpi4py_fft")
-    plan = peer.PFFT(MPI.COMM_WORLD, (N, N, N), dtype=float, grid=(-1,), collapse=True, planner_effort="FFTW_MEASURE")
+    plan = peer.PFFT(
+        MPI.COMM_WORLD, (N, N, N), dtype=float, grid=(-1,), collapse=True, planner_effort="FFTW_MEASURE"
+    )
     c = plan.forward(start[plan.local_slice(False)]).copy()
     k = np.fft.fftfreq(N, 1 / N)
     gain, damping = factors(*np.ix_(*(k[own] for own in plan.local_slice(True))))
@@ -54,7 +58,11 @@ def with_peer() -> Way:
     return step, lambda: plan.backward(c)
 
 
-ways = {"mpi4py-fft": with_peer(), "NumPy functions": with_poolfft(lambda own: own), "Numba": with_poolfft(poolfft.jit)}
+ways = {
+    "mpi4py-fft": with_peer(),
+    "NumPy functions": with_poolfft(lambda own: own),
+    "Numba": with_poolfft(poolfft.jit),
+}
 seconds: dict[str, list[float]] = {name: [] for name in ways}
 for turn in range(ROUNDS + 1):
     for name in list(ways)[:: (-1) ** turn]:
