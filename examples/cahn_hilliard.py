@@ -9,10 +9,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+import poolfft
 from mpi4py import MPI
 from numpy.typing import NDArray
-
-import poolfft
 
 Array: TypeAlias = NDArray[Any]
 KAPPA, DT = 1.0, 0.1

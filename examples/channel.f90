@@ -1,5 +1,5 @@
-! The pressure solve of a channel flow: Poisson's equation, periodic along x and y, and 0 on two walls across a
-! stretched z. Each pair of wavenumbers has a tridiagonal system along z.
+! The pressure solve of a channel flow: Poisson's equation, periodic along x and y, and 0 on two walls
+! across a stretched z. Each pair of wavenumbers has a tridiagonal system along z.
 module channel_grid
   use, intrinsic :: iso_fortran_env, only: dp => real64
   use poolfft

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from mpi4py import MPI
-
 import poolfft
+from mpi4py import MPI
 
 N, KAPPA, DT, ROUNDS = 128, 1.0, 0.1, 15
 Way = tuple[Callable[[], object], Callable[[], Any]]
@@ -24,21 +23,33 @@ def advance(tile: object, potential: Any, gain: Any, damping: Any, c: Any) -> No
     c -= gain * potential
 
 
+def cube_in_loops(tile: object, c: Any) -> None:
+    for z in range(c.shape[0]):
+        for y in range(c.shape[1]):
+            for x in range(c.shape[2]):
+                c[z, y, x] *= c[z, y, x] * c[z, y, x] - 1
+
+
+def advance_in_loops(tile: object, potential: Any, gain: Any, damping: Any, c: Any) -> None:
+    for z in range(c.shape[0]):
+        for y in range(c.shape[1]):
+            for x in range(c.shape[2]):
+                c[z, y, x] = damping[z, y, x] * c[z, y, x] - gain[z, y, x] * potential[z, y, x]
+
+
 def factors(kz: Any, ky: Any, kx: Any) -> tuple[Any, Any]:
     k2 = (2 * np.pi / N) ** 2 * (kz**2 + ky**2 + kx**2)
     damping = 1 / (1 + DT * KAPPA * k2**2)
     return DT * k2 * damping, damping
 
 
-def with_poolfft(prepared: Callable[[Any], Any]) -> Way:
+def with_poolfft(in_space: Any, in_spectrum: Any) -> Way:
     runtime = poolfft.Runtime(MPI.COMM_WORLD)
     plan = poolfft.Plan(runtime, (N, N, N), float, free_output=True)
     c, potential = plan.forward(start[plan.input_box.slices], plan.make_output()), plan.make_output()
     graph = poolfft.Graph(runtime)
-    graph.through_space(plan, c, prepared(cube), potential, movable=True)
-    graph.apply(
-        plan.output_domain, prepared(advance), reads=[potential, *factors(*plan.wavenumbers())], writes=[c]
-    )
+    graph.through_space(plan, c, in_space, potential, movable=True)
+    graph.apply(plan.output_domain, in_spectrum, reads=[potential, *factors(*plan.wavenumbers())], writes=[c])
     return lambda: runtime.submit(graph).wait(), lambda: plan.backward(c)
 
 
@@ -60,8 +71,8 @@ def with_peer() -> Way:
 
 ways = {
     "mpi4py-fft": with_peer(),
-    "NumPy functions": with_poolfft(lambda own: own),
-    "Numba": with_poolfft(poolfft.jit),
+    "NumPy functions": with_poolfft(cube, advance),
+    "Numba": with_poolfft(poolfft.jit(cube_in_loops), poolfft.jit(advance_in_loops)),
 }
 seconds: dict[str, list[float]] = {name: [] for name in ways}
 for turn in range(ROUNDS + 1):

@@ -145,7 +145,8 @@ contains
             ' contiguous elements and a plan without negative strides'
       end if
     else if (array%axes /= 3 .and. array%axes /= layout%axes) then
-      write (objection, '(2(a,i0))') 'an array has rank ', array%axes, ', and must have rank 1 or ', layout%axes
+      write (objection, '(2(a,i0))') 'an array has rank ', array%axes, &
+          ', and must have rank 1 or ', layout%axes
     else if (any(extents < layout%shape)) then
       write (objection, '(a,3(1x,i0),a,3(1x,i0))') 'an array has the shape', extents, &
           ' and its box has', layout%shape

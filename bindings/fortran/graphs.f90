@@ -139,8 +139,8 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer(c_int) :: status
-    status = record(graph%handle, plan%handle, trips%fields, c_funloc(run_closure), keep(graph, work, context, 0), &
-        options)
+    status = record(graph%handle, plan%handle, trips%fields, c_funloc(run_closure), &
+        keep(graph, work, context, 0), options)
     call recorded(graph, status, trips%objection, stat, errmsg)
   end subroutine
 

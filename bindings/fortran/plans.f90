@@ -287,9 +287,9 @@ contains
         call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
   end subroutine
 
-  ! The same for several fields. The tile's first arrays hold the inputs when work is called, and the outputs when
-  ! it returns. `arrays` follow them, and lie on the side that it works on. The last axis of an input or output
-  ! counts trips if `batch`, and else further fields.
+  ! The same for several fields. The tile's first arrays hold the inputs when work is called, and the outputs
+  ! when it returns. `arrays` follow them, and lie on the side that it works on. The last axis of an input or
+  ! output counts trips if `batch`, and else further fields.
   subroutine convolve_fields(plan, work, inputs, outputs, arrays, batch, context, movable, &
       whole_lines, norm, stat, errmsg)
     class(poolfft_plan), intent(in) :: plan

@@ -5,8 +5,8 @@ module poolfft_tiles
   private
   public :: poolfft_tile, poolfft_work, closure, run_closure
 
-  ! Global indices from 1, also for the wavenumbers along the three axes. In a packed spectrum all three are
-  ! indexed by the mode, from first(1) to last(1).
+  ! Global indices from 1, also for the wavenumbers along the three axes. In a packed spectrum all three
+  ! are indexed by the mode, from first(1) to last(1).
   type :: poolfft_tile
     integer :: first(3), last(3)
     real(c_double), pointer, contiguous :: kx(:), ky(:), kz(:)

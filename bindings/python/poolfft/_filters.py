@@ -12,6 +12,7 @@ from . import _core, _memory, _options
 from ._arrays import (
     Box,
     Index3,
+    Operand,
     SupportsDLPack,
     address_of,
     element_strides,
@@ -39,6 +40,22 @@ class Tile(_TileFields):
 
 
 TileFunction: TypeAlias = Callable[..., object] | Compiled | Jit
+
+
+class View(NamedTuple):
+    """An argument of a function."""
+
+    dtype: np.dtype[Any]
+    is_written: bool
+    #: None for a field between two transforms.
+    array: Operand | None
+
+    def owner_of(self, address: int, offsets: Sequence[int]) -> object:
+        """None unless that is the address of the user's own element at these offsets."""
+        if self.array is None:
+            return None
+        elements = sum(offset * stride for offset, stride in zip(offsets, self.array.strides))
+        return self.array.owner if address == self.array.address + elements * self.dtype.itemsize else None
 
 
 class Filter(NamedTuple):
@@ -103,11 +120,8 @@ def is_function(kernel: object) -> bool:
     return callable(kernel) or isinstance(kernel, (Compiled, Jit))
 
 
-def of_function(
-    function: Any, views: Sequence[tuple[np.dtype[Any], bool]], fields: int, side: Side, results: int
-) -> Filter:
-    """Each view has a type, and may be written or not. The first `fields` lie between two transforms."""
-    dtypes = tuple(dtype for dtype, _ in views)
+def of_function(function: Any, views: Sequence[View], side: Side, results: int) -> Filter:
+    dtypes = tuple(view.dtype for view in views)
     if isinstance(function, Jit):
         function = function._for(dtypes, side.axes, results)
     if is_compiled(function):
@@ -117,7 +131,7 @@ def of_function(
         return Filter(_core.Filter.compiled(function._address, function._context, sizes), function, [])
     if not callable(function):
         raise ArgumentError(f"the function is a {type(function).__name__}, which cannot be called")
-    return _calling(function, views, fields, side, results)
+    return _calling(function, views, side, results)
 
 
 def _wavenumbers_at(addresses: Index3, shape: Sequence[int], axes: int) -> list[NDArray[np.float64]]:
@@ -131,14 +145,10 @@ def _wavenumbers_at(addresses: Index3, shape: Sequence[int], axes: int) -> list[
     ]
 
 
-def _calling(
-    function: Callable[..., Any],
-    views: Sequence[tuple[np.dtype[Any], bool]],
-    fields: int,
-    side: Side,
-    results: int,
-) -> Filter:
+def _calling(function: Callable[..., Any], views: Sequence[View], side: Side, results: int) -> Filter:
     failures: list[BaseException] = []
+    written = [number for number, view in enumerate(views) if view.is_written]
+    returned = sum(view.array is None for view in views) or len(written)
 
     def on_tile(
         box: tuple[Index3, Index3],
@@ -147,32 +157,42 @@ def _calling(
         memory: list[tuple[int, Index3]],
         totals: int,
     ) -> str | None:
+        offsets = [start - first for start, first in zip(box[0], side.box.start)]
+        owners = [view.owner_of(address, offsets) for view, (address, _) in zip(views, memory)]
+
         def view(number: int) -> NDArray[Any]:
             address, byte_strides = memory[number]
+            axes = slice(-side.axes, None)
             return _memory.view(
-                address, box[1][-side.axes :], byte_strides[-side.axes :], views[number][0], None
+                address, box[1][axes], byte_strides[axes], views[number].dtype, owners[number]
             )
 
         try:
             tile = Tile(side.visible(box), *_wavenumbers_at(wavenumbers, box[1], side.axes))
             tile.batch_index = batch_index
             # The function or a traceback may keep the arrays, and the worker's memory does not last.
-            values = [view(number).copy() for number in range(len(views))]
-            written = [number for number, (_, is_written) in enumerate(views) if is_written]
+            values = [
+                view(number).copy() if owner is None else view(number) for number, owner in enumerate(owners)
+            ]
             for number, value in enumerate(values):
-                value.flags.writeable = number in written
+                if number not in written:
+                    value.flags.writeable = False
             result = function(tile, *values)
             if results > 0:
                 numbers = np.reshape(result, results).astype(float, casting="same_kind")
                 _memory.view(totals, (results,), (8,), np.dtype(float), None)[:] = numbers
             elif result is not None:
                 new = result if isinstance(result, tuple) else (result,)
-                if len(new) > (fields or len(written)):
+                if len(new) > returned:
                     raise ValueError(f"the function returned {len(new)} arrays, more than it may write")
-                for number, value in zip(written, new):
-                    values[number] = value
+                # One may be a view of another that is written before it.
+                for number, value in zip(
+                    written, [np.array(value) for value in new] if len(new) > 1 else new
+                ):
+                    values[number][...] = value
             for number in written:
-                view(number)[...] = values[number]
+                if owners[number] is None:
+                    view(number)[...] = values[number]
         except BaseException as error:
             failures.append(error)
             return ascii(error)

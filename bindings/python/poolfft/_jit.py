@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import importlib
 from _ctypes import CFuncPtr
 from collections.abc import Callable
@@ -50,7 +51,7 @@ class Jit:
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._numba = importlib.import_module("numba")
-        self._function = self._numba.njit(function, nogil=True)
+        self._function = self._numba.njit(function, forceinline=True)
         self._compiled: dict[object, Compiled] = {}
 
     def _for(self, dtypes: tuple[np.dtype[Any], ...], axes: int, results: int) -> Compiled:
@@ -67,7 +68,7 @@ def jit(function: Callable[..., object]) -> Jit:
 
 def _c_function(numba: Any, function: Any, dtypes: tuple[np.dtype[Any], ...], axes: int, results: int) -> Any:
     """`poolfft_tile` and `poolfft_view` are read as the 64-bit words that they consist of."""
-    types, carray, njit = numba.types, numba.carray, numba.njit
+    types, carray, njit = numba.types, numba.carray, functools.partial(numba.njit, forceinline=True)
     as_strided = np.lib.stride_tricks.as_strided
 
     def cast(_context: Any, address: Any) -> Any:
@@ -79,9 +80,12 @@ def _c_function(numba: Any, function: Any, dtypes: tuple[np.dtype[Any], ...], ax
     visible = njit([lambda of: of[2:], lambda of: of[1:], lambda of: of][axes - 1])
 
     def and_view(before: Any, place: int, dtype: np.dtype[Any]) -> Any:
+        size = dtype.itemsize
+
         def views(words: Any, shape: Any) -> Any:
-            data, z, y, x, size = words[5 * place : 5 * place + 5]
-            strides = visible((z * size, y * size, x * size))
+            data, z, y = words[5 * place], words[5 * place + 1], words[5 * place + 2]
+            # With a constant stride along x, the function's loops can be vectorised.
+            strides = visible((z * size, y * size, size))
             return before(words, shape) + (as_strided(carray(pointer(data), 1, dtype), shape, strides),)  # noqa: RUF005
 
         return njit(views)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import _filters, _options
 from ._arrays import Operand, Strides, SupportsDLPack, type_of
 from ._errors import ArgumentError
-from ._filters import Filter
+from ._filters import Filter, View
 from ._sides import Side
 
 Fields = SupportsDLPack | tuple[SupportsDLPack, ...]
@@ -39,20 +39,20 @@ def check_function(
         for array in given:
             dtype = type_of(f"an array in {name}", array, stream)
             checked = side.of_one_grid(dtype).check(f"an array in {name}", array, name == "writes", stream)
-            arrays.append((checked, dtype, name == "writes"))
+            arrays.append((dtype, name == "writes", checked))
     if fields == 0 and not arrays:
         raise ArgumentError("a function needs an array")
-    views = [(side.dtype, True)] * fields + [(dtype, is_written) for _, dtype, is_written in arrays]
-    work = _filters.of_function(function, views, fields, side, results)
+    views = [View(side.dtype, True, None)] * fields + [View(*array) for array in arrays]
+    work = _filters.of_function(function, views, side, results)
     axis = None
     if wishes.whole_lines is not None:
         number = _options.integer("whole_lines", wishes.whole_lines)
         axis = (
             3 - side.axes + _options.choose("whole_lines", number, range(-side.axes, side.axes)) % side.axes
         )
-    accesses = [(checked.address, dtype.itemsize, is_written) for checked, dtype, is_written in arrays]
+    accesses = [(checked.address, dtype.itemsize, is_written) for dtype, is_written, checked in arrays]
     work.core.describe(accesses, bool(wishes.movable), axis, results)
-    strides = common_strides((checked for checked, _, _ in arrays), side.own_strides, "a function's arrays")
+    strides = common_strides((checked for _, _, checked in arrays), side.own_strides, "a function's arrays")
     return work._replace(owner=(work.owner, arrays)), strides
 
 
