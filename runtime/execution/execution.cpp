@@ -43,10 +43,10 @@ void Execution::join_if_allowed() {
   // What it has waited for may have queued more.
   if (request_.may_start && !is_captured_) await_streams();
   phase_ = Phase::joining;
+  if (resources_.ranks() > 1) scheduler::add_speeds(vote_, compiled_.speeds_, resources_.rank());
   // All else matters only to graphs that may travel by messages.
   if (compiled_.needs_.exchange == 0) return call_->join(vote_, joined_at_);
 
-  scheduler::add_speeds(vote_, compiled_.speeds_, resources_.rank());
   if (may_fail()) vote_.traits |= Vote::may_fail;
   if (resources_.transport().shares_planned_tags(*this)) vote_.traits |= Vote::lacks_tags;
   const std::optional<std::size_t> graph = graph_for(vote_.flags);

@@ -86,9 +86,9 @@ void Call::start(Exchange& exchange, std::span<ReducedValues> totals, double now
   } else {
     exchange.begin_announced();
   }
+  if (routes_.ranks > 1) dispatcher().speeds().record_other_rank(votes.best_pace(Vote::pace));
   dispatcher().open();
   if (dispatcher().pool().spans_nodes()) {
-    dispatcher().speeds().record_other_rank(votes.best_pace(Vote::pace));
     const int slowest = votes.ranges[Vote::pace].highest_rank;
     const bool are_uneven = votes.unevenness(Vote::pace) > clearly_slower;
     if (are_uneven || votes.has(Vote::is_unmeasured))
