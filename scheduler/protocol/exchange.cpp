@@ -134,7 +134,17 @@ void Exchange::send_notices(Transport& transport) {
 
 void Exchange::hear(int peer, const WaveNotice& notice, double now) {
   server_.hear(peer, notice);
-  keep_supplied(notice.entries[0].run.stage, notice.seconds_in_hand, now);
+  const Pool& pool = dispatcher_.pool();
+  const TaskRun& run = notice.entries[0].run;
+  const Pool::Queue& queue = pool.queue(run.stage, pool.rank());
+  const bool is_last_to_give = run.home == pool.rank() && run.first > 0 &&
+                               queue.ready.contains(run.first - 1) &&
+                               queue.unclaimed() <= tasks_kept_at_home(pool, run.stage);
+  if (is_last_to_give) {
+    only_serves_until_ = pause_after_serving_ = 0;
+  } else {
+    keep_supplied(run.stage, notice.seconds_in_hand, now);
+  }
 }
 
 bool Exchange::is_slow() const { return dispatcher_.policy().balances() && dispatcher_.is_slow(); }

@@ -118,7 +118,9 @@ StealReply answer(Exchange& exchange, int asker, const StealRequest& request, do
     const Index count = tasks_to_give(pool, index);
     const bool asker_has_plenty = backlog_there > cost_of(stage, dispatcher.waves().slots() * count);
     if (asker_has_plenty && pace < clearly_slower * request.pace) continue;
-    const std::optional<TaskRun> run = Pool::last_ready(queue, count);
+    const Index spare = queue.unclaimed() - tasks_kept_at_home(pool, index);
+    const std::optional<TaskRun> run =
+        spare > 0 ? Pool::last_ready(queue, std::min(count, spare)) : std::nullopt;
     if (!run || !dispatcher.policy().accept(estimate(dispatcher, *run, asker, backlog_there, request)))
       continue;
     if (!pool.claim(*run)) continue;
@@ -130,16 +132,17 @@ StealReply answer(Exchange& exchange, int asker, const StealRequest& request, do
 
 /// A busy rank asks about as often as a slow one can give. Replies count only as they cover the other ranks.
 double Thief::pause(const Dispatcher& dispatcher) const {
-  if (has_given_ && !is_busy_) return 0;
+  // What a slow rank has left may wait for the waves that it has just given, and then be gone in a moment.
+  const int prompt_retries = refusals_ > 0 && replies_of_equals_ == 0 ? 16 : 0;
+  if (!is_busy_ && (has_given_ || refusals_ < prompt_retries)) return 0;
   const Pool& pool = dispatcher.pool();
   // The first stage stands for all.
   const double wave_cost = pool.stages() > 0 ? cost_of(pool.graph().stages[0], tasks_to_give(pool, 0)) : 0;
   const double wave_seconds = wave_cost * dispatcher.speeds().rank_pace();
   const double first = std::max(shortest_pause, wave_seconds / (is_busy_ ? 4 : 8));
   constexpr int most_doublings = 6;
-  const double pause =
-      first *
-      (1 << std::min((is_busy_ ? replies_of_equals_ : refusals_) / pool.graph().ranks(), most_doublings));
+  const int in_vain = is_busy_ ? replies_of_equals_ : refusals_ - prompt_retries;
+  const double pause = first * (1 << std::min(in_vain / pool.graph().ranks(), most_doublings));
   return is_busy_ ? pause : std::min(pause, longest_idle_pause);
 }
 

@@ -46,4 +46,8 @@ double seconds_in_hand(const Dispatcher& dispatcher) {
   return cost * dispatcher.speeds().rank_pace();
 }
 
+Index tasks_kept_at_home(const Pool& pool, int stage) {
+  return stage + 1 == pool.stages() && pool.graph().stages[stage].in_order ? 1 : 0;
+}
+
 }  // namespace poolfft::scheduler

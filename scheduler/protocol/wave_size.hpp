@@ -15,4 +15,8 @@ Index tasks_to_launch(const Dispatcher& dispatcher, const Pool::Queue& queue);
 /// The time for the tasks that a rank could start without more data from others.
 double seconds_in_hand(const Dispatcher& dispatcher);
 
+/// How many of a stage's tasks a rank never gives away. It runs a call's last small task while the one before
+/// it travels, so that both ranks end together.
+Index tasks_kept_at_home(const Pool& pool, int stage);
+
 }  // namespace poolfft::scheduler
