@@ -252,8 +252,10 @@ class Builder {
           plane_bytes / fused.operation.source_element_bytes() / fused.operation.steps.back().source_length();
       return tuning_.grain == Tuning::plane_grain || tuning_.grain >= lines ? 0 : planes;
     }
-    if (!is_shared() || plane_bytes <= 2 * small_task_bytes || tuning_.on_device) return 0;
-    if (planes < Index{2} * tuning_.workers) return planes;
+    const Index task_bytes = bulk_task_bytes(fused, tuning_);
+    const bool tasks_are_small = plane_bytes <= 2 * small_task_bytes && task_bytes <= worthwhile_task_bytes;
+    if (!is_shared() || tasks_are_small || tuning_.on_device) return 0;
+    if (planes < Index{2} * tuning_.workers) return plane_bytes <= 2 * small_task_bytes ? 0 : planes;
     // A few unfused planes would need a whole array between their steps.
     if (problem_.is_shortened()) return 0;
     // Unfused lines that fetch from or commit to other ranks would do so in small pieces.
@@ -266,7 +268,10 @@ class Builder {
     const bool stays_home = std::ranges::all_of(std::array{0, 1, 2}, [&](int step) {
       return is_local(fused.source() + step, boxes_before(fused.level + step));
     });
-    return stays_home ? tuning_.workers : 0;
+    if (!stays_home) return 0;
+    // The tail must last while the last fused tasks end, but each of its planes costs another sweep.
+    const Index as_long_as_tasks = divide_up(tuning_.workers * task_bytes, plane_bytes);
+    return std::max<Index>(tuning_.workers, std::min(as_long_as_tasks, planes / 16));
   }
 
   const Problem& problem_;

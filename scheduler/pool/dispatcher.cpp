@@ -48,6 +48,7 @@ Dispatcher::Dispatcher(const Pool& pool, int most_waves, Speeds& speeds, const W
     Worker& worker = workers_[number];
     worker.random = Random{}.split(pool.rank()).split(number);
     worker.candidates.reserve(most_candidates);
+    worker.postponed.reserve(most_candidates);
     worker.neighbours_done.resize(pool.members().size() > 1 ? pool.stages() : 0);
   }
   // Each starts with the rank after it, so that they do not all turn to the same one.
@@ -76,6 +77,7 @@ void Dispatcher::reset(const Circumstances& circumstances) {
 
 void Dispatcher::open() {
   pool_.open();
+  if (!neighbours_.empty()) compare_speeds();
   // A device is slow to wake. Unless a task waits for it, it may never show what it can do.
   for (int worker = worker_set_.cores(); worker < worker_set_.workers() && policy_.balances(); ++worker) {
     for (int stage = 0; stage < pool_.stages() && speeds_.recent_pace(worker) == 0; ++stage) {
@@ -230,6 +232,7 @@ std::optional<Candidate> Dispatcher::candidate_at_neighbours(int worker, int sta
 void Dispatcher::list_candidates(int worker) {
   Worker& own = workers_[worker];
   own.candidates.clear();
+  own.postponed.clear();
   for (const int stage : by_priority_) {
     const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
     // A worker that has found a task does not go through a whole node for later ones.
@@ -240,10 +243,16 @@ void Dispatcher::list_candidates(int worker) {
       continue;
     std::optional<Candidate> candidate = candidate_in(queue);
     if (!candidate && looks_around) candidate = candidate_at_neighbours(worker, stage);
-    if (candidate && !should_stay_free(worker, stage) && !should_decline(worker, stage))
-      own.candidates.push_back(*candidate);
-    if (own.candidates.size() == most_candidates && policy_.balances()) return;
+    if (!candidate || should_stay_free(worker, stage) || should_decline(worker, stage)) continue;
+    std::vector<Candidate>& list = should_postpone(worker, stage) ? own.postponed : own.candidates;
+    list.push_back(*candidate);
+    if (list.size() == most_candidates && policy_.balances()) break;
   }
+  if (!own.candidates.empty()) return;
+  own.candidates.swap(own.postponed);
+  std::ranges::sort(own.candidates, {}, [&](const Candidate& candidate) {
+    return std::pair{task_cost_[candidate.stage], candidate.stage};
+  });
 }
 
 /// A worker starts on its own share, whose pages are near it and whose tasks follow each other in memory.
@@ -376,6 +385,26 @@ bool Dispatcher::should_decline(int worker, int stage) {
   // Reading all workers' paces costs a cache miss each, so it is done seldom, and before declining.
   if (own.claims % std::max(8, worker_set_.workers()) == 0 || is_too_slow()) look_at_others(worker, stage);
   return is_too_slow();
+}
+
+/// True where a slow worker's task might outlast all else that the node has to do with it. Its time is too
+/// uncertain to cut that fine. Unlike declining, this relies on nobody, so it holds between ranks too.
+bool Dispatcher::should_postpone(int worker, int stage) const {
+  if (!policy_.balances() || worker_set_.is_device(worker)) return false;
+  const Worker& own = workers_[worker];
+  const double pace = speeds_.recent_pace(worker);
+  const bool has_faster_neighbours = !neighbours_.empty() && is_slow();
+  if (!has_faster_neighbours && (own.best_pace == 0 || pace <= clearly_slower * own.best_pace)) return false;
+  const double neighbours_speed = has_faster_neighbours ? static_cast<double>(neighbours_.size()) *
+                                                              speeds_.slowness() / speeds_.rank_pace()
+                                                        : 0;
+  constexpr double margin = 1.5;
+  const double done_meanwhile = margin * task_cost_[stage] * pace * (own.others_speed + neighbours_speed);
+  double left = cost_left_with(stage, pool_.rank());
+  for (std::size_t place = 0; has_faster_neighbours && place < neighbours_.size() && left < done_meanwhile;
+       ++place)
+    left += cost_left_with(stage, neighbours_[place]);
+  return left < done_meanwhile;
 }
 
 bool Dispatcher::finish_copy(int worker, const Copy& copy, double seconds) {

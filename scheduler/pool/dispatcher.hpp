@@ -67,7 +67,8 @@ class Dispatcher {
   /// That reads all workers' counters.
   void compare_speeds() { is_slow_.store(speeds_.slowness() >= 2, std::memory_order_relaxed); }
 
-  /// The calling thread takes only copies, and tasks whose data has been fetched.
+  /// The calling thread takes only copies, tasks whose data has been fetched, and the small ones that end a
+  /// call.
   void set_caller_only_serves(bool only_serves) {
     caller_only_serves_.store(only_serves, std::memory_order_relaxed);
   }
@@ -86,6 +87,8 @@ class Dispatcher {
   struct alignas(cache_line_bytes) Worker {
     Random random;
     std::vector<Candidate> candidates;
+    /// Those that it takes only if there are no others.
+    std::vector<Candidate> postponed;
     /// For each stage, how many of the nearest neighbours have no task left.
     std::vector<std::size_t> neighbours_done;
     Index claims = 0;
@@ -123,6 +126,7 @@ class Dispatcher {
   [[nodiscard]] double cost_left_with(int stage, int home) const;
   [[nodiscard]] bool should_stay_free(int worker, int stage) const;
   [[nodiscard]] bool should_decline(int worker, int stage);
+  [[nodiscard]] bool should_postpone(int worker, int stage) const;
 
   const Pool& pool_;
   mutable Waves waves_;

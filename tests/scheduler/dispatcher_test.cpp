@@ -2,6 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <deque>
+#include <utility>
+
+#include "scheduler/protocol/stealing.hpp"
 #include "support/problems.hpp"
 
 namespace poolfft::scheduler {
@@ -43,6 +48,101 @@ TEST(Dispatcher, YTasksBecomeReadyWhileZTasksWaitAndStillComeAfterThem) {
   }
   EXPECT_EQ(order, std::string(16, 'Z') + std::string(16, 'Y') + std::string(16, 'X'));
   EXPECT_TRUE(have_overlapped);
+}
+
+/// Two cores of a node, as two workers or as two ranks, which run a call in made-up time. The second is
+/// slower.
+class TwoCores {
+ public:
+  TwoCores(Index length, int ranks, double slowdown)
+      : graph_(tasks::build_graph(tasks::fourier_problem({length, length, length}, false, {ranks}), {},
+                                  {.workers = 2 / ranks})),
+        paces_{1, slowdown},
+        worker_set_(2 / ranks) {
+    std::vector<std::byte*> parts;
+    for (int rank = 0; rank < ranks; ++rank)
+      parts.push_back(
+          reinterpret_cast<std::byte*>(memory_.emplace_back(Pool::bytes_for(graph_, rank) / 8).data()));
+    for (int rank = 0; rank < ranks; ++rank) {
+      pools_.emplace_back(graph_, tasks::NodeMap(ranks), rank, parts);
+      Speeds& speeds = speeds_.emplace_back(worker_set_.workers());
+      for (int worker = 0; worker < speeds.workers(); ++worker)
+        speeds.record_task(worker, 1, paces_[rank + worker]);
+      if (ranks > 1) speeds.record_other_rank(1);
+      Dispatcher& dispatcher = dispatchers_.emplace_back(pools_.back(), 1, speeds, worker_set_, *policy_);
+      dispatcher.reset({});
+      dispatcher.open();
+      dispatcher.gates().open_up_to(2);
+    }
+  }
+
+  /// In tasks of the last stage on the slower core.
+  double end_gap() {
+    std::array<std::optional<Claim>, 2> running;
+    std::array<double, 2> ends{};
+    for (double now = 0;;) {
+      for (const int core : {0, 1}) {
+        if (running[core]) continue;
+        running[core] = dispatcher_of(core).claim(worker_of(core));
+        if (running[core]) ends[core] = now + seconds_of(core, *running[core]);
+      }
+      const int next = !running[0] || (running[1] && ends[1] < ends[0]) ? 1 : 0;
+      const std::optional<Claim> claim = std::exchange(running[next], std::nullopt);
+      if (!claim) break;
+      now = ends[next];
+      dispatcher_of(next).finish(worker_of(next), *claim, seconds_of(next, *claim));
+    }
+    EXPECT_TRUE(pools_[0].is_done_below(3));
+    EXPECT_EQ(graph_.stages.back().name(), "X");
+    return std::abs(ends[0] - ends[1]) / (paces_[1] * dispatchers_[0].task_cost(pools_[0].stages() - 1));
+  }
+
+ private:
+  Dispatcher& dispatcher_of(int core) { return dispatchers_[core / worker_set_.workers()]; }
+  [[nodiscard]] int worker_of(int core) const { return core % worker_set_.workers(); }
+  [[nodiscard]] double seconds_of(int core, const Claim& claim) const {
+    return paces_[core] * graph_.stages[claim.run.stage].cost(pools_[0].region(claim.run));
+  }
+
+  tasks::Graph graph_;
+  std::array<double, 2> paces_;
+  WorkerSet worker_set_;
+  std::unique_ptr<Policy> policy_ = make_policy("z-first");
+  std::deque<std::vector<Index>> memory_;
+  std::deque<Pool> pools_;
+  std::deque<Speeds> speeds_;
+  std::deque<Dispatcher> dispatchers_;
+};
+
+TEST(Dispatcher, ASlowWorkerOrRankEndsWithinOneXTaskOfTheOther) {
+  for (const Index length : {128, 192, 256}) {
+    for (const int ranks : {1, 2}) {
+      for (const double slowdown : {1, 2, 3, 4, 6, 8, 12, 16}) {
+        EXPECT_LE(TwoCores(length, ranks, slowdown).end_gap(), 1.001)
+            << length << "^3 on " << ranks << " ranks, " << slowdown << " times slower";
+      }
+    }
+  }
+}
+
+TEST(Stealing, ASlowRankKeepsTheLastTaskOfACall) {
+  const tasks::Graph graph =
+      tasks::build_graph(tasks::fourier_problem({192, 192, 192}, false, {2}), {}, {.between_nodes = true});
+  std::vector<Index> memory(Pool::bytes_for(graph, 1) / 8);
+  const Pool pool{graph, {0, 1}, 1, std::array{reinterpret_cast<std::byte*>(memory.data())}};
+  const std::unique_ptr<Policy> policy = make_policy("z-first");
+  Speeds speeds{1};
+  speeds.record_task(0, 1, 1);
+  const WorkerSet worker_set{1};
+  Dispatcher dispatcher{pool, 4, speeds, worker_set, *policy};
+  Exchange exchange{dispatcher, 4, std::nullopt};
+  dispatcher.reset({});
+  dispatcher.gates().open_up_to(2);
+  const Pool::Queue& last = pool.queue(pool.stages() - 1, 1);
+  ASSERT_GT(last.tasks.size(), 1);
+  last.ready.insert(0, last.tasks.size());
+  for (Index request = 0; request < last.tasks.size(); ++request) answer(exchange, 0, {2, 0, 0.01, 0, 0}, 0);
+  EXPECT_EQ(last.unclaimed(), 1);
 }
 
 TEST(Dispatcher, AFailedTaskGoesToAnotherWorker) {
