@@ -10,6 +10,7 @@
 #include <sstream>
 #include <thread>
 
+#include "runtime/platform/file_error.hpp"
 #include "runtime/platform/waiting.hpp"
 
 namespace poolfft::detail {
@@ -24,8 +25,13 @@ constexpr std::array fields{std::pair{"problem", &WisdomKey::problem},
                             std::pair{"machine", &WisdomKey::machine},
                             std::pair{"layout", &WisdomKey::layout}, std::pair{"given", &WisdomKey::given}};
 
-[[noreturn]] void refuse(const std::string& path, const std::string& cause) {
-  throw Error(ErrorKind::setting, "cannot write wisdom to " + path + ": " + cause);
+[[noreturn]] void refuse(const std::string& path, const std::string& cause,
+                         ErrorKind kind = ErrorKind::setting) {
+  throw Error(kind, "cannot write wisdom to " + path + ": " + cause);
+}
+
+[[noreturn]] void refuse(const std::string& path, int error) {
+  refuse(path, std::generic_category().message(error), runtime::kind_of_file_error(error));
 }
 
 std::string last_error() { return std::generic_category().message(errno); }
@@ -117,7 +123,7 @@ Descriptor lock(const std::string& path) {
   constexpr double timeout_seconds = 30;
   for (const double start = runtime::now(); runtime::now() < start + timeout_seconds;) {
     Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
-    if (file.get() < 0) refuse(path, last_error());
+    if (file.get() < 0) refuse(path, errno);
     // Some parallel file systems have no locks. The file then still stays whole.
     const bool is_busy =
         flock(file.get(), LOCK_EX | LOCK_NB) != 0 && (errno == EWOULDBLOCK || errno == EINTR);
@@ -135,12 +141,12 @@ Descriptor lock(const std::string& path) {
 void replace(const fs::path& path, const std::string& text) {
   std::string temporary = path.string() + ".XXXXXX";
   const Descriptor file{mkostemp(temporary.data(), O_CLOEXEC)};
-  if (file.get() < 0) refuse(path, last_error());
+  if (file.get() < 0) refuse(path, errno);
   fchmod(file.get(), static_cast<mode_t>(fs::status(path).permissions()));
   errno = ENOSPC;  // A short write sets none.
   if (write(file.get(), text.data(), text.size()) != std::ssize(text) || fsync(file.get()) != 0 ||
       rename(temporary.c_str(), path.c_str()) != 0) {
-    const std::string cause = last_error();
+    const int cause = errno;
     unlink(temporary.c_str());
     refuse(path, cause);
   }
@@ -175,7 +181,7 @@ void check_wisdom_is_writable(const std::string& path) {
   const bool exists = fs::exists(file, error);
   if (exists && !fs::is_regular_file(file, error)) refuse(path, "it is not a plain file");
   if (access(file.parent_path().c_str(), W_OK) != 0 || (exists && access(file.c_str(), R_OK | W_OK) != 0))
-    refuse(path, last_error());
+    refuse(path, errno);
   refuse_if_newer(path, read_wisdom(path));
 }
 
@@ -191,7 +197,7 @@ std::string add_to_wisdom(const std::string& path, const WisdomEntry& entry) try
   replace(fs::canonical(path), text_of(contents.entries));
   return remark;
 } catch (const fs::filesystem_error& error) {
-  refuse(path, error.code().message());
+  refuse(path, error.code().value());
 }
 
 }  // namespace poolfft::detail

@@ -11,6 +11,8 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/platform/file_error.hpp"
+
 namespace poolfft::runtime {
 namespace {
 
@@ -80,7 +82,7 @@ JsonList::JsonList(std::string path, const ListFormat& format, bool is_simulated
       content_(format.content),
       descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   struct stat status {};
-  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) refuse(ErrorKind::setting, errno);
+  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) refuse(kind_of_file_error(errno), errno);
   const std::lock_guard lock{files_mutex};
   static auto& open_files = *new std::map<std::pair<dev_t, ino_t>, int>;
   const auto [entry, is_new] = open_files.try_emplace({status.st_dev, status.st_ino}, descriptor_);
@@ -91,7 +93,7 @@ JsonList::JsonList(std::string path, const ListFormat& format, bool is_simulated
   if (is_started && !starts_with(descriptor_, opening_))
     refuse(ErrorKind::setting, "it is being written in another format or version");
   if (const int error = is_started ? 0 : write_ending(descriptor_, 0, opening_)) {
-    refuse(ErrorKind::setting, error);
+    refuse(kind_of_file_error(error), error);
   }
 }
 

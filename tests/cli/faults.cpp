@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -35,10 +37,26 @@ void execute(void* plan, int direction, void* from, void* to, void* options) {
                              options);
 }
 
+static bool has_no_room(int descriptor) {
+  std::error_code unknown;
+  return is_chosen("no-room") &&
+         std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), unknown)
+             .filename()
+             .string()
+             .starts_with("no-room");
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" ssize_t write(int descriptor, const void* bytes, size_t count) {
+  if (!has_no_room(descriptor)) return original(write, "write")(descriptor, bytes, count);
+  errno = ENOSPC;
+  return -1;
+}
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pwrite(int descriptor, const void* bytes, size_t count, off_t offset) {
   // The header, at offset 0, gets through, so that there is a partial file to clean up.
-  if (offset > 0 && is_chosen("full-disk")) {
+  if ((offset > 0 && is_chosen("full-disk")) || has_no_room(descriptor)) {
     errno = ENOSPC;
     return -1;
   }
