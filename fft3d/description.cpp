@@ -13,7 +13,8 @@
 namespace poolfft {
 namespace {
 
-constexpr int most_ranks = 1 << 22;
+/// Each takes about 2 kB and 10 µs.
+constexpr int most_ranks = 1 << 18;
 
 std::vector<std::string> device_names(const runtime::DeviceRequest& request) {
   std::vector<std::string> names;
@@ -84,6 +85,21 @@ struct Rehearsal {
   tasks::Graph graph;
 };
 
+/// Messages are counted one wave at a time, against the pieces of all ranks.
+void check_messages_can_be_counted(const tasks::Graph& graph) {
+  const Index most_waves = std::min(Index{1} << 20, (Index{1} << 28) / graph.ranks());
+  for (const tasks::Stage& stage : graph.stages) {
+    if (stage.action != tasks::Action::transform || tasks::needs_no_other_rank(graph, stage)) continue;
+    const auto largest = std::ranges::max_element(stage.homes, {}, &Box::size) - stage.homes.begin();
+    const Index waves = stage.tasks(static_cast<int>(largest)).size() / stage.wave_tasks;
+    if (waves <= most_waves) continue;
+    throw Error(ErrorKind::limit, "a rank would exchange " + std::to_string(waves) +
+                                      " waves in a stage, and on " + std::to_string(graph.ranks()) +
+                                      " ranks the limit for describing them is " +
+                                      std::to_string(most_waves));
+  }
+}
+
 std::string name_of(const tasks::Value& value, Direction direction) {
   if (value.storage >= tasks::Storage::work) return "work";
   return (value.storage == tasks::Storage::source) == (direction == Direction::forward) ? "input" : "output";
@@ -98,6 +114,7 @@ PlanDescription describe(ElementType type, const Index3& shape, const PlanOption
   const tasks::Graph& graph = rehearsal.graph;
   const runtime::ContextSettings& context = rehearsal.settings.context;
   const int rank = scenario.rank;
+  if (rehearsal.nodes.back() > 0) check_messages_can_be_counted(graph);
   runtime::CodeletSet codelet_set{rehearsal.hardware,
                                   context.fftw_only || (rehearsal.choice && rehearsal.choice->fftw_only),
                                   context.simd_target};

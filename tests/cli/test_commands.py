@@ -23,6 +23,25 @@ class Program(CommandTest):
         with open("/dev/full", "wb") as full:
             self.assert_one_line(self.poolfft("--version", stdout=full), 1, "standard output: No space")
 
+    def test_a_file_without_room_is_a_failure_and_a_bad_path_is_bad_usage(self):
+        for command, flag in [("bench", "--stats"), ("bench", "--trace"), ("tune", "--wisdom")]:
+            with self.subTest(flag):
+                words = [command, "--shape=8x8x8", "--workers=1", "--devices=cpu", flag]
+                self.assert_one_line(
+                    self.poolfft(*words, "no-room", before=with_fault("no-room")), 1, "No space"
+                )
+                self.assert_one_line(self.poolfft(*words, "absent/file"), 2, "No such file")
+
+    def test_plans_too_large_to_show_are_refused_with_the_limit(self):
+        huge = ["plan", "--shape=1000000x1000000x1000", "--grain=line"]
+        self.assertEqual(self.report(*huge)["tasks"], 10**12 + 2 * 10**9)
+        self.assert_one_line(self.poolfft(*huge, "--ranks=2"), 2, "waves", "limit")
+        self.assert_one_line(self.poolfft(*huge, "--ranks=1000000"), 2, "262144")
+        self.assert_one_line(
+            self.poolfft("plan", "--shape=4096x4096x4096", "--grain=line", "--dot=g"), 2, "limit"
+        )
+        self.assertEqual(self.files(), [])
+
 
 class Info(CommandTest):
     def test_table(self):
