@@ -147,4 +147,26 @@ Request parse_arguments(std::vector<std::string> arguments) {
   return DemoRequest{runtime};
 }
 
+std::function<experiment::Trial(std::vector<std::string>)> make_trial_parser() {
+  struct Parser {
+    CLI::App app;
+    TrialFlags flags{app};
+    RuntimeOptions runtime{.devices = "all"};
+  };
+  const auto parser = std::make_shared<Parser>();
+  add_runtime_flags(parser->app, parser->runtime);
+  return [parser](std::vector<std::string> arguments) {
+    parser->flags.reset();
+    parser->runtime.flags.clear();
+    try {
+      std::reverse(arguments.begin(), arguments.end());
+      parser->app.clear();
+      parser->app.parse(arguments);
+    } catch (const CLI::ParseError& error) {
+      refuse(error.what());
+    }
+    return std::get<TrialRequest>(parser->flags.finish(parser->runtime)).trial;
+  };
+}
+
 }  // namespace poolfft::cli

@@ -1,6 +1,7 @@
 add_library(
   poolfft_experiment STATIC
   balance.cpp
+  cpu_pressure.cpp
   design.cpp
   design_file.cpp
   journal.cpp
@@ -8,12 +9,14 @@ add_library(
   process.cpp
   records.cpp
   report/csv.cpp
+  report/findings.cpp
   report/html.cpp
   report/report.cpp
   report/slowdown_chart.cpp
   report/summary.cpp
   report/svg.cpp
   report/timeline_chart.cpp
+  statistics_file.cpp
   sweep.cpp
   text_file.cpp
   trace_file.cpp

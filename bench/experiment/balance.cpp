@@ -34,12 +34,16 @@ Balance balance_of(const Statistics& statistics) {
   Balance balance{.end_gap = statistics.finish_gap_seconds(),
                   .tasks = statistics.tasks(),
                   .tasks_moved = statistics.tasks_moved(),
-                  .bytes_sent = statistics.bytes_sent()};
+                  .bytes_sent = statistics.bytes_sent(),
+                  .seconds = statistics.seconds()};
   Workers workers;
   for (const RankStatistics& rank : statistics.ranks) {
     balance.tasks_retried += rank.tasks_retried;
     balance.workers.push_back(static_cast<int>(rank.workers.size()));
-    for (const WorkerStatistics& worker : rank.workers) workers.push_back(&worker);
+    for (const WorkerStatistics& worker : rank.workers) {
+      workers.push_back(&worker);
+      balance.idle.push_back(worker.idle_seconds);
+    }
   }
   const std::vector<std::string>& stages = statistics.stages;
   if (workers.empty() || stages.empty()) return balance;

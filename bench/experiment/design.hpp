@@ -1,6 +1,7 @@
 // What an experiment file asks for.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -44,5 +45,16 @@ void check_launcher(const std::vector<std::string>& launcher);
 int ranks_of(const Case& subject);
 /// The flags of `poolfft trial` that say what to run.
 std::vector<std::string> flags_of(const Case& subject);
+/// The launcher, and then a trial by `poolfft` or the user's program, which gets its settings as variables.
+/// `files` are further runtime settings.
+std::vector<std::string> command_of(const Design& design, const Case& subject, const std::string& poolfft,
+                                    const std::vector<Setting>& files = {});
+/// The faults that should fire, each as the runtime names it.
+std::vector<std::string> expected_faults(const Case& subject);
+/// As "POOLFFT_WAVE_BUFFERS" for "wave-buffers".
+std::string variable_of(const std::string& setting);
+
+/// The settings that are not the runtime's. A user's program gets each where a word has its name in braces.
+inline constexpr std::array<std::string_view, 4> problem_settings{"ranks", "shape", "type", "in-place"};
 
 }  // namespace poolfft::experiment

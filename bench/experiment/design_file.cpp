@@ -8,6 +8,7 @@
 #include <poolfft/error.hpp>
 
 #include "bench/experiment/design.hpp"
+#include "bench/experiment/process.hpp"
 #include "bench/experiment/text_file.hpp"
 #include "bench/toml_file.hpp"
 
@@ -108,10 +109,36 @@ class DesignReader {
     return nodes;
   }
 
-  [[nodiscard]] Names launcher(const toml::node& node) const {
+  [[nodiscard]] Names command(const toml::node& node, std::string_view name) const {
     Names words;
-    for (const toml::node* word : one_or_many(node, "launcher")) words.push_back(text(*word, "launcher"));
-    if (!node.is_array()) words = words_of(words.front());
+    for (const toml::node* word : one_or_many(node, name)) {
+      words.push_back(text(*word, name));
+      if (words.back().find('\0') != std::string::npos)
+        refuse(node, fmt::format("{} has a null character in it", name));
+    }
+    return node.is_array() ? words : words_of(words.front());
+  }
+
+  /// None where the sweep runs trials.
+  [[nodiscard]] Names program(const toml::table& sweep) const {
+    const toml::node* const node = sweep.get("program");
+    if (node == nullptr) return {};
+    Names words = command(*node, "program");
+    if (words.empty() || words[0].empty()) refuse(*node, "program is empty");
+    if (words[0].find('=') != std::string::npos)
+      refuse(*node, "a program's name cannot have = in it; to set a variable, start with env");
+    for (const std::string_view name : problem_settings) {
+      const bool is_used = shell_line(words).find(fmt::format("{{{}}}", name)) != std::string::npos;
+      if (name == "ranks" || is_used == sweep.contains(name)) continue;
+      if (is_used)
+        refuse(*node, fmt::format("the program has {{{0}}} in it, but this sweep has no {0}", name));
+      refuse(*sweep.get(name), fmt::format("{0} reaches a program only through {{{0}}} in its words", name));
+    }
+    return words;
+  }
+
+  [[nodiscard]] Names launcher(const toml::node& node) const {
+    Names words = command(node, "launcher");
     try {
       check_launcher(words);
     } catch (const Error& error) {
@@ -207,13 +234,19 @@ class DesignReader {
 
   void add_cases(const toml::table& sweep, std::vector<Case>& cases) const {
     Names keys = axes_;
-    keys.insert(keys.end(), {"slowed", "label"});
+    keys.insert(keys.end(), {"slowed", "label", "program"});
     allow_only(sweep, "a sweep", keys);
-    if (!sweep.contains("shape")) refuse(sweep, "this sweep needs a shape, such as shape = \"128x128x128\"");
+    const Names words = program(sweep);
+    if (words.empty() && !sweep.contains("shape"))
+      refuse(sweep, "this sweep needs a shape, such as shape = \"128x128x128\"");
 
     std::vector<std::vector<Choice>> combinations(1);
     if (const toml::node* label = sweep.get("label")) {
       combinations.front().push_back({{"label", text(*label, "label")}, label});
+    }
+    if (!words.empty()) {
+      if (cases.size() == most_cases) refuse(sweep, fmt::format("this makes more than {} cases", most_cases));
+      combinations.front().push_back({{"program", shell_line(words)}, sweep.get("program")});
     }
     for (const std::string& name : axes_) {
       if (!sweep.contains(name)) continue;
@@ -226,13 +259,14 @@ class DesignReader {
       }
     }
     const Slowdown slowdown = slowed(sweep);
-    for (const std::vector<Choice>& choices : combinations) cases.push_back(checked_case(choices, slowdown));
+    for (const std::vector<Choice>& choices : combinations)
+      cases.emplace_back(checked_case(choices, slowdown)).program = words;
   }
 
   std::string path_;
   const Vocabulary& vocabulary_;
   /// From the one that changes least often to the one that changes with every case.
-  Names axes_{"ranks", "shape", "type", "in-place"};
+  Names axes_{problem_settings.begin(), problem_settings.end()};
 };
 
 }  // namespace

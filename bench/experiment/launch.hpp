@@ -22,7 +22,8 @@ struct Site {
 /// Equal for cases whose launches do the same, whatever their labels.
 std::string key_of(const Design& design, const Case& subject);
 
-/// Gives nothing if it was interrupted. Throws if the trial never started, or refused its settings.
+/// Gives nothing if it was interrupted. Throws if the trial or program never started, or refused its
+/// settings.
 std::optional<Entry> launch(const Design& design, const Case& subject, int round, const Site& site);
 
 }  // namespace poolfft::experiment

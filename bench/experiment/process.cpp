@@ -69,7 +69,8 @@ Ending::Cause watch(pid_t child, const Command& command) {
   return Interruptions::requested() ? Ending::Cause::interruption : Ending::Cause::itself;
 }
 
-std::string end_group(pid_t child) {
+/// Gives the child's wait status.
+int end_group(pid_t child) {
   if (!has_ended(child)) {
     kill(-child, SIGTERM);
     kill(-child, SIGCONT);
@@ -78,6 +79,10 @@ std::string end_group(pid_t child) {
   kill(-child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
+  return status;
+}
+
+std::string text_of_status(int status) {
   if (WIFSIGNALED(status)) return std::string{"signal: "} + strsignal(WTERMSIG(status));
   return "exit status " + std::to_string(WEXITSTATUS(status));
 }
@@ -115,7 +120,8 @@ Ending run_process(const Command& command) {
   if (child < 0) throw_system_error(ErrorKind::unavailable, command.words.front());
   setpgid(child, child);
   const Ending::Cause cause = watch(child, command);
-  return {cause, end_group(child)};
+  const int status = end_group(child);
+  return {cause, text_of_status(status), status == 0};
 }
 
 std::string shell_line(const std::vector<std::string>& words) {

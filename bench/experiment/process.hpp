@@ -36,6 +36,7 @@ struct Ending {
   Cause cause = Cause::itself;
   /// As "exit status 1".
   std::string status{};
+  bool is_success = false;
 };
 
 /// Leaves nothing running in the child's process group.

@@ -31,7 +31,12 @@ Json json_of(const Sample& sample) {
   Json json = {{"outcome", name_of(sample.outcome)}, {"message", sample.message}, {"call", sample.call}};
   if (sample.seconds) json["seconds"] = *sample.seconds;
   if (sample.error && std::isfinite(*sample.error)) json["error"] = *sample.error;
-  if (sample.balance) json["balance"] = *sample.balance;
+  if (sample.balance) {
+    json["balance"] = *sample.balance;
+    json["balance"].update({{"seconds", sample.balance->seconds}, {"idle", sample.balance->idle}});
+  }
+  if (!sample.unfired_faults.empty()) json["unfired_faults"] = sample.unfired_faults;
+  if (sample.cpu_pressure) json["cpu_pressure"] = *sample.cpu_pressure;
   return json;
 }
 
@@ -42,7 +47,15 @@ Sample sample_of(const Json& json) {
   sample.call = json.at("call");
   if (json.contains("seconds")) sample.seconds = json["seconds"].get<double>();
   if (json.contains("error")) sample.error = json["error"].get<double>();
-  if (json.contains("balance")) sample.balance = json["balance"].get<Balance>();
+  if (json.contains("balance")) {
+    Balance balance = json["balance"];
+    // The first files of this version lack these two.
+    balance.seconds = json["balance"].value("seconds", 0.0);
+    balance.idle = json["balance"].value("idle", std::vector<double>{});
+    sample.balance = std::move(balance);
+  }
+  sample.unfired_faults = json.value("unfired_faults", std::vector<std::string>{});
+  if (json.contains("cpu_pressure")) sample.cpu_pressure = json["cpu_pressure"].get<double>();
   return sample;
 }
 

@@ -35,6 +35,8 @@ struct Slowdown {
 struct Case {
   std::vector<Setting> settings;
   std::optional<Slowdown> slowdown{};
+  /// The words of a user's program, which runs in place of a trial.
+  std::vector<std::string> program{};
 
   [[nodiscard]] const Setting* find(std::string_view name) const {
     const auto setting = std::ranges::find(settings, name, &Setting::name);
@@ -49,6 +51,7 @@ struct Case {
 enum class Outcome {
   right,
   recovered,  ///< Right, although a rank was lost.
+  finished,   ///< A user's program ended well. Only it knows whether its results are right.
   stopped,    ///< An injected fault ended it with an error, as some must.
   wrong,
   failed,  ///< An error or a crash that no injected fault explains.
@@ -56,13 +59,13 @@ enum class Outcome {
   refused,  ///< The library did not accept its settings.
 };
 
-inline constexpr std::array<std::string_view, 7> outcome_names{"right",  "recovered", "stopped", "wrong",
-                                                               "failed", "timed out", "refused"};
+inline constexpr std::array<std::string_view, 8> outcome_names{"right", "recovered", "finished",  "stopped",
+                                                               "wrong", "failed",    "timed out", "refused"};
 
 constexpr std::string_view name_of(Outcome outcome) {
   return outcome_names[static_cast<std::size_t>(outcome)];
 }
-constexpr bool has_result(Outcome outcome) { return outcome <= Outcome::recovered; }
+constexpr bool has_result(Outcome outcome) { return outcome <= Outcome::finished; }
 constexpr bool is_expected(Outcome outcome) { return outcome <= Outcome::stopped; }
 
 /// How the work of one call went.
@@ -78,19 +81,27 @@ struct Balance {
   Index bytes_sent = 0;
   /// Of each rank.
   std::vector<int> workers{};
+  /// From when all ranks had joined.
+  double seconds = 0;
+  /// Of each worker, rank after rank. Older journals lack it.
+  std::vector<double> idle{};
 };
 
 /// One repeat of a case.
 struct Sample {
   Outcome outcome = Outcome::failed;
   std::string message{};
-  /// Of one call, up to its result or its error.
+  /// Of one call, up to its result or its error. For a user's program, of all calls after the warm-up.
   std::optional<double> seconds{};
   /// That call's number, from 1.
   int call = 0;
   /// The estimated relative L2 error of the worst call.
   std::optional<double> error{};
   std::optional<Balance> balance{};
+  /// Injected faults that fired in no call.
+  std::vector<std::string> unfired_faults{};
+  /// The share of the launch in which threads on the launching machine waited for a core.
+  std::optional<double> cpu_pressure{};
 };
 
 struct Span {

@@ -21,12 +21,22 @@ const Entry* settled(const Design& design, const Journal& journal, const std::st
 
 std::string method_of(const Design& design) {
   std::string method = fmt::format(
-      "Measured with poolfft {}, in interleaved launches: {} of each case. A launch checks all its forward "
-      "calls, "
-      "{} to warm up and {} timed, and gives the timed one in the middle. Timelines and work shares come "
-      "from "
-      "one more launch, with tracing on.",
-      version(), design.repeats, design.warmup, design.calls);
+      "Measured with poolfft {}, in interleaved launches: {} of each case. Timelines and work shares come "
+      "from one more launch, with tracing on.",
+      version(), design.repeats);
+  const auto is_trial = [](const Case& subject) { return subject.program.empty(); };
+  if (std::ranges::any_of(design.cases, is_trial)) {
+    method += fmt::format(
+        " A trial checks all its forward calls, {} to warm up and {} timed, and gives the timed one in the "
+        "middle.",
+        design.warmup, design.calls);
+  }
+  if (!std::ranges::all_of(design.cases, is_trial)) {
+    method += fmt::format(
+        " A program's time is that of all its poolfft calls but the first {}, and its other figures are "
+        "those of a typical call. Its results are not checked.",
+        design.warmup);
+  }
   if (!design.launcher.empty()) method += fmt::format(" Launcher: {}", fmt::join(design.launcher, " "));
   return method;
 }

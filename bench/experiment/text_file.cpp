@@ -12,7 +12,8 @@ namespace poolfft::experiment {
 
 void throw_system_error(ErrorKind kind, const std::string& path) {
   const int cause = errno;
-  throw Error{kind, path + ": " + std::generic_category().message(cause)};
+  throw Error{cause == ENOSPC || cause == EDQUOT ? ErrorKind::unavailable : kind,
+              path + ": " + std::generic_category().message(cause)};
 }
 
 std::string read_text_file(const std::string& path, std::size_t most_bytes) {

@@ -9,7 +9,7 @@
 
 namespace poolfft::experiment {
 
-/// Throws the `Error` for `errno`.
+/// Throws the `Error` for `errno`. A full disk is `unavailable`, whatever `kind` is.
 [[noreturn]] void throw_system_error(ErrorKind kind, const std::string& path);
 
 std::string read_text_file(const std::string& path, std::size_t most_bytes = SIZE_MAX);

@@ -15,6 +15,8 @@ constexpr bench::FileFormat trace_format{"poolfft-trace", 1};
 constexpr double microsecond = 1e-6;
 /// Finer than a report's pixels.
 constexpr double spans_in_lane = 600;
+/// Reports zoom in on these.
+constexpr std::size_t last_spans_kept = 100;
 constexpr std::size_t most_faults = 200;
 
 /// A task's points times the axes that it transforms.
@@ -31,8 +33,10 @@ double work_of(const Json& task) {
 void join_short_spans(std::vector<Span>& spans, double resolution) {
   std::ranges::sort(spans, {}, &Span::start);
   std::vector<Span> joined;
-  for (const Span& span : spans) {
-    if (!joined.empty() && span.end - joined.back().start < resolution) {
+  for (std::size_t index = 0; index < spans.size(); ++index) {
+    const Span& span = spans[index];
+    if (!joined.empty() && index + last_spans_kept < spans.size() &&
+        span.end - joined.back().start < resolution) {
       joined.back().end = span.end;
     } else {
       joined.push_back(span);

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <filesystem>
 
 #include <poolfft/error.hpp>
+#include <poolfft/tuning.hpp>
 
 #include "bench/experiment/launch.hpp"
 #include "bench/experiment/process.hpp"
+#include "bench/experiment/report/findings.hpp"
 #include "bench/experiment/report/report.hpp"
 #include "bench/experiment/report/summary.hpp"
 #include "bench/experiment/sweep.hpp"
+#include "bench/experiment/text_file.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/progress.hpp"
@@ -22,14 +26,16 @@ namespace {
 namespace fs = std::filesystem;
 using experiment::Design;
 
+using TrialParser = decltype(make_trial_parser());
+
 /// Asks the code that would run the case, so that the two cannot disagree.
-void check_case(const experiment::Case& subject) {
+void check_case(const TrialParser& parse, const experiment::Case& subject) {
   std::vector<std::string> arguments = experiment::flags_of(subject);
   if (subject.find("shape") == nullptr) arguments.emplace_back("--shape=1x1x1");
-  arguments.insert(arguments.begin(), "trial");
   try {
-    const experiment::Trial trial = std::get<TrialRequest>(parse_arguments(arguments)).trial;
-    describe(trial.type, trial.shape, {},
+    const experiment::Trial trial = parse(arguments);
+    // Unlike `describe`, this makes no codelets, which would take most of the time.
+    estimate(trial.type, trial.shape, {}, {},
              {.in_place = trial.in_place, .ranks = experiment::ranks_of(subject), .runtime = trial.runtime});
   } catch (const Error& error) {
     // The ranks may run on another kind of machine than this one.
@@ -41,15 +47,11 @@ void check_case(const experiment::Case& subject) {
 
 /// The file alone says what its cases do, so neither they nor their checks may see the user's variables.
 void unset_runtime_variables() {
-  for (const RuntimeFlag& flag : runtime_flags) {
-    std::string name = std::string{"POOLFFT_"} + flag.name;
-    for (char& letter : name) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-    unsetenv(name.c_str());
-  }
+  for (const RuntimeFlag& flag : runtime_flags) unsetenv(experiment::variable_of(flag.name).c_str());
 }
 
 Design design_for(const ExperimentRequest& request) {
-  experiment::Vocabulary vocabulary{{}, check_case};
+  experiment::Vocabulary vocabulary{{}, std::bind_front(check_case, make_trial_parser())};
   for (const RuntimeFlag& flag : runtime_flags) vocabulary.runtime_settings.emplace_back(flag.name);
   Design design = experiment::read_design(request.file, vocabulary);
   if (!request.launcher.empty()) design.launcher = request.launcher;
@@ -60,7 +62,8 @@ Design design_for(const ExperimentRequest& request) {
 void make_folder(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) throw Error{ErrorKind::argument, path + ": " + error.message()};
+  errno = error.value();
+  if (error) experiment::throw_system_error(ErrorKind::argument, path);
 }
 
 /// Gives the number of launches that an interruption left undone.
@@ -89,20 +92,30 @@ std::size_t launch_all(const Design& design, experiment::Journal& journal, const
   return 0;
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  return text;
+}
+
 /// Gives the number of launches that ended otherwise than they should.
 int print_summary(const experiment::Results& results) {
   const experiment::Names varying = varying_names(results);
+  const experiment::Names names = varying.empty() ? setting_names(results) : varying;
+  const std::vector<experiment::Summary> summaries = summarize(results);
   Rows rows{{"case", "time", "speed-up", "outcome"}};
   int surprises = 0;
-  for (const experiment::Summary& summary : summarize(results)) {
-    std::string caption = caption_of(summary.subject(), varying.empty() ? setting_names(results) : varying);
-    std::ranges::replace_if(
-        caption, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
-    rows.push_back({caption, summary.seconds ? format_seconds(summary.seconds->value) : "",
-                    summary.speedup ? fmt::format("{:.2f}", summary.speedup->value) : "", summary.outcomes});
+  for (const experiment::Summary& summary : summaries) {
+    rows.push_back({printable(caption_of(summary.subject(), names)),
+                    summary.seconds ? format_seconds(summary.seconds->value) : "",
+                    summary.speedup ? fmt::format("{:.2f}", summary.speedup->value) : "",
+                    outcome_text(summary)});
     surprises += summary.surprises;
   }
   print(format_table("<>><", rows));
+  if (const auto answer = answer_of(summaries, varying))
+    print(fmt::format("\n{} {} {}\n", experiment::question, answer->verdict, printable(answer->evidence)));
+  for (const std::string& warning : warnings_of(summaries)) print("\nWarning: " + printable(warning) + "\n");
   return surprises;
 }
 

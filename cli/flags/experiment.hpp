@@ -53,6 +53,8 @@ class TrialFlags {
               [this](const std::string& text) { request_.sample_path = text; });
   }
 
+  void reset() { request_ = {}; }
+
   Request finish(const RuntimeOptions& runtime) {
     request_.trial.runtime = runtime;
     return request_;

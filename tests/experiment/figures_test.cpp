@@ -2,7 +2,10 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <poolfft/error.hpp>
+
 #include "bench/experiment/balance.hpp"
+#include "bench/experiment/statistics_file.hpp"
 #include "bench/experiment/trace_file.hpp"
 
 namespace poolfft::experiment {
@@ -30,6 +33,36 @@ TEST(Balance, GivesTheLastStagesTaskOnTheSlowestWorker) {
 TEST(Balance, EstimatesATaskThatTheSlowestWorkerDeclined) {
   EXPECT_EQ(balance_beside(worker_with({2, 0}, {8, 0}, 8)).last_task, 1);
   EXPECT_EQ(balance_beside(worker_with({0, 0}, {0, 0}, 0)).last_task, 0.25);
+}
+
+std::string statistics_with_calls_of(const std::vector<double>& times, int version = 1) {
+  std::string runs;
+  for (const double seconds : times) {
+    RankStatistics rank{0, {worker_with({1, 2}, {4, 1}, 5), worker_with({1, 1}, {4, 2}, 6)}, {0, 0}};
+    rank.seconds = seconds;
+    rank.workers[0].idle_seconds = seconds / 2;
+    runs += (runs.empty() ? "" : ",") + Statistics{"z-first", {"Z", "X"}, {rank}}.to_json();
+  }
+  return fmt::format(R"({{"format": "poolfft-statistics", "version": {}, "runs": [{}]}})", version, runs);
+}
+
+TEST(ProgramStatistics, GiveAllTimeAndACallOfTheKindThatTakesMostOfIt) {
+  const Sample sample = sample_in_statistics(statistics_with_calls_of({100, 1, 1, 12, 1, 10, 1}), 1);
+  EXPECT_EQ(sample.outcome, Outcome::finished);
+  EXPECT_EQ(sample.seconds, 26);
+  EXPECT_EQ(sample.call, 6);
+  const Balance balance = sample.balance.value_or(Balance{});
+  EXPECT_EQ(balance.idle, (std::vector{5.0, 0.0}));
+  EXPECT_EQ(balance.last_stage, "X");
+  EXPECT_EQ(balance.last_task, 2);
+  EXPECT_EQ(balance.end_gap, 1);
+}
+
+TEST(ProgramStatistics, NeedATimedCallAWholeFileAndAKnownVersion) {
+  const std::string one_call = statistics_with_calls_of({1});
+  EXPECT_EQ(sample_in_statistics(one_call, 1).outcome, Outcome::failed);
+  EXPECT_EQ(sample_in_statistics(one_call.substr(0, one_call.size() - 1), 0).outcome, Outcome::failed);
+  EXPECT_THROW(sample_in_statistics(statistics_with_calls_of({1}, 2), 0), Error);
 }
 
 std::string task(int rank, int call, const char* stage, int start, int duration) {
@@ -68,7 +101,8 @@ TEST(Trace, JoinsTinyTasksAndKeepsTheirWork) {
   std::string tasks;
   for (int number = 0; number < 2000; ++number) tasks += task(0, 2, "X", 1000000 + 10 * number, 10);
   const Lane lane = timeline_in(trace_of(tasks), 2, 2).lanes.at(0);
-  EXPECT_LT(lane.spans.size(), 30);
+  EXPECT_LT(lane.spans.size(), 130);
+  EXPECT_NEAR(lane.spans.back().start, 0.01999, 1e-9);
   EXPECT_NEAR(lane.spans.back().end, 0.02, 1e-9);
   EXPECT_EQ(lane.work, 2000 * 24);
 }

@@ -29,4 +29,4 @@ if Path(f"linger-{number}").exists():
 if Path(f"crash-{number}").exists():
     Path(next(word for word in command if word.startswith("--sample=")).partition("=")[2]).touch()
     sys.exit("it crashed")
-os.execv(command[0], command)
+os.execvp(command[0], command)

@@ -33,6 +33,25 @@ class Files(CommandTest):
             ],
         )
 
+    def test_a_program_gets_variables_and_placeholders(self):
+        text = (
+            SWEEP
+            + 'program = ["my app", "-n={shape}/{ranks}"]\nranks = 2\nwave-buffers = 4\nresilient = true'
+        )
+        variables = "POOLFFT_WAVE_BUFFERS=4 POOLFFT_RESILIENT=1"
+        self.assertEqual(
+            self.commands(text), [f"mpirun -n 2 env {variables} 'my app' -n=8x8x8/2 # warmup = 1"]
+        )
+
+    def test_a_case_inherits_nothing_from_the_one_before(self):
+        text = SWEEP + 'ranks = 2\ninject = "slow:rank=1,factor=2"\n[[sweep]]\nshape = "4x4x4"\n'
+        self.assertEqual(len(self.commands(text)), 2)
+
+    def test_dots_in_text_are_no_keys(self):
+        dots = "." * 100
+        text = f'# it\'s {dots}\ntitle = \'{dots}\\\'\ndescription = """\\"""{dots}\n{dots}""""\n'
+        self.assertEqual(self.commands(text + SWEEP), self.commands(SWEEP))
+
     def test_the_launcher_flag_beats_the_file(self):
         text = 'launcher = ["my launcher", "--ntasks={ranks}"]\n' + SWEEP
         self.assertTrue(self.commands(text)[0].startswith("'my launcher' --ntasks=1 poolfft "))
@@ -73,9 +92,16 @@ class Files(CommandTest):
             (SWEEP + f"ranks = {many}\ngrain = {many}", 5, "more than 10000 cases"),
             (SWEEP.replace("8x8x8", "8x8"), 3, "three positive lengths"),
             (SWEEP.replace('"8x8x8"', "[8, 8, 8]"), 3, "a shape is text"),
+            (SWEEP + 'program = "app"', 3, "only through {shape}"),
+            (SWEEP + 'program = "app {shape} {type}"', 4, "has no type"),
+            (SWEEP + 'program = " "', 4, "program is empty"),
+            (SWEEP + 'program = "A=1 app {shape}"', 4, "start with env"),
+            (SWEEP + "a." * 200_000 + "a = 1", 4, "limit of 16 parts"),
+            (SWEEP + "[" + '"=,".' * 200_000 + "a]", 4, "limit of 16 parts"),
+            (SWEEP + 'a = ["""b"""", {' + "a." * 200_000 + "a = 1}]", 4, "limit of 16 parts"),
             (SWEEP.encode("utf-16"), 1, "UTF-8"),
         ]:
-            with self.subTest(text):
+            with self.subTest(text[:200]):
                 self.assert_one_line(self.dry_run(text), 2, f"poolfft: e.toml:{line}: ", cause)
 
     def test_bad_usage(self):

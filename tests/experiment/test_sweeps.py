@@ -72,6 +72,7 @@ class Reports(ExperimentTest):
             self.assertTrue(0 < float(row["error"]) < 1e-14 and float(row["last_task_seconds"]) > 0, row)
 
         page = (self.folder / "e-results/report.html").read_text(encoding="utf-8")
+        self.assertIn("<h2>Idle time", page)
         self.assertNotRegex(page, r"<script|src=|href=|url\(|@import")
         for picture in re.findall(r"(?s)<svg.*?</svg>", page):
             ElementTree.fromstring(picture)
@@ -79,6 +80,17 @@ class Reports(ExperimentTest):
         self.assertIn("Z tasks", texts)
         self.assertEqual(texts[texts.index("static") :].count("work"), 2)
         self.assertEqual([text for text in texts if text.endswith("%")][:2], ["50%", "50%"])
+
+    def test_a_fault_that_never_fired_is_named(self):
+        self.write('shape = "64x64x64"\nworkers = 1\ninject = "stall: for=1ms; kill:rank=0,after=500"')
+        for _resumed in [False, True]:
+            output = self.succeed("experiment", "e.toml").decode()
+            page = (self.folder / "e-results/report.html").read_text(encoding="utf-8")
+            for text in [output, page]:
+                self.assertIn("1 right; a fault never fired", text)
+                self.assertIn("kill:rank=0,after=500 never fired in 1 of the 1 launches", text)
+            for name in ["summary.csv", "samples.csv"]:
+                self.assertEqual(self.rows(name)[0]["unfired_faults"], "kill:rank=0,after=500")
 
     def test_every_type_is_checked(self):
         for flags in ["--type float32", "--type float64 --out-of-place", "--type complex64 --out-of-place"]:
@@ -176,6 +188,32 @@ class Launches(ExperimentTest):
         journal.write_text("mine")
         self.assert_one_line(self.poolfft("experiment", "e.toml", "--output", "."), 2, "--fresh")
         self.assertEqual(journal.read_text(), "mine")
+
+
+class Programs(ExperimentTest):
+    def write_program(self, *words, rest="", **top):
+        self.write(f"program = {json.dumps(words)}\n{rest}", **top)
+
+    def test_a_program_gets_its_settings_and_is_reported_from_its_statistics(self):
+        program = [EXECUTABLE, "trial", "--shape={shape}", "--warmup=0", "--calls=3"]
+        rest = 'shape = "64x64x64"\nranks = 2\nworkers = 1\npolicy = "owner"\n'
+        rest += "slowdown = 2\nslowed = { rank = 1 }"
+        self.write_program(*program, rest=rest, launcher=[*MPIEXEC, "{ranks}"], warmup=1)
+        self.succeed("experiment", "e.toml")
+        (row,) = self.rows("summary.csv")
+        self.assertEqual((row["outcomes"], row["unfired_faults"]), ("1 finished", ""))
+        self.assertEqual(len(row["idle_seconds"].split()), 2)
+        (kept,) = self.folder.glob("e-results/launches/*.statistics.json")
+        self.assertEqual([run["policy"] for run in json.loads(kept.read_text())["runs"]], ["owner"] * 3)
+        self.assertIn("rank 1/0", (self.folder / "e-results/timeline-1.svg").read_text())
+
+    def test_a_program_that_fails_or_uses_no_poolfft(self):
+        self.write_program("sh", "-c", '"$0" trial --shape=8x8x8 >/dev/null; exit 3', EXECUTABLE)
+        self.assertEqual(self.poolfft("experiment", "e.toml").returncode, 1)
+        self.assertEqual(self.outcomes(), ["2 failed"])
+        self.assertIn("exit status 3", self.rows("summary.csv")[0]["message"])
+        self.write_program("true")
+        self.assert_one_line(self.poolfft("experiment", "e.toml"), 1, "did not start a poolfft runtime")
 
 
 class Ranks(ExperimentTest):

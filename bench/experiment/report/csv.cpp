@@ -25,6 +25,8 @@ std::string text_cell(std::string_view text) {
   return cell + '"';
 }
 
+std::string list_cell(const Cells& items) { return text_cell(fmt::format("{}", fmt::join(items, " "))); }
+
 std::string number_cell(std::optional<double> value) { return value ? fmt::format("{:.6g}", *value) : ""; }
 
 void add_median(Cells& cells, const std::optional<Median>& median) {
@@ -79,7 +81,9 @@ std::string summary_csv(const Results& results) {
   const CaseColumns columns{results, summary_format};
   std::string csv = columns.heading(
       "outcomes,seconds,seconds_low,seconds_high,speedup,speedup_low,speedup_high,ideal_seconds,"
-      "end_gap_seconds,end_gap_low,end_gap_high,last_stage,last_task_seconds,seconds_to_error,message");
+      "end_gap_seconds,end_gap_low,end_gap_high,last_stage,last_task_seconds,seconds_to_error,message,"
+      "end_gap_tasks,end_gap_tasks_low,end_gap_tasks_high,most_idle_share,idle_seconds,unfired_faults,busy_"
+      "launches");
   int number = 0;
   for (const Summary& summary : summarize(results)) {
     Cells cells{text_cell(summary.outcomes)};
@@ -91,6 +95,13 @@ std::string summary_csv(const Results& results) {
     cells.push_back(summary.last_task ? number_cell(summary.last_task->value) : "");
     cells.push_back(summary.seconds_to_error ? number_cell(summary.seconds_to_error->value) : "");
     cells.push_back(text_cell(summary.message));
+    add_median(cells, summary.end_gap_tasks);
+    Cells idle;
+    for (const IdleTime& time : summary.idle) idle.push_back(number_cell(time.seconds));
+    Cells unfired;
+    for (const auto& [fault, count] : summary.unfired_faults) unfired.push_back(fault);
+    cells.insert(cells.end(), {number_cell(summary.most_idle()), list_cell(idle), list_cell(unfired),
+                               std::to_string(summary.busy_samples)});
     csv += columns.row(++number, summary.subject(), cells);
   }
   return csv;
@@ -100,8 +111,8 @@ std::string samples_csv(const Results& results) {
   const CaseColumns columns{results, samples_format};
   std::string csv = columns.heading(
       "round,outcome,seconds,error,message,end_gap_seconds,last_stage,last_task_seconds,tasks,tasks_moved,"
-      "tasks_retried,bytes_sent");
-  constexpr std::size_t sample_columns = 12;
+      "tasks_retried,bytes_sent,unfired_faults,cpu_pressure");
+  constexpr std::size_t columns_with_balance = 12;
   int number = 0;
   for (const CaseResults& found : results.cases) {
     ++number;
@@ -115,7 +126,8 @@ std::string samples_csv(const Results& results) {
              std::to_string(balance->tasks), std::to_string(balance->tasks_moved),
              std::to_string(balance->tasks_retried), std::to_string(balance->bytes_sent)});
       }
-      cells.resize(sample_columns);
+      cells.resize(columns_with_balance);
+      cells.insert(cells.end(), {list_cell(sample.unfired_faults), number_cell(sample.cpu_pressure)});
       csv += columns.row(number, found.subject, cells);
     }
   }

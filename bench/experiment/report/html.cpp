@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "bench/experiment/report/charts.hpp"
+#include "bench/experiment/report/findings.hpp"
 #include "bench/experiment/report/report.hpp"
 #include "bench/experiment/report/svg.hpp"
 
@@ -16,22 +17,39 @@ constexpr std::string_view head = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
 body { font: 15px/1.45 sans-serif; color: #222; background: #fff; max-width: 1080px; margin: 2em auto; padding: 0 1em }
-h1, h3, p { overflow-wrap: anywhere }
+h1, h3, p, tbody th { overflow-wrap: anywhere }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #ddd }
 h3 { font-size: 1em; margin: 1.4em 0 0 }
-svg { max-width: 100%; height: auto }
-td svg { display: block; max-width: none }
+.answer { font-size: 1.1em; background: #eef5fa; border-left: 4px solid #0072b2; padding: .6em .8em }
+.charts { display: flex; flex-wrap: wrap; gap: 12px 30px; align-items: flex-start }
+.charts svg { width: 520px; max-width: 100%; height: auto }
 .table { overflow-x: auto }
 table { border-collapse: collapse; font-size: 13px }
 th, td { padding: 3px 9px; text-align: left }
 tbody { border-top: 1px solid #ddd }
+td svg { display: block }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
+.bar { position: relative; width: min(220px, 13vw); height: 12px; background: #f3f3f3 }
+.bar i { position: absolute; height: 100%; background: #56b4e9 }
+.bar .slow { background: #e69f00 }
+.bar .range { top: 5px; height: 2px; background: #222 }
+.bar .mark { top: -3px; height: 18px; width: 2px; background: #c00 }
+.worker { display: flex; gap: 6px; align-items: center; justify-content: flex-end }
 small, .note { color: #666 }
 .alarm { color: #c00; font-weight: bold }
+@media (max-width: 600px) {
+  body { margin: 1em auto; padding: 0 10px }
+  h1 { font-size: 1.5em }
+  th, td { padding: 3px 4px }
+  td small { display: block; white-space: normal }
+  .worker small { white-space: nowrap }
+  th.number { white-space: normal }
+  .answer { font-size: 1em }
+}
 </style>
 )";
 
-constexpr double bar_width = 180;
+constexpr std::size_t most_listed_workers = 16;
 
 struct Column {
   std::string heading;
@@ -51,33 +69,58 @@ std::string median_cell(const std::optional<Median>& median, std::string (*text_
                      text_of(median->confidence->high));
 }
 
+std::string alarm_line(std::string_view text) {
+  return fmt::format("<p class=\"alarm\">{}</p>\n", escaped(text));
+}
+
 std::string outcome_cell(const Summary& summary) {
-  const std::string text = escaped(summary.outcomes);
-  return summary.surprises > 0 ? "<span class=\"alarm\">" + text + "</span>" : text;
+  const std::string text = escaped(outcome_text(summary));
+  return summary.surprises > 0 || !summary.unfired_faults.empty()
+             ? "<span class=\"alarm\">" + text + "</span>"
+             : text;
 }
 
-std::string time_bar(const Summary& summary, double longest) {
-  if (!summary.seconds) return "";
-  const auto x_of = [&](double seconds) { return bar_width * seconds / longest; };
-  Svg svg;
-  svg.box({0, 1}, x_of(summary.seconds->value), 12, colour(4));
-  if (const auto& interval = summary.seconds->confidence) {
-    svg.line({{x_of(interval->low), 7}, {x_of(interval->high), 7}}, ink, 1.5);
+/// A part of a bar, between two shares of its length.
+std::string bar_part(double from, double to, std::string_view style = "") {
+  return fmt::format(R"(<i class="{}" style="left:{:.1f}%;width:{:.1f}%"></i>)", style, 100 * from,
+                     100 * (std::min(to, 1.0) - from));
+}
+
+std::string bar_of(const std::string& parts) { return "<div class=\"bar\">" + parts + "</div>"; }
+
+/// On a scale that ends at `most`.
+std::string median_bar(const std::optional<Median>& median, double most, const std::string& marks = "") {
+  if (!median || most <= 0) return "";
+  const std::optional<bench::Interval>& range = median->confidence;
+  return bar_of(bar_part(0, median->value / most) +
+                (range ? bar_part(range->low / most, range->high / most, "range") : "") + marks);
+}
+
+/// Of many workers, those who are idle for longest and for shortest.
+std::vector<IdleTime> listed_idle_times(std::vector<IdleTime> times) {
+  if (times.size() <= most_listed_workers) return times;
+  std::ranges::sort(times, std::greater{}, &IdleTime::share);
+  times.erase(times.begin() + most_listed_workers / 2, times.end() - most_listed_workers / 2);
+  return times;
+}
+
+std::string idle_cell(const Summary& summary, double longest) {
+  const Slowdown slowdown = summary.subject().slowdown.value_or(Slowdown{});
+  std::string html;
+  for (const auto& [rank, worker, seconds, share] : listed_idle_times(summary.idle)) {
+    const std::string name = summary.idle.back().rank > 0 ? fmt::format("rank {}/{}", rank, worker)
+                                                          : fmt::format("worker {}", worker);
+    const bool is_slow = slowdown.factor_of(rank, worker) != 1;
+    html += fmt::format("<div class=\"worker\"><small>{}</small> {}, {}{}</div>", name, time_text(seconds),
+                        percent_text(share),
+                        bar_of(bar_part(0, longest > 0 ? seconds / longest : 0, is_slow ? "slow" : "")));
   }
-  return svg.finish(bar_width, 14, time_text(summary.seconds->value));
-}
-
-std::string gap_bars(const Summary& summary) {
-  if (!summary.end_gap || !summary.last_task) return "";
-  const double longer = std::max({summary.end_gap->value, summary.last_task->value, 1e-9});
-  Svg svg;
-  svg.box({0, 0}, bar_width * summary.end_gap->value / longer, 7, colour(5), "end gap");
-  svg.box({0, 8}, bar_width * summary.last_task->value / longer, 7, colour(6), "one task");
-  return svg.finish(bar_width, 15, "The end gap above one task");
+  if (summary.idle.size() <= most_listed_workers) return html;
+  return html + fmt::format("<small>the most and least idle of {}</small>", summary.idle.size());
 }
 
 std::string share_bar(const Summary& summary) {
-  constexpr double width = 520;
+  constexpr double width = 260;
   const std::vector<Lane>& lanes = summary.results->timeline.lanes;
   double work = 0;
   for (const Lane& lane : lanes) work += lane.work;
@@ -91,7 +134,7 @@ std::string share_bar(const Summary& summary) {
     const bool is_slow = slowdown.factor_of(lane.rank, lane.worker) != 1;
     svg.box({x, 0}, length > 3 ? length - 1 : length, 17, colour(is_slow ? 1 : 4),
             fmt::format("rank {}, worker {}: {}", lane.rank, lane.worker, share));
-    if (length > 26) svg.text({x + length / 2, 13}, share, Svg::Anchor::middle);
+    if (length > 30) svg.text({x + length / 2, 13}, share, Svg::Anchor::middle);
     x += length;
   }
   return svg.finish(width, 17, "Each worker's share of the work");
@@ -106,8 +149,8 @@ class Page {
         varying_(varying_names(results)) {}
 
   [[nodiscard]] std::string html() const {
-    return std::string{head} + introduction() + times() + slowdowns() + timelines() + shares() + end_gaps() +
-           messages() + "</html>\n";
+    return std::string{head} + introduction() + end_gaps() + idle_times() + timelines() + times() +
+           slowdowns() + shares() + messages() + section("Method", results_.method, "\n") + "</html>\n";
   }
 
  private:
@@ -117,12 +160,15 @@ class Page {
   }
 
   [[nodiscard]] std::string figure(const Group& group, const Names& apart_from,
-                                   const std::string& chart) const {
+                                   const std::string& charts) const {
     const std::string caption = caption_of(group.front()->subject(), varying_, apart_from);
-    return chart.empty() || caption.empty() ? chart : fmt::format("<h3>{}</h3>\n{}", escaped(caption), chart);
+    if (charts.empty()) return "";
+    return (caption.empty() ? "" : "<h3>" + escaped(caption) + "</h3>\n") + "<div class=\"charts\">" +
+           charts + "</div>\n";
   }
 
-  /// A row for each case that has something to show, led by the settings that tell it from the others.
+  /// A row for each case that has something to show. Cases that differ only in policy share a heading, which
+  /// keeps the table narrow.
   [[nodiscard]] std::string table(std::vector<Column> columns) const {
     std::erase_if(columns, [&](const Column& column) {
       return std::ranges::all_of(summaries_, [&](const Summary& one) { return column.cell(one).empty(); });
@@ -130,61 +176,70 @@ class Page {
     if (columns.empty()) return "";
     const auto style = [](const Column& column) { return column.is_number ? " class=\"number\"" : ""; };
     std::string html = "<div class=\"table\"><table>\n<thead><tr>";
-    for (const std::string& name : varying_) html += fmt::format("<th>{}</th>", escaped(name));
+    const bool has_policies = std::ranges::count(varying_, "policy") > 0;
+    html += has_policies ? "<th>policy</th>" : "<th></th>";
     for (const Column& column : columns) html += fmt::format("<th{}>{}</th>", style(column), column.heading);
     html += "</tr></thead>\n";
     for (const Group& group : comparisons_) {
+      const std::string caption = escaped(caption_of(group.front()->subject(), varying_, {"policy"}));
       std::string rows;
       for (const Summary* summary : group) {
         if (std::ranges::all_of(columns, [&](const Column& one) { return one.cell(*summary).empty(); }))
           continue;
-        rows += "<tr>";
-        for (const std::string& name : varying_) {
-          rows += fmt::format("<td>{}</td>", escaped(shown(summary->subject(), name)));
-        }
+        rows += fmt::format("<tr><td>{}</td>", has_policies ? escaped(summary->policy()) : caption);
         for (const Column& column : columns) {
           rows += fmt::format("<td{}>{}</td>", style(column), column.cell(*summary));
         }
         rows += "</tr>\n";
       }
-      if (!rows.empty()) html += "<tbody>\n" + rows + "</tbody>\n";
+      if (rows.empty()) continue;
+      html += "<tbody>\n";
+      if (has_policies && !caption.empty())
+        html += fmt::format("<tr><th colspan=\"{}\">{}</th></tr>\n", columns.size() + 1, caption);
+      html += rows + "</tbody>\n";
     }
     return html + "</table></div>\n";
   }
 
   [[nodiscard]] std::string introduction() const {
-    std::string html = fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n<p>{1}</p>\n", escaped(results_.title),
-                                   escaped(results_.description));
+    std::string html = fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n", escaped(results_.title));
+    if (const std::optional<Answer> answer = answer_of(summaries_, varying_)) {
+      html += fmt::format("<p class=\"answer\">{} <b>{}</b> {}</p>\n", question, answer->verdict,
+                          escaped(answer->evidence));
+    }
     int surprises = 0;
     for (const Summary& summary : summaries_) surprises += summary.surprises;
-    if (surprises > 0) {
-      html +=
-          fmt::format("<p class=\"alarm\">Runs that were wrong, failed or timed out: {}.</p>\n", surprises);
-    }
+    if (surprises > 0)
+      html += alarm_line(fmt::format("Runs that were wrong, failed or timed out: {}.", surprises));
+    for (const std::string& warning : warnings_of(summaries_)) html += alarm_line(warning);
+    html += fmt::format("<p>{}</p>\n", escaped(results_.description));
     if (!summaries_.empty()) {
       const std::string common = caption_of(summaries_.front().subject(), setting_names(results_), varying_);
       if (!common.empty()) html += fmt::format("<p>In all cases: {}.</p>\n", escaped(common));
     }
-    return html + note(results_.method);
+    return html;
+  }
+
+  /// Where a scale must end to hold a figure of all cases.
+  [[nodiscard]] double highest(std::optional<Median> Summary::*figure) const {
+    double most = 0;
+    for (const Summary& summary : summaries_) {
+      const Median median = (summary.*figure).value_or(Median{});
+      most = std::max(most, median.confidence ? median.confidence->high : median.value);
+    }
+    return most;
   }
 
   [[nodiscard]] std::string times() const {
-    double longest = 0;
-    for (const Summary& summary : summaries_) {
-      const Median time = summary.seconds.value_or(Median{});
-      longest = std::max(longest, time.confidence ? time.confidence->high : time.value);
-    }
+    const double longest = highest(&Summary::seconds);
     const auto over_ideal = [](const Summary& one) {
       return one.seconds && one.ideal_seconds ? ratio_text(one.seconds->value / *one.ideal_seconds) : "";
     };
     return section(
-        "Times",
-        "Medians, with 95% confidence intervals from 6 repeats on. A speed-up is over the first policy of "
-        "its "
-        "block, paired by round.",
+        "Times", "A speed-up is over the first policy of its block, paired by round.",
         table(
             {{"time", [](const Summary& one) { return median_cell(one.seconds, time_text); }},
-             {"", [&](const Summary& one) { return time_bar(one, longest); }, false},
+             {"", [&](const Summary& one) { return median_bar(one.seconds, longest); }, false},
              {"speed-up", [](const Summary& one) { return median_cell(one.speedup, ratio_text); }},
              {"over ideal", over_ideal},
              {"error after", [](const Summary& one) { return median_cell(one.seconds_to_error, time_text); }},
@@ -203,9 +258,11 @@ class Page {
 
   [[nodiscard]] std::string timelines() const {
     std::string body;
-    for (const Group& group : comparisons_) body += figure(group, {"policy"}, timeline_chart(group));
+    for (const Group& group : comparisons_)
+      body += figure(group, {"policy"}, timeline_chart(group) + tail_chart(group));
     return section("Timelines",
-                   "One call under each policy, on one time scale. \"rank 1/0\" is worker 0 of rank 1.",
+                   "One call under each policy, on one time scale, and then a zoom on its last tasks. \"rank "
+                   "1/0\" is worker 0 of rank 1.",
                    body);
   }
 
@@ -218,24 +275,45 @@ class Page {
   }
 
   [[nodiscard]] std::string end_gaps() const {
-    const auto of_run = [](const Summary& one) {
-      return one.end_gap && one.seconds
-                 ? fmt::format("{:.1f}%", 100 * one.end_gap->value / one.seconds->value)
-                 : "";
-    };
+    const double most = std::max(highest(&Summary::end_gap_tasks), 2.0);
+    const std::string one_task_mark = fmt::format(R"(<i class="mark" style="left:{:.1f}%"></i>)", 100 / most);
+    const auto gap = [](const Summary& one) { return one.end_gap ? time_text(one.end_gap->value) : ""; };
     const auto one_task = [](const Summary& one) {
       return one.last_task ? fmt::format("{} <small>{}</small>", time_text(one.last_task->value),
                                          escaped(one.last_stage))
                            : "";
     };
+    const auto most_idle = [](const Summary& one) {
+      const std::optional<double> share = one.most_idle();
+      return share ? percent_text(*share) : "";
+    };
     return section(
         "End gap",
-        "The time between the first and the last worker to finish (red), beside what one X task costs "
-        "the slowest worker (grey). A call without X tasks shows one of its last stage.",
-        table({{"end gap", [](const Summary& one) { return median_cell(one.end_gap, time_text); }},
-               {"of the call", of_run},
-               {"one task", one_task},
-               {"", gap_bars, false}}));
+        "The time between the first and the last worker to finish, counted in last tasks: what a task of the "
+        "last "
+        "stage costs the slowest worker. The red mark is one task. Under static, workers also wait after "
+        "each stage, "
+        "which only their idle time shows. Figures are medians, with 95% confidence intervals from 6 repeats "
+        "on.",
+        table(
+            {{"gap in tasks", [](const Summary& one) { return median_cell(one.end_gap_tasks, count_text); }},
+             {"", [&](const Summary& one) { return median_bar(one.end_gap_tasks, most, one_task_mark); },
+              false},
+             {"gap", gap},
+             {"last task", one_task},
+             {"most idle", most_idle}}));
+  }
+
+  [[nodiscard]] std::string idle_times() const {
+    double longest = 0;
+    for (const Summary& summary : summaries_) {
+      for (const IdleTime& time : summary.idle) longest = std::max(longest, time.seconds);
+    }
+    return section(
+        "Idle time",
+        "Each worker's time without a task or a copy, and its share of the whole call. Where ranks exchange "
+        "messages, it includes worker 0's time in MPI. Slowed workers are orange.",
+        table({{"idle", [&](const Summary& one) { return idle_cell(one, longest); }}}));
   }
 
   [[nodiscard]] std::string messages() const {

@@ -10,10 +10,10 @@
 namespace poolfft::experiment {
 namespace {
 
-constexpr double plot_left = 70;
-constexpr double plot_right = 650;
+constexpr double plot_left = 60;
+constexpr double plot_right = chart_width - 5;
 constexpr double plot_top = 15;
-constexpr double plot_bottom = 315;
+constexpr double plot_bottom = 255;
 
 struct Curve {
   std::string policy;
@@ -83,8 +83,8 @@ std::string slowdown_chart(const Group& group) {
   const Scales scales{*factors.begin(), *factors.rbegin(), 1.05 * longest};
   Svg svg;
   draw_axes(svg, scales, factors);
-  Spot legend{plot_right + 20, plot_top + 15};
-  for (std::size_t index = 0; index < curves.size(); ++index, legend.y += 22) {
+  Spot legend{plot_left, plot_bottom + 58};
+  for (std::size_t index = 0; index < curves.size(); ++index, legend.y += 18) {
     draw_curve(svg, scales, curves[index], colour(index));
     svg.key(legend, colour(index), curves[index].policy);
   }
@@ -96,7 +96,7 @@ std::string slowdown_chart(const Group& group) {
     svg.line({{legend.x - 3, legend.y - 4}, {legend.x + 13, legend.y - 4}}, ink, 1.5, true);
     svg.text({legend.x + 17, legend.y}, "ideal");
   }
-  return svg.finish(1020, std::max(plot_bottom + 48, legend.y + 10), "Time against slowdown");
+  return svg.finish(chart_width, legend.y + 10, "Time against slowdown");
 }
 
 }  // namespace poolfft::experiment

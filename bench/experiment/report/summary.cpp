@@ -31,6 +31,32 @@ void count_outcomes(const CaseResults& results, Summary& summary) {
   if (counts.empty()) summary.outcomes = "not run";
 }
 
+std::vector<IdleTime> idle_times_of(const CaseResults& results) {
+  struct Values {
+    std::vector<double> seconds;
+    std::vector<double> shares;
+  };
+  std::map<std::pair<int, int>, Values> workers;
+  for (const auto& [round, sample] : results.samples) {
+    if (!has_result(sample.outcome) || !sample.balance || sample.balance->seconds <= 0) continue;
+    const Balance& balance = *sample.balance;
+    auto idle = balance.idle.begin();
+    for (int rank = 0; rank < std::ssize(balance.workers); ++rank) {
+      for (int worker = 0; worker < balance.workers[rank] && idle != balance.idle.end(); ++worker, ++idle) {
+        workers[{rank, worker}].seconds.push_back(*idle);
+        workers[{rank, worker}].shares.push_back(*idle / balance.seconds);
+      }
+    }
+  }
+  std::vector<IdleTime> times;
+  times.reserve(workers.size());
+  for (const auto& [who, values] : workers) {
+    times.push_back({who.first, who.second, bench::median_of(values.seconds).value,
+                     bench::median_of(values.shares).value});
+  }
+  return times;
+}
+
 Summary summary_of(const CaseResults& results) {
   Summary summary{&results};
   count_outcomes(results, summary);
@@ -38,19 +64,26 @@ Summary summary_of(const CaseResults& results) {
   std::vector<double> seconds_to_error;
   std::vector<double> gaps;
   std::vector<double> last_tasks;
+  std::vector<double> gaps_in_tasks;
   for (const auto& [round, sample] : results.samples) {
+    for (const std::string& fault : sample.unfired_faults) ++summary.unfired_faults[fault];
+    summary.busy_samples += sample.cpu_pressure.value_or(0) > busy_cpu_pressure ? 1 : 0;
     if (sample.seconds && sample.outcome == Outcome::stopped) seconds_to_error.push_back(*sample.seconds);
     if (!has_result(sample.outcome)) continue;
     if (sample.seconds) seconds.push_back(*sample.seconds);
     if (!sample.balance) continue;
     gaps.push_back(sample.balance->end_gap);
     last_tasks.push_back(sample.balance->last_task);
+    if (sample.balance->last_task > 0)
+      gaps_in_tasks.push_back(sample.balance->end_gap / sample.balance->last_task);
     summary.last_stage = sample.balance->last_stage;
   }
   summary.seconds = median_if_any(seconds);
   summary.seconds_to_error = median_if_any(seconds_to_error);
   summary.end_gap = median_if_any(gaps);
   summary.last_task = median_if_any(last_tasks);
+  summary.end_gap_tasks = median_if_any(gaps_in_tasks);
+  summary.idle = idle_times_of(results);
   return summary;
 }
 
@@ -98,6 +131,18 @@ std::optional<double> best_healthy_seconds(const Group& group) {
 
 std::string Summary::policy() const {
   return subject().find("policy") != nullptr ? shown(subject(), "policy") : "default policy";
+}
+
+std::optional<double> Summary::most_idle() const {
+  return idle.empty() ? std::nullopt : std::optional{std::ranges::max(idle, {}, &IdleTime::share).share};
+}
+
+std::string outcome_text(const Summary& summary) {
+  if (summary.unfired_faults.empty()) return summary.outcomes;
+  const bool in_all = std::ranges::any_of(summary.unfired_faults, [&](const auto& fault) {
+    return fault.second == std::ssize(summary.results->samples);
+  });
+  return summary.outcomes + (in_all ? "; a fault never fired" : "; a fault did not always fire");
 }
 
 std::vector<Summary> summarize(const Results& results) {

@@ -1,6 +1,7 @@
 // The figures that all reports show, and which cases they put together.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,17 @@
 namespace poolfft::experiment {
 
 using bench::Median;
+
+/// A launch was disturbed if threads waited for a core for more than this share of it.
+inline constexpr double busy_cpu_pressure = 0.2;
+
+/// One worker's time without a task or a copy, over a whole call.
+struct IdleTime {
+  int rank = 0;
+  int worker = 0;
+  double seconds = 0;
+  double share = 0;
+};
 
 /// One case. It points into the `Results` that it was made from.
 struct Summary {
@@ -32,7 +44,17 @@ struct Summary {
   std::optional<Median> end_gap{};
   std::optional<Median> last_task{};
   std::string last_stage{};
+  /// The end gap over the last task, sample by sample.
+  std::optional<Median> end_gap_tasks{};
+  /// Medians, in the order of ranks and workers.
+  std::vector<IdleTime> idle{};
+  /// For each fault, the samples in which it never fired.
+  std::map<std::string, int> unfired_faults{};
+  /// Samples that were taken on a busy machine.
+  int busy_samples = 0;
 
+  /// The share of the worker who is idle for longest.
+  [[nodiscard]] std::optional<double> most_idle() const;
   [[nodiscard]] const Case& subject() const { return results->subject; }
   [[nodiscard]] std::string policy() const;
 };
@@ -41,6 +63,9 @@ using Group = std::vector<const Summary*>;
 using Names = std::vector<std::string>;
 
 std::vector<Summary> summarize(const Results& results);
+
+/// The outcomes, and whether a fault never fired.
+std::string outcome_text(const Summary& summary);
 
 /// Cases that differ only in the settings `apart_from`. The static policy leads its group.
 std::vector<Group> groups_of(const std::vector<Summary>& summaries, const Names& apart_from);

@@ -54,7 +54,7 @@ std::string_view colour(std::size_t number) {
 
 std::vector<Tick> time_ticks(double longest) {
   if (!std::isfinite(longest) || longest <= 0) return {};
-  constexpr double most_steps = 6;
+  constexpr double most_steps = 5;
   const double decade = std::pow(10, std::floor(std::log10(longest / most_steps)));
   double step = decade;
   for (const double multiple : {2, 5, 10}) {
@@ -102,10 +102,10 @@ void Svg::heading(Spot at, std::string_view words, std::size_t most_letters) {
 
 double Svg::key(Spot at, std::string_view fill, std::string_view meaning) {
   constexpr std::size_t most_letters = 40;
-  constexpr double letter_width = 7.2;
+  constexpr double letter_width = 6.6;
   box({at.x, at.y - 10}, 12, 12, fill);
   text({at.x + 17, at.y}, meaning, Anchor::start, ink, most_letters);
-  return at.x + 36 + letter_width * static_cast<double>(first_letters(meaning, most_letters).size());
+  return at.x + 32 + letter_width * static_cast<double>(first_letters(meaning, most_letters).size());
 }
 
 std::string Svg::finish(double width, double height, std::string_view description) const {
