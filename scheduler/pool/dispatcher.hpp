@@ -67,8 +67,7 @@ class Dispatcher {
   /// That reads all workers' counters.
   void compare_speeds() { is_slow_.store(speeds_.slowness() >= 2, std::memory_order_relaxed); }
 
-  /// The calling thread takes only copies, tasks whose data has been fetched, and the small ones that end a
-  /// call.
+  /// The calling thread takes only copies, and tasks whose data has been fetched.
   void set_caller_only_serves(bool only_serves) {
     caller_only_serves_.store(only_serves, std::memory_order_relaxed);
   }
