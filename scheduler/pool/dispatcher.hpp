@@ -86,6 +86,8 @@ class Dispatcher {
   struct alignas(cache_line_bytes) Worker {
     Random random;
     std::vector<Candidate> candidates;
+    /// Those that it takes only if there are no others.
+    std::vector<Candidate> postponed;
     /// For each stage, how many of the nearest neighbours have no task left.
     std::vector<std::size_t> neighbours_done;
     Index claims = 0;
@@ -123,6 +125,7 @@ class Dispatcher {
   [[nodiscard]] double cost_left_with(int stage, int home) const;
   [[nodiscard]] bool should_stay_free(int worker, int stage) const;
   [[nodiscard]] bool should_decline(int worker, int stage);
+  [[nodiscard]] bool should_postpone(int worker, int stage) const;
 
   const Pool& pool_;
   mutable Waves waves_;
