@@ -54,7 +54,9 @@ Index UntypedPlan::span(Side side) const {
          tasks::reach_of(held.boxes[state().rank()].shape, held.strides[state().rank()]).lowest;
 }
 
-Memory UntypedPlan::allocate(Side side) const { return allocate(side, 1); }
+Memory UntypedPlan::allocate(Side side) const {
+  return state().blueprint()->allocate(side != Side::output, side != Side::input);
+}
 
 Memory UntypedPlan::allocate(Side side, Index count) const {
   return state().blueprint()->allocate(side != Side::output, side != Side::input, count);

@@ -177,7 +177,8 @@ class Composer {
   }
 
   void await_reduction(int reducer) {
-    const auto before = std::ranges::find(whole_.stages, reducer, &Stage::node);
+    const auto before = std::ranges::find_if(
+        whole_.stages, [&](const Stage& stage) { return stage.node == reducer && stage.reduced_values > 0; });
     first_level_ = std::max(first_level_, before->level + 1);
     for (Stage& stage : new_stages()) {
       if (stage.calls_function())

@@ -19,9 +19,10 @@ Arrays& arrays() {
   return all;
 }
 
-void* make_array(const poolfft_plan* plan, AnyPlan::Side side, Index count = 1) {
+void* make_array(const poolfft_plan* plan, AnyPlan::Side side, std::optional<Index> count = {}) {
   return value_of([&] {
-    detail::Memory memory = given(plan, "the plan").plan.allocate(side, count);
+    const AnyPlan& any = given(plan, "the plan").plan;
+    detail::Memory memory = count ? any.allocate(side, *count) : any.allocate(side);
     if (memory.data == nullptr) {
       // An empty part needs an address of its own too.
       memory.owner = std::make_shared<std::shared_ptr<void>>(std::move(memory.owner));

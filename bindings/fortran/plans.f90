@@ -55,6 +55,7 @@ contains
     type(c_mode_list), target :: their_list
     integer(c_int64_t), allocatable, target :: listed(:, :)
     integer :: mode
+    character(objection_length) :: objection
     type(c_plan_options) :: options
     type(c_box), target :: boxes(2)
     integer(c_int64_t), target :: strides(3, 2)
@@ -104,15 +105,32 @@ contains
     end if
     reversed = c_order(shape, 1)
     if (size(shape) == 2) options%kinds(1) = poolfft_kind_none
+    objection = ''
+    if (size(shape) < 2) objection = 'a shape needs 2 or 3 values'
+    if (is_short(kinds) .or. is_short(padded_shape) .or. is_short(modes)) &
+        objection = 'kinds, padded_shape and modes need a value for each axis'
+    if (present(mode_list)) then
+      if (size(mode_list, 1) /= min(3, size(shape))) &
+          objection = 'mode_list must have the shape (axes, modes), with a column for each mode'
+    end if
+    ! The library then refuses the plan on all ranks.
+    if (objection /= '') reversed = 0
 
     call plan%destroy()
-    call report(poolfft_plan_create(plan%handle, runtime%handle, type, reversed, options), stat, errmsg)
+    call report(poolfft_plan_create(plan%handle, runtime%handle, type, reversed, options), stat, errmsg, &
+        objection)
     if (.not. c_associated(plan%handle)) return
     plan%input = layout_of(plan%handle, poolfft_input)
     plan%output = layout_of(plan%handle, poolfft_output)
     plan%buffer_size = poolfft_plan_buffer_size(plan%handle)
     if (size(shape) == 2) plan%input%axes = 2
     if (size(shape) == 2 .and. .not. (present(sphere) .or. present(mode_list))) plan%output%axes = 2
+  contains
+    logical function is_short(values)
+      integer, intent(in), optional :: values(:)
+      is_short = .false.
+      if (present(values)) is_short = size(values) < min(3, size(shape))
+    end function
   end subroutine
 
   function c_order(values, absent)

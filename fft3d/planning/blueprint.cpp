@@ -81,14 +81,14 @@ tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   return tuning;
 }
 
-Memory Blueprint::allocate(bool for_input, bool for_output, Index count) const {
+Memory Blueprint::allocate(bool for_input, bool for_output, std::optional<Index> count) const {
   const auto [bytes_before, bytes_after] = room_for(*this, for_input, for_output);
   const auto lock = context().lock_collectives();
   Index bytes = bytes_before + bytes_after;
-  if (count != 1) {
+  if (count) {
     context().communicator().together([&] {
-      if (count < 0 || __builtin_mul_overflow(bytes, count, &bytes))
-        throw Error(ErrorKind::argument, "a batch cannot have " + std::to_string(count) + " fields");
+      if (*count < 0 || __builtin_mul_overflow(bytes, *count, &bytes))
+        throw Error(ErrorKind::argument, "a batch cannot have " + std::to_string(*count) + " fields");
     });
   }
   context().check_memory(bytes, "the array");

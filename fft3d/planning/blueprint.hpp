@@ -30,7 +30,7 @@ struct Blueprint {
   [[nodiscard]] Index3 periods(bool is_output) const;
   [[nodiscard]] tasks::Tuning tuning(bool on_device, bool by_messages) const;
   /// Collective. An array that serves the sides that are asked for, or `count` of them in a row.
-  [[nodiscard]] Memory allocate(bool for_input, bool for_output, Index count = 1) const;
+  [[nodiscard]] Memory allocate(bool for_input, bool for_output, std::optional<Index> count = {}) const;
   /// For each axis, one for each index. Those of a packed spectrum are for each of this rank's modes.
   using Wavenumbers = std::array<std::vector<double>, 3>;
   [[nodiscard]] const Wavenumbers& wavenumbers(bool is_output);

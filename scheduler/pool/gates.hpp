@@ -26,6 +26,7 @@ class Gates {
   void close() {
     open_level_ = -1;
     first_unfinished_.store(0, std::memory_order_relaxed);
+    has_window_.store(pool_.stages() > 2 * window_levels, std::memory_order_relaxed);
     for (Stage& stage : stages_) {
       stage.is_clear.store(false, std::memory_order_relaxed);
       stage.is_reduced.store(false, std::memory_order_relaxed);
@@ -44,7 +45,7 @@ class Gates {
   /// The stages worth looking at, so that a claim costs no more in a graph of a thousand operations: from the
   /// first that the node has not finished, to the last of some levels above that one.
   [[nodiscard]] Window window() {
-    if (pool_.stages() <= 2 * window_levels) return {0, pool_.stages()};
+    if (!has_window_.load(std::memory_order_relaxed)) return {0, pool_.stages()};
     const int known = first_unfinished_.load(std::memory_order_relaxed);
     int first = known;
     const auto is_finished_at = [&](int member) {
@@ -54,6 +55,9 @@ class Gates {
     if (first > known) first_unfinished_.store(first, std::memory_order_relaxed);
     return {first, stages_[first].window_end};
   }
+
+  /// For a call whose waves are planned, and so are never claimed.
+  void drop_window() { has_window_.store(false, std::memory_order_relaxed); }
 
   [[nodiscard]] bool is_open(int stage) {
     const tasks::Stage& own = pool_.graph().stages[stage];
@@ -85,6 +89,7 @@ class Gates {
   std::vector<Stage> stages_;
   std::atomic<int> open_level_{-1};
   std::atomic<int> first_unfinished_{0};
+  std::atomic<bool> has_window_{false};
 };
 
 }  // namespace poolfft::scheduler

@@ -19,6 +19,7 @@ Exchange::Exchange(Dispatcher& dispatcher, int wave_buffers, std::optional<Short
 
 void Exchange::reset(bool is_planned) {
   is_planned_ = is_planned;
+  if (is_planned) dispatcher_.gates().drop_window();
   only_serves_until_ = pause_after_serving_ = 0;
   server_.reset();
   dispatcher_.waves().reset(is_planned                         ? static_cast<int>(plan_->waves.size())

@@ -70,6 +70,18 @@ class Solvers(PackageTest):
         self.run_graph()
         self.assert_close(result, 2 * self.array)
 
+        def double(tile, values):
+            values *= 2
+
+        with self.assertRaisesRegex(poolfft.ArgumentError, "writes the factors"):
+            self.graph.apply(plan.output_domain, double, writes=[kernel])
+        other = poolfft.Graph(self.runtime)
+        other.apply(plan.output_domain, double, writes=[kernel])
+        in_flight = self.runtime.submit(other)
+        self.run_graph()
+        in_flight.wait()
+        self.assert_close(result, 4 * self.array)
+
     def test_planes_with_a_batch_axis(self):
         plan = poolfft.Plan(poolfft.Runtime(), SHAPE[1:], float, batch=SHAPE[0])
         self.assertEqual((plan.make_output().shape, plan.input_box), ((12, 10, 9), ((0, 0), (10, 16))))
@@ -108,6 +120,8 @@ class Solvers(PackageTest):
         self.assertAlmostEqual(total.value(), self.spectrum.real.sum())
         self.spectrum[...] = 42
         self.assertRaisesRegex(poolfft.Error, "returned 1", self.run_graph)
+        with self.assertRaisesRegex(poolfft.ArgumentError, "in place"):
+            self.plan.through_space(self.spectrum, poolfft.jit(lambda tile, u: u))
 
     def test_c_functions_get_their_tile_and_context(self):
         @numba.cfunc(numba.types.intc(numba.types.voidptr, numba.types.voidptr))

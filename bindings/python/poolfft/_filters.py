@@ -64,8 +64,12 @@ class Filter(NamedTuple):
     owner: object
     #: What the user's function has raised.
     failures: list[BaseException]
-    #: Where `core` points to a converted copy of the user's factors, this makes it again.
-    refresh: Callable[[], None] | None = None
+    #: Where `core` points to a converted copy of the user's factors: those, and the copy.
+    conversion: tuple[NDArray[Any], NDArray[Any]] | None = None
+
+    def convert_again(self) -> None:
+        if self.conversion is not None:
+            np.copyto(self.conversion[1], self.conversion[0])
 
     def explain(self, error: Error) -> None:
         if self.failures:
@@ -113,7 +117,7 @@ def multiplying(
         ) from None
     strides = with_three_axes([stride // factors.itemsize for stride in factors.strides], 0)
     core = _core.Filter.multiplying(_options.ELEMENT_TYPES.index(wanted), address_of(factors), strides)
-    return Filter(core, factors, [], None if own is given else lambda: np.copyto(own, given))
+    return Filter(core, factors, [], None if own is given else (given, own))
 
 
 def is_function(kernel: object) -> bool:

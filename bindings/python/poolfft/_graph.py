@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _options
@@ -27,6 +28,16 @@ class _Operation(NamedTuple):
     #: Adds it to the library's graph, for the library's plan of that layout. It keeps its arrays alive.
     record: Callable[[_core.Graph, _core.Plan], object]
     work: Filter | None = None
+    written: Sequence[object] = ()
+
+    def writes_factors_of(self, other: _Operation) -> bool:
+        """The library sees only their converted copy."""
+        if other.work is None or other.work.conversion is None:
+            return False
+        factors = other.work.conversion[0]
+        return any(
+            isinstance(array, np.ndarray) and np.may_share_memory(array, factors) for array in self.written
+        )
 
 
 class Reduction:
@@ -192,7 +203,7 @@ class Graph:
                 for source, destination in call.addresses():
                     core.add_transform(variant, backward, source, destination, call.options)
 
-            return _Operation(plan, call.layout, record)
+            return _Operation(plan, call.layout, record, written=[out])
 
         self._add(check)
 
@@ -215,7 +226,13 @@ class Graph:
             def record(core: _core.Graph, variant: _core.Plan) -> None:
                 core.add_trips(variant, _core.RoundTrip.of(*trips.arguments()), options)
 
-            return _Operation(plan, trips.layout, record, trips.work)
+            return _Operation(
+                plan,
+                trips.layout,
+                record,
+                trips.work,
+                [*(field.owner for field in trips.outputs), *wishes.writes],
+            )
 
         self._add(check)
 
@@ -238,7 +255,7 @@ class Graph:
                 reduction._core = core.add_function(variant, is_output, work.core, combination)
 
             layout = (plan._layout[0], strides) if is_output else (strides, plan._layout[1])
-            reduction._operation = _Operation(plan, layout, record, work)
+            reduction._operation = _Operation(plan, layout, record, work, list(wishes.writes))
             return reduction._operation
 
         self._add(check)
@@ -252,7 +269,14 @@ class Graph:
 
     def _add(self, check: Callable[[], _Operation]) -> None:
         try:
-            self._operations.append(check())
+            added = check()
+            if any(
+                added.writes_factors_of(other) or other.writes_factors_of(added) for other in self._operations
+            ):
+                raise ArgumentError(
+                    "this graph writes the factors of its own convolution: compute them in an earlier one"
+                )
+            self._operations.append(added)
         except Error as error:
             if self._runtime._is_alone:
                 raise
@@ -276,14 +300,17 @@ class Graph:
         return core
 
     def _submit(self, runtime: Runtime) -> Future:
-        works = [operation.work for operation in self._operations if operation.work is not None]
-        refreshes = [work.refresh for work in works if work.refresh is not None]
+        converted = [
+            operation.work for operation in self._operations if operation.work and operation.work.conversion
+        ]
         # The last run may still read converted factors, or the reductions of a graph that has grown since.
-        if self._last_run is not None and (refreshes or self._core is None):
+        if self._last_run is not None and (converted or self._core is None):
             with contextlib.suppress(Error):
                 self._last_run.wait()
-        for refresh in refreshes:
-            refresh()
+        if converted:
+            runtime._finish_graphs()
+        for work in converted:
+            work.convert_again()
         self._last_run = self._prepared().submit(runtime._core)
         return Future(self._last_run, list(self._operations), runtime._is_alone)
 

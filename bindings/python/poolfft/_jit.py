@@ -128,6 +128,9 @@ def _c_function(numba: Any, function: Any, dtypes: tuple[np.dtype[Any], ...], ax
         return 0
 
     try:
-        return numba.cfunc(types.intc(types.voidptr, types.voidptr))(call)
+        compiled = numba.cfunc(types.intc(types.voidptr, types.voidptr))(call)
     except numba.core.errors.NumbaError as error:
         raise ArgumentError(f"Numba cannot compile the function: {error}") from None
+    if results == 0 and any(known.return_type != types.none for known in function.nopython_signatures):
+        raise ArgumentError("a function under jit must change its arrays in place, and return nothing")
+    return compiled

@@ -503,6 +503,8 @@ class Plan:
             options = self._call_options(norm, False, stream)
             trips = self._check_trips(is_convolution, array, kernel, out, wishes, stream)
             results.append(trips.result)
+            if trips.work.conversion and self.runtime._finish_graphs():
+                trips.work.convert_again()
 
             def run(plan: _core.Plan, options: _core.Call) -> None:
                 try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import weakref
@@ -57,6 +58,10 @@ def _free(comm: Any) -> None:
         comm.Free()
 
 
+#: The futures of each runtime that somebody still holds.
+_runs: weakref.WeakKeyDictionary[Runtime, weakref.WeakSet[Any]] = weakref.WeakKeyDictionary()
+
+
 class Runtime:
     """One process, which needs no MPI, or the ranks of an mpi4py communicator. Collective.
 
@@ -93,7 +98,17 @@ class Runtime:
 
     def submit(self, graph: _Graph[T]) -> T:
         """Starts a `Graph`, and returns its `Future`. Collective."""
-        return graph._submit(self)
+        future = graph._submit(self)
+        _runs.setdefault(self, weakref.WeakSet()).add(future)
+        return future
+
+    def _finish_graphs(self) -> bool:
+        """For Python's own reading of arrays that they may write. False if there was none."""
+        runs = list(_runs.get(self, ()))
+        for run in runs:
+            with contextlib.suppress(Error):
+                run._core.wait()
+        return bool(runs)
 
     def _gather(self, own: T | Error) -> list[T]:
         """Each rank's value. Where some rank has an error instead, all raise the first."""

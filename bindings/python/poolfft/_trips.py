@@ -20,6 +20,13 @@ class Wishes(NamedTuple):
     whole_lines: int | None
     movable: bool
 
+    def lists(self) -> list[tuple[str, Iterable[SupportsDLPack]]]:
+        named = [("reads", self.reads), ("writes", self.writes)]
+        for name, given in named:
+            if not isinstance(given, (list, tuple)):
+                raise ArgumentError(f"{name} is a {type(given).__name__}, not a list of arrays")
+        return named
+
 
 def common_strides(operands: Iterable[Operand], default: Strides, what: str) -> Strides:
     found = {operand.strides for operand in operands}
@@ -33,9 +40,7 @@ def check_function(
 ) -> tuple[Filter, Strides]:
     """With the strides of its arrays. It gets `fields` views of that side before them."""
     arrays = []
-    for name, given in (("reads", wishes.reads), ("writes", wishes.writes)):
-        if not isinstance(given, (list, tuple)):
-            raise ArgumentError(f"{name} is a {type(given).__name__}, not a list of arrays")
+    for name, given in wishes.lists():
         for array in given:
             dtype = type_of(f"an array in {name}", array, stream)
             checked = side.of_one_grid(dtype).check(f"an array in {name}", array, name == "writes", stream)
@@ -108,7 +113,7 @@ def check_trips(
     strides = common_strides(inputs + outputs, (), "the arrays that are transformed and their results")
     if _filters.is_function(kernel):
         work, own = check_function(kernel, inner, wishes, stream, max(len(inputs), len(outputs)))
-    elif is_convolution and not (wishes.reads or wishes.writes):
+    elif is_convolution and not any(given for _, given in wishes.lists()):
         work, own = _filters.multiplying(kernel, inner.shape, inner.dtype, stream), inner.own_strides
     else:
         raise ArgumentError(

@@ -245,12 +245,15 @@ contains
     real(dp), allocatable, target :: u(:, :, :, :), weights(:, :, :), planes(:, :, :)
     complex(dp), allocatable, target :: packed(:, :), difference(:), spectra(:, :, :), one(:, :)
     complex(dp) :: whole(nx/2 + 1, ny, nz)
-    integer :: listed(3, 2), n
+    integer :: listed(3, 2), n, stat
+    character(200) :: errmsg
     plan%output%first = 1
     plan%output%shape = [nx/2 + 1, ny, nz]
     whole = spectrum(nx)
 
     listed = reshape([1, runtime%rank, 2, 3, runtime%rank, 0], [3, 2])
+    call plan%create(runtime, poolfft_real_double, grid, mode_list=transpose(listed), stat=stat, errmsg=errmsg)
+    call check(stat == poolfft_error_argument .and. index(errmsg, 'a column for each') > 0, errmsg)
     call plan%create(runtime, poolfft_real_double, grid, mode_list=listed)
     call check(all(plan%wavenumbers() == listed), 'the list keeps its order')
     u = spread(part(field, plan%input), 4, 2)

@@ -178,6 +178,25 @@ TEST_P(AnyRanksRoundTrips, TheFieldsOfABatchKnowTheirNumbers) {
       << "the function must run between transforms";
 }
 
+TEST_P(AnyRanksRoundTrips, ALongGraphAwaitsAReductionOfWholeLines) {
+  const Runtime runtime{MPI_COMM_WORLD, routed()};
+  const Plan<Complex> plan{runtime, {8, 8, 8}};
+  auto field = plan.make_input();
+  Graph graph{runtime};
+  const auto shortest_line = [](const Tile& tile, auto) { return tile.box().shape[0]; };
+  const Reduction length =
+      graph.reduce(Combine::min, plan.input_domain(), whole_lines(0, movable(shortest_line)), reads(field));
+  graph.await(length);
+  const auto add = [&](const Tile& tile, auto values) {
+    for (const Row row : tile) {
+      for (Index i = 0; i < tile.row_length(); ++i) values[row][i] += length.value();
+    }
+  };
+  for (int count = 0; count < 40; ++count) graph.apply(plan.input_domain(), add, writes(field));
+  for (int run = 0; run < 3; ++run) runtime.submit(graph).wait();
+  for (const Complex value : field) ASSERT_EQ(value, 3.0 * 40 * 8);
+}
+
 TEST(AnyRanksRoundTripMistakes, AreRefusedOnAllRanks) {
   const Runtime runtime{MPI_COMM_WORLD};
   const Plan<Complex> plan{runtime, {8, 8, 8}};
