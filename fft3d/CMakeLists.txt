@@ -4,12 +4,12 @@ poolfft_part(planning blueprint.cpp choice.cpp operands.cpp planner.cpp specific
 set_source_files_properties(planning/choice.cpp PROPERTIES COMPILE_OPTIONS -O0)
 poolfft_part(graph graph_state.cpp multiplication.cpp operation_record.cpp)
 poolfft_part(plan plan_state.cpp)
-poolfft_part(recovery recovery.cpp)
+poolfft_part(recovery balance.cpp recovery.cpp restoring.cpp safe_point.cpp succession.cpp)
 poolfft_part(tuning trial_runner.cpp tuner.cpp tuning.cpp wisdom.cpp wisdom_file.cpp wisdom_key.cpp)
 # These decide and keep records, and take no time beside the transforms that they run.
 target_compile_options(${below} PRIVATE -O0)
 
-add_library(poolfft_fft3d OBJECT description.cpp graph.cpp mpi_runtime.cpp plan.cpp runtime.cpp)
+add_library(poolfft_fft3d OBJECT description.cpp graph.cpp mpi_runtime.cpp plan.cpp runtime.cpp state.cpp)
 poolfft_expose_folder(poolfft_fft3d)
 target_link_libraries(poolfft_fft3d PUBLIC ${below})
 set_source_files_properties(runtime.cpp PROPERTIES COMPILE_DEFINITIONS POOLFFT_VERSION="${PROJECT_VERSION}")

@@ -18,4 +18,8 @@ MPI_Comm detail::communicator_from_fortran(int communicator) {
   return MPI_Comm(runtime::mpi_library().from_fortran(communicator));
 }
 
+int detail::fortran_communicator_of(const Runtime& runtime) {
+  return runtime::mpi_library().to_fortran(runtime::CommunicatorHandle(runtime.communicator()));
+}
+
 }  // namespace poolfft

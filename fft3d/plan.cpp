@@ -64,7 +64,7 @@ void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,
     for (std::size_t field = 0; field < from.size(); ++field)
       graph.add_transform(state().blueprint(), direction, from[field], to[field], options);
   };
-  state().execute(record, options);
+  state().execute(record, options, {direction, from, to, true}, recover);
 }
 
 void UntypedPlan::execute(const Operand& from, const Operand& to, ErasedFunction function,
@@ -73,7 +73,7 @@ void UntypedPlan::execute(const Operand& from, const Operand& to, ErasedFunction
       [&](GraphState& graph) {
         graph.add_convolution(state().blueprint(), from, to, std::move(function), options);
       },
-      options);
+      options, {Direction::forward, {&from, 1}, {&to, 1}, false, &function}, recover);
 }
 
 std::optional<UntypedRecovery> UntypedPlan::take_recovery() { return state().take_recovery(); }

@@ -67,6 +67,18 @@ RuntimeInfo Runtime::info() const {
   return info;
 }
 
+std::vector<std::string> detail::all_gather(const Runtime& runtime, const std::string& bytes) {
+  runtime::Context& context = RuntimeAccess::state_of(runtime)->context;
+  const auto lock = context.lock_collectives();
+  const std::vector<std::size_t> sizes = context.communicator().all_gather(bytes.size());
+  std::string padded = bytes;
+  padded.resize(std::ranges::max(sizes));
+  const std::vector<char> all = context.communicator().all_gather(std::span<const char>{padded});
+  std::vector<std::string> parts;
+  for (const std::size_t size : sizes) parts.emplace_back(all.data() + parts.size() * padded.size(), size);
+  return parts;
+}
+
 std::string version() { return POOLFFT_VERSION; }
 
 }  // namespace poolfft

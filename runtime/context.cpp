@@ -64,7 +64,7 @@ int default_worker_limit(const Communicator& communicator, const std::vector<int
 }  // namespace
 
 Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings settings,
-                 const Succession& succession)
+                 const Context* predecessor)
     : Resources(std::move(communicator), std::move(settings)) {
   communicator_->together([&] {
     topology();
@@ -83,7 +83,7 @@ Context::Context(std::unique_ptr<Communicator> communicator, ContextSettings set
     if (!settings_.statistics_path.empty() && rank() == 0)
       statistics_file.emplace(settings_.statistics_path, statistics_format);
   });
-  start_observers(succession);
+  start_observers(predecessor);
   routes_.emplace(node_->map(), rank());
   transport_.emplace(*communicator_, *node_, settings_.synchronous_sends, *injector_, *trace_);
   loop_.emplace(*this, statistics_file);
@@ -139,11 +139,12 @@ void Context::agree_on_hardware() {
   }
 }
 
-void Context::start_observers(const Succession& succession) {
-  if (succession.predecessor != nullptr) {
-    trace_ = succession.predecessor->trace_;
-    injector_ = succession.predecessor->injector_;
-    injector_->renumber(succession.survivors, std::ranges::max(communicator_->all_gather(injector_->calls())),
+void Context::start_observers(const Context* predecessor) {
+  if (predecessor != nullptr) {
+    trace_ = predecessor->trace_;
+    injector_ = predecessor->injector_;
+    injector_->renumber(communicator_->first_numbers(),
+                        std::ranges::max(communicator_->all_gather(injector_->calls())),
                         worker_set_->workers());
     return;
   }

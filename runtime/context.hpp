@@ -8,13 +8,8 @@ namespace poolfft::runtime {
 
 class Context final : public Resources {
  public:
-  /// The context that has lost ranks, and those of its ranks that go on.
-  struct Succession {
-    const Context* predecessor = nullptr;
-    std::vector<int> survivors;
-  };
-  /// Collective.
-  Context(std::unique_ptr<Communicator> communicator, ContextSettings settings, const Succession& succession);
+  /// Collective. `predecessor` is the context that has lost ranks, where these are its survivors.
+  Context(std::unique_ptr<Communicator> communicator, ContextSettings settings, const Context* predecessor);
 
   [[nodiscard]] ProgressLoop& loop() { return *loop_; }
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_collectives() {
@@ -24,7 +19,7 @@ class Context final : public Resources {
  private:
   void start_workers();
   void agree_on_hardware();
-  void start_observers(const Succession& succession);
+  void start_observers(const Context* predecessor);
 
   std::optional<ProgressLoop> loop_;
 };

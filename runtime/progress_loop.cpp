@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/recovery/loss_agreement.hpp"
 #include "runtime/workers/starpu_start.hpp"
 
 namespace poolfft::runtime {
@@ -28,10 +29,8 @@ bool conflict(const Request& a, const Request& b) {
 ProgressLoop::ProgressLoop(Resources& resources, std::optional<JsonList> statistics_file)
     : resources_(resources), statistics_file_(std::move(statistics_file)) {
   // A rank that waits for a graph may need this one's tasks before it can come to the collective.
-  resources.communicator().set_waiting(resources.settings().timeouts.arrival, [this] {
-    if (!loss_) poll();
-    if (loss_) throw Error{loss_->error};
-  });
+  resources.communicator().set_waiting([this] { poll(); },
+                                       [this](const Alarm& alarm) { stop_after_loss(alarm); });
 }
 
 ProgressLoop::~ProgressLoop() {
@@ -83,6 +82,11 @@ void ProgressLoop::make_way_for(const CompiledGraph& compiled, const Request& re
   const auto earlier =
       std::ranges::find(unrecorded_, &compiled, [](const auto& execution) { return &execution->compiled(); });
   if (earlier != unrecorded_.end()) record_up_to(*std::shared_ptr{*earlier});
+}
+
+void ProgressLoop::finish_all() {
+  const std::unique_lock own = lock();
+  for (const std::shared_ptr<Execution>& execution : Executions{in_flight_}) drive(in_flight_, *execution);
 }
 
 /// The host's tasks before a held call may need the lock, to call plans. On ranks they cannot, and the caller
@@ -188,7 +192,7 @@ void ProgressLoop::after_call(const Execution& execution) {
 /// Collective. Where all ranks have just left the call together, one that is silent for too long is lost; the
 /// next call tells.
 void ProgressLoop::record(const Execution& execution) {
-  if (resources_.settings().statistics_path.empty() || execution.error() || loss_) return;
+  if (resources_.settings().statistics_path.empty() || execution.error() || has_lost()) return;
   Communicator& communicator = resources_.communicator();
   const scheduler::Timeouts& timeouts = resources_.settings().timeouts;
   try {
@@ -199,7 +203,7 @@ void ProgressLoop::record(const Execution& execution) {
       });
     });
   } catch (const Error&) {
-    if (!communicator.has_given_up()) throw;
+    if (!has_lost()) throw;
   }
 }
 
@@ -261,7 +265,7 @@ bool ProgressLoop::communicate(Executions& executions, bool is_idle) noexcept {
   resources_.injector().obey_stall();
   bool has_news = false;
   bool has_moved_data = false;
-  for (double start = now(); !loss_;) {
+  for (double start = now(); !has_lost();) {
     const auto transferring = std::ranges::find_if(executions, [](const auto& execution) {
       return !execution->is_finished() && execution->call().is_transferring();
     });
@@ -297,15 +301,40 @@ void ProgressLoop::detect_failure(double time) {
   for (const std::shared_ptr<Execution>& execution : in_flight_) {
     if (!execution->is_finished() && !suspicion) suspicion = execution->call().detect_failure(time);
   }
-  const MpiTransport& transport = resources_.transport();
-  if (!suspicion && transport.notices().empty() && transport.failed_ranks().empty()) return;
+  Membership& membership = resources_.communicator().membership();
+  membership.look(time);
+  if (suspicion) {
+    const scheduler::Timeouts& timeouts = resources_.settings().timeouts;
+    stop_after_loss({suspicion, suspicion->had_joined ? timeouts.silence : timeouts.arrival});
+  } else if (membership.is_alarmed() || resources_.transport().has_failed() || misses_a_dead_rank(time)) {
+    stop_after_loss({});
+  }
+}
 
+bool ProgressLoop::misses_a_dead_rank(double time) const {
+  using Need = scheduler::Call::Need;
+  const Membership& membership = resources_.communicator().membership();
+  for (const auto& [first_number, known_at] : membership.deaths()) {
+    const std::vector<int>& members = membership.members();
+    const auto rank = static_cast<int>(std::ranges::lower_bound(members, first_number) - members.begin());
+    for (const std::shared_ptr<Execution>& execution : in_flight_) {
+      if (execution->is_finished()) continue;
+      const Need need = execution->call().need_of(rank);
+      // A message that the rank had sent can have died with it.
+      const double limit = need == Need::likely ? seconds_to_outlast_an_exit : membership.patience();
+      if (need == Need::certain || (limit > 0 && time - known_at > limit)) return true;
+    }
+  }
+  return false;
+}
+
+void ProgressLoop::stop_after_loss(const Alarm& alarm) {
   Executions unfinished;
   std::ranges::remove_copy_if(in_flight_, std::back_inserter(unfinished), &Execution::is_finished);
-  loss_ = agree_on_loss(resources_, unfinished, suspicion);
-  resources_.communicator().give_up(loss_->error);
-  resources_.trace().add_instant("fault", loss_->error.what(), Trace::calls_row, transport.calls());
-  for (const std::shared_ptr<Execution>& execution : unfinished) execution->fail(loss_->error);
+  agree_on_loss(resources_, unfinished, alarm);
+  const Error& error = resources_.communicator().loss()->error;
+  resources_.trace().add_instant("fault", error.what(), Trace::calls_row, resources_.transport().calls());
+  for (const std::shared_ptr<Execution>& execution : unfinished) execution->fail(error);
 }
 
 bool ProgressLoop::poll() {

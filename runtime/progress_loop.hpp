@@ -11,7 +11,6 @@
 #include "runtime/execution/execution.hpp"
 #include "runtime/observation/json_list.hpp"
 #include "runtime/platform/waiting.hpp"
-#include "runtime/recovery/loss_agreement.hpp"
 
 namespace poolfft::runtime {
 
@@ -41,8 +40,8 @@ class ProgressLoop {
   /// Lets go of those that have finished unattended. It makes no MPI call.
   void forget_finished();
 
-  /// Once set, the runtime takes no more calls.
-  [[nodiscard]] const std::optional<Loss>& loss() const { return loss_; }
+  /// Waits for all calls in flight.
+  void finish_all();
 
  private:
   using Executions = std::vector<std::shared_ptr<Execution>>;
@@ -55,6 +54,10 @@ class ProgressLoop {
   /// A caller that has tasks to run asks MPI only now and then.
   bool communicate(Executions& executions, bool is_idle = true) noexcept;
   void detect_failure(double time);
+  [[nodiscard]] bool misses_a_dead_rank(double time) const;
+  void stop_after_loss(const Alarm& alarm);
+  /// Then the runtime takes no more calls.
+  [[nodiscard]] bool has_lost() const { return resources_.communicator().loss().has_value(); }
   /// A step for a caller that is away otherwise.
   bool poll();
   void set_caller(Execution::Caller caller);
@@ -77,7 +80,6 @@ class ProgressLoop {
   std::deque<std::shared_ptr<Execution>> unrecorded_;
   /// A failure that only this rank knows of. It ends the next call on all.
   std::optional<Error> untold_;
-  std::optional<Loss> loss_;
 
   EventCount has_work_;
   std::atomic<bool> is_stopping_{false};

@@ -65,16 +65,20 @@ std::shared_ptr<runtime::CompiledGraph> compile(runtime::Context& context,
   std::vector<tasks::Node> nodes;
   for (std::size_t node = 0; node < records.size(); ++node)
     nodes.push_back(records[node].node(relations.flags_of(node), relations.on_device()));
+  const bool is_resilient =
+      std::ranges::all_of(records, [](const OperationRecord& record) { return record.plan->is_resilient(); });
   // More let more transforms overlap, which only messages gain from. Fewer stay in the cache.
-  const int workspaces = context.may_need_messages() ? 3 : 1;
+  const int workspaces = context.may_need_messages() || is_resilient ? 3 : 1;
   const auto overlap = [&](int later, int earlier) { return relations.overlap(later, earlier); };
   std::vector graphs{tasks::compose(nodes, overlap, workspaces)};
   const bool fftw_only = std::ranges::all_of(
       records, [](const OperationRecord& record) { return record.plan->choice.fftw_only; });
   return std::make_shared<runtime::CompiledGraph>(
       context, std::move(graphs),
-      runtime::CompiledGraph::Options{
-          .on_device = relations.on_device(), .fftw_only = fftw_only, .device = device_of(records)});
+      runtime::CompiledGraph::Options{.on_device = relations.on_device(),
+                                      .is_resilient = is_resilient,
+                                      .fftw_only = fftw_only,
+                                      .device = device_of(records)});
 }
 
 }  // namespace
@@ -251,10 +255,13 @@ std::shared_ptr<runtime::Execution> GraphState::submit(std::function<bool()> may
   return runtime_->context.loop().submit(*prepared_->compiled, std::move(own));
 }
 
-std::shared_ptr<runtime::CompiledGraph> GraphState::run(GraphCache& cache, const CallOptions& options) {
+std::shared_ptr<runtime::CompiledGraph> GraphState::run(GraphCache& cache, const CallOptions& options,
+                                                        runtime::Prologue* prologue) {
   prepare(cache);
   if (!prepared_->compiled) return nullptr;
-  runtime_->context.loop().run(*prepared_->compiled, request(options));
+  runtime::Request own = request(options);
+  own.prologue = prologue;
+  runtime_->context.loop().run(*prepared_->compiled, std::move(own));
   return prepared_->compiled;
 }
 

@@ -41,6 +41,7 @@ class GraphState {
                          const std::vector<ErasedAccess>& arrays, const Combine* combine);
   void await(const Reduction& reduction);
   void object(const Error& error);
+  [[nodiscard]] bool has_objection() const { return objection_.has_value(); }
 
   [[nodiscard]] const std::shared_ptr<RuntimeState>& runtime() const { return runtime_; }
 
@@ -49,7 +50,8 @@ class GraphState {
   [[nodiscard]] std::shared_ptr<runtime::Execution> submit(std::function<bool()> may_start,
                                                            std::function<void()> on_end);
   /// Returns when it is done, with the compiled graph that ran.
-  std::shared_ptr<runtime::CompiledGraph> run(GraphCache& cache, const CallOptions& options);
+  std::shared_ptr<runtime::CompiledGraph> run(GraphCache& cache, const CallOptions& options,
+                                              runtime::Prologue* prologue = nullptr);
   [[nodiscard]] Statistics statistics();
   void write_dot(std::ostream& out);
 

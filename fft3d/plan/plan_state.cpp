@@ -1,6 +1,8 @@
 #include "fft3d/plan/plan_state.hpp"
 
+#include "fft3d/graph/multiplication.hpp"
 #include "fft3d/planning/operands.hpp"
+#include "tasks/decomposition.hpp"
 
 namespace poolfft::detail {
 namespace {
@@ -25,18 +27,56 @@ class RunningMark {
   std::atomic<bool>& is_running_;
 };
 
+/// Collective. Where the runtime has been rebalanced, a plan that may choose its boxes follows the speeds.
+Specification fitted_to_speeds(RuntimeState& runtime, Specification own, const PlanChoice& choice) {
+  if (runtime.speeds.empty()) return own;
+  const std::vector<Specification> all = runtime.context.communicator().all_gather(own);
+  const tasks::Problem problem = check_and_decompose(all, choice).problem;
+  const auto has_layout = [](const Specification& given) {
+    const PlanOptions& options = given.options;
+    return options.input || options.output || options.input_strides || options.output_strides;
+  };
+  if (std::ranges::any_of(all, has_layout)) return own;
+  const tasks::SuggestedLayouts layouts = tasks::fit_to_speeds(problem, runtime.speeds);
+  own.options.input = layouts.input[runtime.context.rank()];
+  own.options.output = layouts.output[runtime.context.rank()];
+  return own;
+}
+
+/// The function writes one field, and cannot be told which.
+bool reloads(const RepeatableOperation& operation, const CallOptions& options) {
+  return options.reload && !operation.is_batch;
+}
+
+/// Why survivors could not repeat it on arrays of their own, or null.
+const char* obstacle_to(const Blueprint& plan, const RepeatableOperation& operation) {
+  if (operation.function != nullptr && !operation.function->is_movable &&
+      factors_of(*operation.function) == nullptr)
+    return "a convolution recovers only if its function is movable, or multiplies by an array";
+  for (std::size_t later = 1; later < operation.from.size(); ++later) {
+    const Footprint source{plan.side(operation.reads_spectrum()), plan.rank(), operation.from[later].data};
+    for (const Operand& earlier : operation.to.first(later)) {
+      if (!source.is_apart_from({plan.side(operation.writes_spectrum()), plan.rank(), earlier.data}))
+        return "a batch recovers only if no field reads the result of another";
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 PlanState::PlanState(std::shared_ptr<RuntimeState> runtime, const Specification& specification,
                      const PlanChoice& choice) {
   const auto lock = runtime->context.lock_collectives();
-  blueprint_ = std::make_shared<Blueprint>(std::move(runtime), specification, choice);
-  if (context().ranks() > 1 && (specification.options.resilient || blueprint_->runtime->settings.resilient)) {
+  const Specification fitted = fitted_to_speeds(*runtime, specification, choice);
+  blueprint_ = std::make_shared<Blueprint>(std::move(runtime), fitted, choice);
+  if (blueprint_->is_resilient()) {
     context().communicator().together([&] {
-      backup_.emplace(problem(), rank(),
-                      context().node().nodes() > 1 ? context().node().map() : context().hosts());
+      backup_.emplace(context());
+      backup_->reserve(problem().input);
+      backup_->reserve(problem().output);
     });
-    context().check_memory(backup_->most_bytes(), "a resilient plan's copies of its input");
+    context().check_memory(backup_bytes(), "a resilient plan's copies of its input");
   }
   on_host_ = make_variant(false);
   last_graph_ = on_host_->compiled;
@@ -52,9 +92,11 @@ PlanState::PlanVariant PlanState::make_variant(bool on_device,
                                                      blueprint_->choice.fftw_only, std::move(device)})};
 }
 
-Index PlanState::workspace_bytes() const {
-  return on_host_->compiled->workspace_bytes() + (backup_ ? backup_->most_bytes() : 0);
+Index PlanState::backup_bytes() const {
+  return backup_ ? std::max(backup_->bytes_for(problem().input), backup_->bytes_for(problem().output)) : 0;
 }
+
+Index PlanState::workspace_bytes() const { return on_host_->compiled->workspace_bytes() + backup_bytes(); }
 
 Boxes PlanState::boxes() const {
   const PlanOptions& options = blueprint_->options();
@@ -69,8 +111,8 @@ runtime::Request PlanState::request_for(bool backward, const Operand& from, cons
         blueprint_, backward ? Direction::backward : Direction::forward, from, to, options);
     runtime::Request request = detail::request_for({&record, 1}, options);
     request.flags = record.flags;
-    request.signature = blueprint_->number << 8U | static_cast<std::uint64_t>(record.norm) << 2U |
-                        (backup_ && options.reload ? 2U : 0U) | (backward ? 1U : 0U);
+    request.signature =
+        blueprint_->number << 8U | static_cast<std::uint64_t>(record.norm) << 2U | (backward ? 1U : 0U);
     return request;
   } catch (const Error& error) {
     return {.arrays = {{}, {}}, .objection = error};
@@ -117,17 +159,60 @@ void PlanState::execute(Direction direction, const Operand& from, const Operand&
   runtime::Request request = request_for(backward, from, to, options);
   if (!backup_ || recover == nullptr || request.objection) return run(std::move(request), backward);
 
-  backup_->prepare(backward, request.arrays[0]);
-  if (!options.reload) request.prologue = &*backup_;
+  const RepeatableOperation operation{direction, {&from, 1}, {&to, 1}};
+  request.prologue = prepare_backup(operation, options);
+  run_or_recover(operation, options, recover, [&] { run(std::move(request), backward); });
+}
+
+runtime::Prologue* PlanState::prepare_backup(const RepeatableOperation& operation,
+                                             const CallOptions& options) {
+  backup_->clear();
+  const tasks::Side& sources = blueprint_->side(operation.reads_spectrum());
+  const tasks::Side& results = blueprint_->side(operation.writes_spectrum());
+  // What is gone when the call starts again must have a copy on its own rank.
+  const auto add = [&](const tasks::Side& side, const Operand& operand, bool is_written) {
+    runtime::Argument array = runtime::Argument::of(side, rank(), operand.data, false);
+    array.is_written = is_written || std::ranges::any_of(operation.to, [&](const Operand& to) {
+                         return array.conflicts_with(runtime::Argument::of(results, rank(), to.data, true));
+                       });
+    backup_->add(side, array);
+  };
+  for (const Operand& from : reloads(operation, options) ? std::span<const Operand>{} : operation.from)
+    add(sources, from, options.overwrite_input.value_or(blueprint_->options().overwrite_input));
+  const Factors* const factors = operation.function != nullptr ? factors_of(*operation.function) : nullptr;
+  if (factors != nullptr) {
+    tasks::Side side = problem().output;
+    side.element_bytes = bytes_of_element(factors->type);
+    if (factors->strides) side.strides[rank()] = *factors->strides;
+    add(side, factors->operand, false);
+  }
+  return reloads(operation, options) && factors == nullptr ? nullptr : &*backup_;
+}
+
+void PlanState::run_or_recover(const RepeatableOperation& operation, const CallOptions& options,
+                               Recover recover, const std::function<void()>& call) {
+  RuntimeState& state = *blueprint_->runtime;
+  if (state.has_successor) return call();
+  const runtime::Communicator& communicator = context().communicator();
+  const Index number = ++state.resilient_calls;
   const Index calls_before = context().injector().calls();
+  const char* const obstacle = obstacle_to(*blueprint_, operation);
+  communicator.membership().set_call_recovers(obstacle == nullptr);
+  const std::shared_ptr<void> reset{nullptr,
+                                    [&](void*) { communicator.membership().set_call_recovers(false); }};
   try {
-    run(request, backward);
-  } catch (const Error&) {
-    const std::optional<runtime::Loss>& loss = context().loop().loss();
-    if (!loss || loss->is_own || blueprint_->runtime->has_successor) throw;
-    const Index call = std::max(calls_before + 1, context().injector().calls());
-    if (call > loss->last_whole_call)
-      recovery_ = recover(*blueprint_, {*loss, *backup_, backward, request.arrays[1], options});
+    call();
+  } catch (const Error& error) {
+    const std::optional<runtime::Loss>& loss = communicator.loss();
+    if (!loss || loss->is_own) throw;
+    const runtime::Standing& standing = loss->standing;
+    if (standing.call > calls_before && standing.is_complete &&
+        standing.call <= loss->verdict.last_whole_call)
+      return;
+    if (obstacle != nullptr)
+      throw Error(error.kind(), std::string{error.what()} + ", and " + obstacle, error.ranks());
+    backup_->detach();
+    recovery_ = recover(*blueprint_, {number, operation, options, reloads(operation, options), *backup_});
   }
 }
 
@@ -141,13 +226,28 @@ bool PlanState::execute_directly(Direction direction, void* from, void* to, Norm
                                           blueprint_->scale_for(backward, norm));
 }
 
-void PlanState::execute(const std::function<void(GraphState&)>& record, const CallOptions& options) {
+void PlanState::execute(const std::function<void(GraphState&)>& record, const CallOptions& options,
+                        RepeatableOperation operation, Recover recover) {
   const RunningMark running{is_running_};
   const auto lock = context().lock_collectives();
+  const bool is_resilient = backup_ && recover != nullptr;
+  // The record may take the function for itself.
+  std::optional<ErasedFunction> function;
+  if (is_resilient && operation.function != nullptr)
+    operation.function = &function.emplace(*operation.function);
   GraphState graph{blueprint_->runtime};
   record(graph);
-  if (std::shared_ptr<runtime::CompiledGraph> compiled = graph.run(batches_, options))
-    last_graph_ = std::move(compiled);
+  runtime::Prologue* prologue = nullptr;
+  try {
+    if (is_resilient && !graph.has_objection()) prologue = prepare_backup(operation, options);
+  } catch (const Error& error) {
+    graph.object(error);
+  }
+  const auto call = [&] {
+    if (std::shared_ptr<runtime::CompiledGraph> compiled = graph.run(batches_, options, prologue))
+      last_graph_ = std::move(compiled);
+  };
+  is_resilient && !graph.has_objection() ? run_or_recover(operation, options, recover, call) : call();
 }
 
 }  // namespace poolfft::detail

@@ -11,14 +11,32 @@
 
 namespace poolfft::detail {
 
+/// A call that survivors can make again: transforms of some fields, or the convolution of one.
+struct RepeatableOperation {
+  Direction direction = Direction::forward;
+  std::span<const Operand> from;
+  std::span<const Operand> to;
+  bool is_batch = false;
+  const ErasedFunction* function = nullptr;
+
+  [[nodiscard]] bool reads_spectrum() const { return direction == Direction::backward; }
+  [[nodiscard]] bool writes_spectrum() const { return function == nullptr && !reads_spectrum(); }
+};
+
 /// A resilient call that has lost ranks.
 struct BrokenCall {
-  const runtime::Loss& loss;
-  const runtime::Backup& backup;
-  bool backward;
-  runtime::Argument destination;
+  /// Among the resilient calls of its runtime.
+  Index number;
+  const RepeatableOperation& operation;
   const CallOptions& options;
+  bool reloads;
+  /// The sources unless it reloads, and then any factors.
+  const runtime::Backup& backup;
 };
+
+inline Index bytes_of_element(ElementType type) {
+  return type == ElementType::float32 ? 4 : type == ElementType::complex128 ? 16 : 8;
+}
 
 using Recover = UntypedRecovery (*)(const Blueprint& broken, const BrokenCall& call);
 
@@ -44,8 +62,9 @@ class PlanState {
   /// See `DirectPlan`.
   [[nodiscard]] bool execute_directly(Direction direction, void* from, void* to, Norm norm,
                                       bool overwrite) const;
-  /// Runs what `record` puts into a new graph, as one call.
-  void execute(const std::function<void(GraphState&)>& record, const CallOptions& options);
+  /// Runs what `record` puts into a new graph, as one call. With `recover`, that must be `operation`.
+  void execute(const std::function<void(GraphState&)>& record, const CallOptions& options,
+               RepeatableOperation operation = {}, Recover recover = nullptr);
 
   [[nodiscard]] std::optional<UntypedRecovery> take_recovery() {
     return std::exchange(recovery_, std::nullopt);
@@ -58,10 +77,15 @@ class PlanState {
     std::shared_ptr<runtime::CompiledGraph> compiled;
   };
 
+  [[nodiscard]] Index backup_bytes() const;
   [[nodiscard]] PlanVariant make_variant(bool on_device, std::shared_ptr<codelets::Device> device = {}) const;
   [[nodiscard]] runtime::Request request_for(bool backward, const Operand& from, const Operand& to,
                                              const CallOptions& options) const;
   void run(runtime::Request request, bool backward);
+  /// Null where the call needs no copies. Throws Error.
+  runtime::Prologue* prepare_backup(const RepeatableOperation& operation, const CallOptions& options);
+  void run_or_recover(const RepeatableOperation& operation, const CallOptions& options, Recover recover,
+                      const std::function<void()>& call);
 
   std::shared_ptr<Blueprint> blueprint_;
   std::optional<runtime::Backup> backup_;

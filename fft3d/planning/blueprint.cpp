@@ -58,6 +58,7 @@ Index3 Blueprint::periods(bool is_output) const {
 
 tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   runtime::Context& machine = context();
+  by_messages = by_messages || is_resilient();
   if (on_device) return tuning_on_devices(options(), runtime->settings, machine.ranks());
   tasks::Tuning tuning = tuning_for(
       options(), runtime->settings, machine.hardware().workers,

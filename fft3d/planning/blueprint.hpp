@@ -19,6 +19,9 @@ struct Blueprint {
   [[nodiscard]] runtime::Context& context() const { return runtime->context; }
   [[nodiscard]] int rank() const { return context().rank(); }
   [[nodiscard]] const PlanOptions& options() const { return specification.options; }
+  [[nodiscard]] bool is_resilient() const {
+    return context().ranks() > 1 && (options().resilient || runtime->settings.resilient);
+  }
   [[nodiscard]] const tasks::Side& side(bool is_output) const {
     return is_output ? problem.output : problem.input;
   }

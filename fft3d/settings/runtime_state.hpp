@@ -12,8 +12,8 @@ namespace poolfft::detail {
 
 struct RuntimeState {
   RuntimeState(std::unique_ptr<runtime::Communicator> communicator, const Settings& resolved,
-               const runtime::Context::Succession& succession = {})
-      : settings(resolved), context(std::move(communicator), resolved.context, succession) {}
+               const runtime::Context* predecessor = nullptr)
+      : settings(resolved), context(std::move(communicator), resolved.context, predecessor) {}
 
   Settings settings;
   runtime::Context context;
@@ -21,6 +21,10 @@ struct RuntimeState {
   std::atomic<std::uint64_t> graphs_made{0};
   /// It has lost ranks, and the survivors have come together again.
   bool has_successor = false;
+  /// The same on all ranks, so that survivors can tell that they repeat one call.
+  Index resilient_calls = 0;
+  /// Of each rank, for plans that choose their own boxes. None for even shares.
+  std::vector<double> speeds;
 };
 
 struct RuntimeAccess {

@@ -113,7 +113,8 @@ scheduler::Vote Execution::publish_arrays() {
     // Neighbours find the working arrays of that graph alone.
     segments = graph_for(request_.flags | Request::has_device_array).value_or(0);
   }
-  vote.ranges[Vote::signature] = scheduler::Vote::Range::of(request_.signature, resources_.rank());
+  const std::uint64_t prologue = request_.prologue != nullptr ? request_.prologue->signature() : 0;
+  vote.ranges[Vote::signature] = scheduler::Vote::Range::of(request_.signature ^ prologue, resources_.rank());
   vote.ranges[Vote::segments] = scheduler::Vote::Range::of(segments, resources_.rank());
   if (request_.objection)
     vote.object(resources_.rank(), on_rank(*request_.objection, resources_.rank(), resources_.ranks()));
@@ -277,6 +278,8 @@ void Execution::finish() {
       compiled_.counters_.worker(worker).is_retired = resources_.is_retired(worker);
     compiled_.counters_.stop(time, sent(), resources_.injector().fired() - faults_before_);
     if (resources_.trace().is_on()) resources_.trace().add_call(number(), joined_at_, time);
+    if (std::optional<PaceRecord>& record = resources_.pace_record())
+      record->add(compiled_.pace(), time - joined_at_);
   }
   if (const std::optional<Error> failure = error_ ? std::nullopt : call_->failure()) {
     error_ = std::make_exception_ptr(*failure);
@@ -334,7 +337,6 @@ void Execution::stop() {
   keep_for_ever(compiled_.device_storage_);
   keep_for_ever(spare_openings_);
   if (request_.prologue != nullptr) keep_for_ever(request_.prologue->memory());
-  if (compiled_.options_.is_resilient) return;
   for (const std::shared_ptr<Segment>& array : compiled_.working_arrays_) keep_for_ever(array);
 }
 

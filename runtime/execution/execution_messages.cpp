@@ -39,12 +39,13 @@ bool Execution::start_in_array(const scheduler::Transfer& transfer, const tasks:
                                const tasks::Portion& portion) {
   const tasks::Graph& graph = bound_.graph();
   const tasks::Piece& piece = graph.values[side.value(graph)].pieces[portion.piece];
-  if (piece.rank != resources_.rank() || compiled_.options_.is_resilient) return false;
+  if (piece.rank != resources_.rank()) return false;
   const Payload payload = bound_.in_array(side, portion, portion.box);
   const bool is_callers = static_cast<int>(piece.storage) < graph.arguments;
-  const bool suits = (payload.device == nullptr || payload.device == bound_.exchange_device) &&
-                     tasks::is_one_range(graph, side, portion) &&
-                     (!is_callers || resources_.settings().timeouts.silence == 0);
+  const bool suits =
+      (payload.device == nullptr || payload.device == bound_.exchange_device) &&
+      tasks::is_one_range(graph, side, portion) &&
+      (!is_callers || (resources_.settings().timeouts.silence == 0 && !compiled_.options_.is_resilient));
   if (suits) resources_.transport().start(*this, transfer, payload, is_callers);
   return suits;
 }

@@ -50,6 +50,8 @@ struct NodeArguments {
 class Prologue {
  public:
   virtual ~Prologue() = default;
+  /// Must be the same on all ranks.
+  [[nodiscard]] virtual std::uint64_t signature() const = 0;
   /// True once it is complete.
   virtual bool advance(MpiTransport& transport, Recipient& call) = 0;
   virtual void on_transfer_done(const scheduler::Transfer& transfer) = 0;

@@ -11,9 +11,9 @@ Counters::Kind kind_of(const codelets::Device& device) {
 }
 
 Resources::Resources(std::unique_ptr<Communicator> communicator, ContextSettings settings)
-    : communicator_(std::move(communicator)),
-      settings_(std::move(settings)),
-      hosts_(communicator_->all_gather(communicator_->first_rank_on_node())) {}
+    : communicator_(std::move(communicator)), settings_(std::move(settings)), hosts_(communicator_->hosts()) {
+  communicator_->set_timeouts(settings_.timeouts);
+}
 
 bool Resources::is_retired(int worker) const {
   return !worker_set_->is_active(worker) && (worker > 0 || settings_.devices.cpu);

@@ -21,6 +21,20 @@ namespace poolfft::runtime {
 
 Counters::Kind kind_of(const codelets::Device& device);
 
+/// How fast this rank has been in calls of any graph.
+struct PaceRecord {
+  double seconds = 0;
+  double weighted_paces = 0;
+
+  void add(double pace, double call_seconds) {
+    if (pace == 0) return;
+    seconds += call_seconds;
+    weighted_paces += pace * call_seconds;
+  }
+  /// Seconds for a unit of work; 0 if the rank has had none.
+  [[nodiscard]] double pace() const { return seconds > 0 ? weighted_paces / seconds : 0; }
+};
+
 /// The context sets them up.
 class Resources {
  public:
@@ -42,6 +56,8 @@ class Resources {
   [[nodiscard]] std::vector<Counters::Kind> worker_kinds() const;
   /// The same number for the ranks of one machine.
   [[nodiscard]] const std::vector<int>& hosts() const { return hosts_; }
+  /// Calls add to it once there is one.
+  [[nodiscard]] std::optional<PaceRecord>& pace_record() { return pace_record_; }
   [[nodiscard]] Injector& injector() { return *injector_; }
   [[nodiscard]] Trace& trace() { return *trace_; }
   [[nodiscard]] MpiTransport& transport() { return *transport_; }
@@ -66,13 +82,13 @@ class Resources {
 
  private:
   friend class Context;
-  /// Collective.
   Resources(std::unique_ptr<Communicator> communicator, ContextSettings settings);
   ~Resources() = default;
 
   std::unique_ptr<Communicator> communicator_;
   ContextSettings settings_;
   std::vector<int> hosts_;
+  std::optional<PaceRecord> pace_record_;
   Hardware hardware_;
   int fewest_wave_buffers_ = 1;
   std::unique_ptr<scheduler::Policy> policy_;

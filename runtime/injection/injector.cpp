@@ -56,10 +56,9 @@ void Injector::check_target(const Fault& fault) const {
   refuse_fault("'" + fault.text + "' names a device that is not in use");
 }
 
-void Injector::renumber(const std::vector<int>& survivors, Index calls, int workers) {
+void Injector::renumber(const std::vector<int>& first_numbers, Index calls, int workers) {
   call_ = calls;
-  for (std::size_t rank = 0; rank < survivors.size(); ++rank)
-    first_numbers_[rank] = first_numbers_[survivors[rank]];
+  first_numbers_ = first_numbers;
   is_lost_.assign(workers, 0);
   site_.cores = workers - static_cast<int>(site_.device_kinds.size());
 }

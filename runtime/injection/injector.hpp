@@ -35,8 +35,8 @@ class Injector {
   }
   /// Returns its number. Calls go on counting after a recovery.
   Index begin_call() { return ++call_; }
-  /// Goes on in a runtime of the survivors of a loss, whose ranks have other numbers.
-  void renumber(const std::vector<int>& survivors, Index calls, int workers);
+  /// Goes on in a runtime of the survivors of a loss, which had these numbers at first.
+  void renumber(const std::vector<int>& first_numbers, Index calls, int workers);
   [[nodiscard]] Index calls() const { return call_; }
 
   struct Fate {

@@ -1,9 +1,11 @@
 // Waiting without holding a core for long.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 namespace poolfft::runtime {
 
@@ -11,6 +13,21 @@ namespace poolfft::runtime {
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
+
+/// The seconds for which a loop has polled. Those in which this process was frozen or starved do not count
+/// against whom it waits for.
+class AttendedTime {
+ public:
+  double operator()() {
+    constexpr double longest_pause = 50e-3;
+    const double time = now();
+    return seconds_ += std::min(time - std::exchange(asked_at_, time), longest_pause);
+  }
+
+ private:
+  double asked_at_ = now();
+  double seconds_ = 0;
+};
 
 /// Wakes the threads of this process that sleep on it.
 class EventCount {

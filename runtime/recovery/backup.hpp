@@ -1,72 +1,89 @@
-// A resilient call's input, kept where it outlives its rank.
+// Copies of distributed arrays, kept where they outlive their ranks.
 #pragma once
 
+#include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "runtime/execution/request.hpp"
-#include "runtime/transport/mpi_transport.hpp"
+#include "runtime/execution/resources.hpp"
 
 namespace poolfft::runtime {
 
-/// Each rank holds the copy of one other, its partner, which lies on another machine where the job allows
-/// that.
+/// Each rank sends its parts to its *keeper*, which lies on another machine where the job has one, and keeps
+/// those of its *wards*.
 class Backup final : public Prologue {
  public:
-  /// `hosts` has the same number for the ranks of one machine.
-  Backup(const tasks::Problem& problem, int rank, const std::vector<int>& hosts);
+  explicit Backup(Resources& resources);
 
-  /// Where each call needs both copies.
-  [[nodiscard]] Index most_bytes() const;
-  [[nodiscard]] int holder_of(int rank) const { return (rank + shift_) % problem_.ranks(); }
-  [[nodiscard]] int partner() const { return (rank_ + problem_.ranks() - shift_) % problem_.ranks(); }
+  /// Of this rank's copy of its own part, and of those of its wards.
+  [[nodiscard]] Index bytes_for(const tasks::Side& side) const;
+  /// Allocates now what the first array needs if it has this side. Throws Error.
+  void reserve(const tasks::Side& side) { provide(0, side); }
 
-  /// Before a call. A source that the call may overwrite is also copied on its own rank.
-  void prepare(bool backward, const Argument& source);
-  /// True once the partner's input is here, and the holder has confirmed that this rank's is there.
+  /// Forgets the arrays, and keeps their memory.
+  void clear();
+  /// All ranks add the same, in one order. An array that `is_written` is copied on its own rank too. Throws
+  /// Error.
+  void add(const tasks::Side& side, const Argument& array);
+  [[nodiscard]] std::uint64_t signature() const override { return signature_; }
+
+  /// True once the wards' parts are here, and the keeper has confirmed that this rank's are there.
   bool advance(MpiTransport& transport, Recipient& call) override;
   void on_transfer_done(const scheduler::Transfer& transfer) override;
-
-  /// The input as it was. Copies are dense and row-major.
-  [[nodiscard]] Payload own_input() const;
-  [[nodiscard]] std::optional<Payload> partners_input() const;
   [[nodiscard]] std::shared_ptr<const void> memory() const override { return memory_; }
 
- private:
-  /// One rank's input on its way, in chunks that fit the cache.
-  struct Stream {
-    tasks::Tiling chunks;
-    Index started = 0;
-    Index finished = 0;
+  /// After a loss: completes this rank's own copies, so that the arrays may be written.
+  void detach();
+  struct Part {
+    int rank = 0;
+    Payload values;
+  };
+  /// Of an array as it was: this rank's own part first, and then those that have arrived.
+  [[nodiscard]] std::vector<Part> parts_of(std::size_t array) const;
+  [[nodiscard]] const tasks::Layout& boxes_of(std::size_t array) const { return arrays_[array].boxes; }
 
+ private:
+  struct Array {
+    tasks::Layout boxes;
+    Payload source;
+    bool has_own_copy = false;
+  };
+  /// One rank's parts on their way, in chunks that fit the cache.
+  struct Stream {
+    int peer = 0;
+    std::vector<std::pair<std::size_t, Box>> chunks;  // With their arrays.
+    std::size_t started = 0;
+    std::size_t finished = 0;
+    bool has_started_receipt = false;
+
+    void add(std::size_t array, const Box& box, Index element_bytes);
     [[nodiscard]] bool has_room() const;
     [[nodiscard]] bool is_done() const { return finished == chunks.size(); }
   };
   struct Memory {
-    Mapping own;
-    Mapping partners;
-    /// For the chunks in flight of a source that has no copy of its own: MPI never sees the caller's array.
+    /// For each array, the own copy and then each ward's.
+    std::deque<std::vector<Mapping>> copies;
+    /// For the chunks in flight of an array that has no copy of its own: MPI never sees the caller's.
     Mapping chunks;
     std::array<std::byte, 2> receipts{};
   };
 
-  [[nodiscard]] Index largest_side(int rank) const;
+  void provide(std::size_t array, const tasks::Side& side);
+  /// Dense and row-major. Holder 0 is this rank, and the others are its wards.
+  [[nodiscard]] Payload copy_of(std::size_t array, std::size_t holder) const;
 
-  const tasks::Problem& problem_;
-  int rank_;
-  int shift_ = 1;
+  /// This rank, and then its wards.
+  std::vector<int> holders_;
   std::shared_ptr<Memory> memory_;
 
-  Payload source_;
-  std::optional<Payload> own_copy_;
-  Payload partners_copy_;
+  std::vector<Array> arrays_;
+  std::uint64_t signature_ = 0;
   std::vector<int> free_chunks_;
-  Stream outgoing_;
-  Stream incoming_;
-  bool awaits_receipt_ = false;
-  bool has_sent_receipt_ = false;
-  int receipts_done_ = 0;
+  /// The outgoing one, and then one from each ward.
+  std::vector<Stream> streams_;
+  std::size_t receipts_done_ = 0;
+  bool is_detached_ = false;
 };
 
 }  // namespace poolfft::runtime

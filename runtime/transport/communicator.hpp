@@ -12,6 +12,7 @@
 #include <poolfft/error.hpp>
 
 #include "runtime/platform/process.hpp"
+#include "runtime/transport/membership.hpp"
 #include "runtime/transport/network.hpp"
 
 namespace poolfft::runtime {
@@ -19,10 +20,21 @@ namespace poolfft::runtime {
 /// The exception in flight, as an Error.
 Error current_error();
 
+/// A loss, in the numbers of one runtime.
+struct Loss {
+  std::vector<int> ranks;
+  Error error;
+  /// The others have given this rank up.
+  bool is_own = false;
+  Verdict verdict;
+  /// Where it found this rank.
+  Standing standing;
+};
+
 /// With one rank it makes no MPI call at all.
 class Communicator {
  public:
-  /// With no network it is one process.
+  /// Collective. With no network it is one process.
   explicit Communicator(std::unique_ptr<Network> network);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -40,16 +52,30 @@ class Communicator {
   void check_process() const;
   /// Throws unless this thread may call MPI now, and no rank was lost.
   void check_usable() const;
-  /// From now on every collective throws this.
-  void give_up(const Error& error) const { loss_ = error; }
-  [[nodiscard]] bool has_given_up() const { return loss_.has_value(); }
   [[nodiscard]] bool allows_threads() const { return size_ > 1 && network_->allows_threads(); }
 
-  /// While a collective waits it calls `meanwhile`, which may throw. After `seconds`, unless that is 0, it
-  /// gives up.
-  void set_waiting(double seconds, std::function<void()> meanwhile) {
-    timeout_ = seconds;
+  /// The same number for the ranks of one machine.
+  [[nodiscard]] const std::vector<int>& hosts() const { return hosts_; }
+  /// What each rank was called before any was lost.
+  [[nodiscard]] const std::vector<int>& first_numbers() const { return first_numbers_; }
+
+  /// Only on several ranks, or after a loss.
+  [[nodiscard]] Membership& membership() const { return *membership_; }
+  [[nodiscard]] bool is_dead(int rank) const { return membership_->deaths().contains(first_numbers_[rank]); }
+  /// From then on every collective throws the loss's error.
+  void agree_on_loss(const Standing& standing, Alarm alarm, const std::function<void()>& meanwhile) const;
+  [[nodiscard]] const std::optional<Loss>& loss() const { return loss_; }
+  /// All that has been lost since this communicator was made, also by its successors.
+  [[nodiscard]] Loss loss_so_far() const;
+  /// Collective among the survivors, as `Membership::regroup`. Throws the loss's error where that fails.
+  [[nodiscard]] std::unique_ptr<Communicator> successor(Index purpose) const;
+
+  /// A collective is given up after the timeout for arrival.
+  void set_timeouts(const scheduler::Timeouts& timeouts);
+  /// A waiting collective calls `meanwhile`. Where it finds a loss it calls `stop`, which must agree on it.
+  void set_waiting(std::function<void()> meanwhile, std::function<void(const Alarm&)> stop) {
     meanwhile_ = std::move(meanwhile);
+    stop_ = std::move(stop);
   }
   /// Runs `work` with another limit for each collective.
   void within(double seconds, const std::function<void()>& work);
@@ -73,10 +99,15 @@ class Communicator {
   /// Runs `work` on each rank. If it throws on any, all throw the error of the lowest such rank.
   void together(const std::function<void()>& work) const;
 
-  /// The lowest rank that shares this one's memory.
-  [[nodiscard]] int first_rank_on_node() const { return size_ > 1 ? network_->first_rank_on_node() : 0; }
+  /// A barrier that returns on all survivors or throws on all, whenever a rank is lost.
+  void commit() const;
+
+  enum class Step { waiting, advanced, done, failed };
+  /// Calls `step` until it is done, as a collective waits. The timeout starts again when it has advanced.
+  void await(const std::function<Step()>& step) const;
 
  private:
+  Communicator(std::unique_ptr<Network> network, const Communicator& predecessor);
   void all_gather_bytes(std::span<const std::byte> own, void* all) const;
   /// Runs a collective in place on `data`. MPI keeps the buffer of one that is given up.
   std::vector<std::byte> complete(Network::Collective collective, std::vector<std::byte> data,
@@ -86,9 +117,14 @@ class Communicator {
   int rank_ = 0;
   int size_ = 1;
   Origin origin_;
+  std::vector<int> hosts_{0};
+  std::vector<int> first_numbers_{0};
+  std::shared_ptr<Membership> membership_;
+  int epoch_ = 0;
   double timeout_ = 0;
   std::function<void()> meanwhile_;
-  mutable std::optional<Error> loss_;
+  std::function<void(const Alarm&)> stop_;
+  mutable std::optional<Loss> loss_;
 };
 
 /// With "rank 3: " in front, where there are several ranks.

@@ -13,7 +13,8 @@ constexpr int control_tag = 0;
 constexpr int first_transfer_tag = 4;
 constexpr int turns = 32;
 constexpr int first_pooled_tag = first_transfer_tag + turns * scheduler::planned_tags;
-static_assert(first_pooled_tag + 2 * TagPool::capacity < 32767);
+static_assert(first_pooled_tag + 2 * TagPool::capacity <= 32767 - 512);  // Regrouping has the rest.
+static_assert(MpiTransport::receipt_tag < Membership::tag && Membership::tag < first_transfer_tag);
 
 template <std::size_t Kind = 0>
 scheduler::Message decode(std::uint64_t kind, const std::byte* body) {
@@ -111,8 +112,6 @@ bool MpiTransport::post_to_inbox(const Item& item) {
   });
 }
 
-void MpiTransport::send(int peer, const Notice& notice) { post(wrap(peer, 0, 0, notice)); }
-
 void MpiTransport::start(Recipient& call, const scheduler::Transfer& transfer, const Payload& payload,
                          bool is_callers) {
   Item item{&call, transfer, payload};
@@ -148,23 +147,18 @@ void MpiTransport::post(const Item& item) {
                         ? Mode::synchronous_send
                         : Mode::send;
   if (!communicator_.network().start(mode, transfer.peer, transfer.tag, item.wire))
-    return note_failure(transfer.peer);
+    return note_failure(transfer.peer, item.call != nullptr);
   items_.push_back(item);
 }
 
-void MpiTransport::note_failure(int peer) {
+void MpiTransport::note_failure(int peer, bool is_needed) {
+  has_failed_ = has_failed_ || is_needed;
   std::vector<int> ranks = communicator_.network().failed_ranks();
   if (peer != Network::Arrival::unknown_peer) ranks.push_back(peer);
-  std::ranges::copy_if(ranks, std::back_inserter(failed_),
-                       [&](int rank) { return !tasks::contains(failed_, rank); });
+  for (const int rank : ranks) communicator_.membership().note_death(communicator_.first_numbers()[rank]);
 }
 
 bool MpiTransport::deliver(int peer, const Envelope& envelope) {
-  if (envelope.call == 0) {
-    std::memcpy(static_cast<void*>(&notices_.emplace_back(peer, Notice{}).second), envelope.body.data(),
-                sizeof(Notice));
-    return true;
-  }
   const auto call = std::ranges::find(open_, envelope.call, &Recipient::number_);
   if (call != open_.end()) (*call)->on_message(peer, decode(envelope.kind, envelope.body.data()));
   return envelope.call <= calls_;
@@ -187,7 +181,7 @@ bool MpiTransport::receive_messages() {
   for (Envelope envelope;; any = true) {
     const auto [state, peer] =
         communicator_.network().receive(control_tag, std::as_writable_bytes(std::span{&envelope, 1}));
-    if (state == Network::State::failed) note_failure(peer);
+    if (state == Network::State::failed) note_failure(peer, peer != Network::Arrival::unknown_peer);
     if (state != Network::State::done) return any;
     accept(peer, envelope);
   }
@@ -220,7 +214,7 @@ MpiTransport::Progress MpiTransport::complete_requests() {
     Item done = std::exchange(items_[request], Item{items_.back()});
     items_.pop_back();
     if (has_failed) {
-      note_failure(done.transfer.peer);
+      note_failure(done.transfer.peer, done.call != nullptr);
       done.call = nullptr;
     }
     progress.any = true;
@@ -234,9 +228,7 @@ MpiTransport::Progress MpiTransport::poll() {
   if (communicator_.size() == 1) return {};
   while (!held_back_.empty() && held_back_.begin()->first <= now())
     post(held_back_.extract(held_back_.begin()).mapped());
-  // Probes report no failure.
-  constexpr unsigned polls_between_looks = 256;
-  if (++polls_ % polls_between_looks == 0) note_failure();
+  ++polls_;
   const bool received = receive_messages();
   Progress progress = complete_requests();
   progress.any = progress.any || received;
@@ -251,13 +243,6 @@ void MpiTransport::abandon() {
     items_[index].call = nullptr;
     if (!items_[index].transfer.is_send()) communicator_.network().cancel(index);
   }
-}
-
-bool MpiTransport::has_notices_for_others_than(const std::vector<int>& ranks) const {
-  return std::ranges::any_of(items_, [&](const Item& item) {
-    return item.envelope != nullptr && item.envelope->call == 0 &&
-           !tasks::contains(ranks, item.transfer.peer);
-  });
 }
 
 std::vector<int> MpiTransport::peers_that_may_write() const {

@@ -23,7 +23,7 @@ class Recipient {
   virtual ~Recipient() = default;
   virtual void on_message(int peer, const scheduler::Message& message) = 0;
   virtual void on_transfer_done(const scheduler::Transfer& transfer) = 0;
-  /// Otherwise only an alarm or a heartbeat can come, and those are in no hurry.
+  /// Otherwise only a heartbeat can come, and that is in no hurry.
   [[nodiscard]] virtual bool expects_messages() const = 0;
 
   /// From 1, and alike on all ranks.
@@ -39,20 +39,6 @@ class Recipient {
   int in_flight_ = 0;
   /// Peers and tags of finished sends that MPI may only have buffered. The call's end proves their arrival.
   std::vector<std::pair<int, int>> unconfirmed_;
-};
-
-/// What ranks tell each other once one is lost. It belongs to no call.
-struct Notice {
-  static constexpr int most_named = 16;
-  /// Otherwise it is the first alarm. The sender's workers have stopped, and it receives no more data.
-  bool has_stopped = false;
-  bool lost_rank_had_joined = true;
-  // The sender's oldest call.
-  bool has_started = false;
-  bool others_may_have_left = false;
-  Index call = 0;
-  int lost_count = 0;
-  std::array<int, most_named> lost{};
 };
 
 /// One for each runtime, used by one thread at a time.
@@ -90,12 +76,8 @@ class MpiTransport {
   /// Tells the open calls what has arrived and what has finished.
   Progress poll();
 
-  void send(int peer, const Notice& notice);
-  [[nodiscard]] const std::vector<std::pair<int, Notice>>& notices() const { return notices_; }
-  /// The ranks that MPI itself has reported as failed.
-  [[nodiscard]] const std::vector<int>& failed_ranks() const { return failed_; }
-  /// Whether notices to ranks that are not among `ranks` have yet to leave.
-  [[nodiscard]] bool has_notices_for_others_than(const std::vector<int>& ranks) const;
+  /// MPI has failed a request that a call needs.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
   /// Closes all calls, drops what has not left, and cancels what can be cancelled.
   void abandon();
   /// The peers from which data may still come into the caller's arrays.
@@ -103,9 +85,9 @@ class MpiTransport {
 
  private:
   struct Envelope {
-    Index call = 0;  // 0 for a notice.
+    Index call = 0;
     std::uint64_t kind = 0;
-    std::array<std::byte, std::max(sizeof(scheduler::Message), sizeof(Notice))> body{};
+    std::array<std::byte, sizeof(scheduler::Message)> body{};
   };
   struct alignas(scheduler::cache_line_bytes) Letter {
     int sender = 0;
@@ -132,7 +114,7 @@ class MpiTransport {
   void accept(int peer, const Envelope& envelope);
   bool receive_messages();
   Progress complete_requests();
-  void note_failure(int peer = Network::Arrival::unknown_peer);
+  void note_failure(int peer, bool is_needed);
 
   const Communicator& communicator_;
   bool synchronous_sends_;
@@ -150,8 +132,7 @@ class MpiTransport {
   std::vector<std::pair<int, Envelope>> for_later_calls_;
   std::multimap<double, Item> held_back_;
   std::vector<Item> items_;  // For each of the network's requests.
-  std::vector<std::pair<int, Notice>> notices_;
-  std::vector<int> failed_;
+  bool has_failed_ = false;
   unsigned polls_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -63,8 +64,24 @@ class Network {
 
   /// Those that an MPI with the fault-tolerance extension (ULFM) knows to be dead.
   [[nodiscard]] virtual std::vector<int> failed_ranks() const = 0;
-  /// Collective among `ranks` alone, and blocks. The result is never freed. Throws Error.
-  [[nodiscard]] virtual CommunicatorHandle among(const std::vector<int>& ranks) const = 0;
+  /// The same communicator, with a list of requests of its own.
+  [[nodiscard]] virtual std::unique_ptr<Network> sibling() const = 0;
+
+  /// All but the last two are the same on all of `ranks`.
+  struct Survivors {
+    std::vector<int> ranks;
+    /// Higher with each attempt.
+    int attempt = 0;
+    /// Of the ranks that are left out.
+    bool some_are_dead = false;
+    bool some_may_live = false;
+    /// As for `run_blocking_call`. The function is told whether MPI would finish in spite of a further death.
+    double seconds = 0;
+    std::function<bool(bool)> goes_on;
+  };
+  /// Collective among the survivors alone. Null where it fails or is given up. The result's `original` is
+  /// never freed.
+  [[nodiscard]] virtual std::unique_ptr<Network> among(const Survivors& survivors) const = 0;
   virtual void abort_job() const = 0;
 };
 
@@ -76,6 +93,8 @@ class MpiLibrary {
   [[nodiscard]] virtual CommunicatorHandle null_communicator() const = 0;
   /// While MPI is not running, one that `connect` refuses for that reason.
   [[nodiscard]] virtual CommunicatorHandle from_fortran(int communicator) const = 0;
+  /// Throws Error while MPI is not running.
+  [[nodiscard]] virtual int to_fortran(CommunicatorHandle communicator) const = 0;
   [[nodiscard]] virtual std::string version() const = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "runtime/transport/node.hpp"
 
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -14,12 +13,6 @@ namespace poolfft::runtime {
 
 Node::Node(const Communicator& communicator, const std::vector<int>& hosts, const Options& options)
     : communicator_(communicator), processes_(communicator.all_gather(getpid())) {
-  struct stat own {};
-  stat("/proc/self/ns/pid", &own);
-  const std::vector<ino_t> namespaces = communicator.all_gather(own.st_ino);
-  for (int rank = 0; rank < communicator.size(); ++rank)
-    is_visible_.push_back(hosts[rank] == hosts[communicator.rank()] && own.st_ino != 0 &&
-                          namespaces[rank] == own.st_ino);
   group(hosts, options.ranks_per_node);
   if (nodes() == communicator.size()) return;
 

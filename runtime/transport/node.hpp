@@ -32,8 +32,6 @@ class Node {
   [[nodiscard]] std::size_t size() const { return members_.size(); }
   [[nodiscard]] const std::vector<int>& members() const { return members_; }
   [[nodiscard]] pid_t process_of(int rank) const { return processes_[rank]; }
-  /// It runs on this machine, and in this PID namespace.
-  [[nodiscard]] bool sees_process_of(int rank) const { return is_visible_[rank]; }
   /// On every node, the ranks can read and write each other's private memory.
   [[nodiscard]] bool can_copy() const { return can_copy_; }
 
@@ -51,7 +49,6 @@ class Node {
 
   const Communicator& communicator_;
   std::vector<pid_t> processes_;
-  std::vector<bool> is_visible_;
   tasks::NodeMap map_;
   std::vector<int> members_;
   bool can_copy_ = false;

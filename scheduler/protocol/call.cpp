@@ -236,8 +236,20 @@ double Call::next_attempt(double now) const {
 
 bool Call::has_ended() const { return watches_partners_ ? landed_.is_decided() : detector_.is_over(); }
 
-bool Call::others_may_have_left() const {
-  return watches_partners_ || (is_working_ && (ends_on_node_ || last_agreement().has_voted()));
+bool Call::has_landed() const {
+  return is_working_ && !ends_on_node_ && landed_.is_decided() && !landed_.result().objection();
+}
+
+bool Call::awaits_partner(int peer) const {
+  return joining_.has_heard_all() ? transfers_with_[peer] > 0 : !joining_.has_heard(peer);
+}
+
+// Once others may have left, the ring is enough: a rank's watcher stays until that rank has all it needs.
+Call::Need Call::need_of(int rank) const {
+  if (watches_partners_) return awaits_partner(rank) ? Need::likely : Need::none;
+  if (!is_working_ && !detector_.has_sent_leave()) return Need::likely;
+  if (is_working_ && !ends_on_node_ && !last_agreement().has_voted()) return Need::certain;
+  return detector_.awaits(rank) ? Need::likely : Need::none;
 }
 
 std::optional<Error> Call::failure() const {
@@ -247,9 +259,7 @@ std::optional<Error> Call::failure() const {
 std::optional<Suspicion> Call::detect_failure(double now) {
   if (!watches_partners_) return detector_.keep(now, transport_);
   if (joining_.has_heard_all()) partner_detector_.note_that_all_have_joined(now);
-  return partner_detector_.keep(now, transport_, [this](int peer) {
-    return joining_.has_heard_all() ? transfers_with_[peer] > 0 : !joining_.has_heard(peer);
-  });
+  return partner_detector_.keep(now, transport_, [this](int peer) { return awaits_partner(peer); });
 }
 
 }  // namespace poolfft::scheduler

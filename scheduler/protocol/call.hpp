@@ -71,10 +71,23 @@ class Call final : Transport {
   /// Unless something goes wrong, no control message will come.
   [[nodiscard]] bool awaits_only_data() const { return watches_partners_; }
 
-  /// All data has landed, at least on this node.
-  [[nodiscard]] bool is_complete() const { return landed_.is_decided(); }
-  /// Other ranks may have left, with a complete result.
-  [[nodiscard]] bool others_may_have_left() const;
+  /// All that is meant for this rank's arrays has landed.
+  [[nodiscard]] bool is_complete() const { return landed_.has_voted(); }
+  /// It has, and no task is known to have failed.
+  [[nodiscard]] bool has_result() const { return is_complete() && !dispatcher().pool().has_failed(); }
+  /// This rank has cast the last vote that others need to leave.
+  [[nodiscard]] bool has_voted_to_leave() const { return has_result() && last_agreement().has_voted(); }
+  /// All ranks are known to have their data, with no failure.
+  [[nodiscard]] bool has_landed() const;
+
+  enum class Need {
+    none,
+    /// Unless the rank has done its part, and its last messages are on their way.
+    likely,
+    certain,
+  };
+  /// Whether this rank must raise the alarm over one whose process has ended.
+  [[nodiscard]] Need need_of(int rank) const;
 
   [[nodiscard]] std::optional<Suspicion> detect_failure(double now);
   /// While the host has the calling thread, this rank's silence means nothing.
@@ -90,6 +103,7 @@ class Call final : Transport {
 
   [[nodiscard]] Dispatcher& dispatcher() const { return exchange_->dispatcher(); }
   void watch_the_ring(double now);
+  [[nodiscard]] bool awaits_partner(int peer) const;
   void begin_work(std::span<ReducedValues> totals, double now);
   Agreement& agreement(int number);
   [[nodiscard]] const Agreement& last_agreement() const;

@@ -39,6 +39,7 @@ class FailureDetector {
 
   void send_leave(Messenger& messenger);
   [[nodiscard]] bool has_sent_leave() const { return has_sent_leave_; }
+  [[nodiscard]] bool awaits(int rank) const { return rank == watched_ && !is_released(); }
   [[nodiscard]] bool is_over() const { return has_sent_leave_ && is_released(); }
 
  private:

@@ -18,9 +18,9 @@ class POOLFFT_API DirectPlan : public UntypedPlan {
  protected:
   DirectPlan(const Runtime& runtime, Purpose purpose, ElementType type, const Index3& shape,
              const PlanOptions& options);
+  explicit DirectPlan(const std::shared_ptr<PlanState>& state);
 
  private:
-  explicit DirectPlan(const std::shared_ptr<PlanState>& state);
   std::shared_ptr<const PlanState> direct_state_;
 };
 

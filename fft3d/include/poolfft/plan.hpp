@@ -38,6 +38,11 @@ struct Recovery {
   /// The whole of the call's source and result, in that plan's boxes.
   Array<typename Plan::input_type> input;
   Array<typename Plan::output_type> output;
+  /// A batch has its fields here instead.
+  std::vector<Array<typename Plan::input_type>> inputs{};
+  std::vector<Array<typename Plan::output_type>> outputs{};
+  /// A convolution has its result here, and no `output`.
+  Array<typename Plan::input_type> convolved{};
 };
 
 namespace detail {
@@ -56,6 +61,7 @@ class Domain {
   friend class detail::GraphState;
   friend class detail::UntypedPlan;
   friend class Graph;
+  friend class State;
   Domain(std::shared_ptr<detail::Blueprint> plan, bool is_output)
       : plan_(std::move(plan)), is_output_(is_output) {}
 
@@ -73,11 +79,16 @@ struct Memory {
 };
 
 struct UntypedRecovery {
+  struct Field {
+    Memory memory;
+    bool is_output = false;
+  };
   std::vector<int> lost;
   Runtime runtime;
-  std::shared_ptr<PlanState> plan;
-  Memory input;
-  Memory output;
+  std::shared_ptr<PlanState> plan{};
+  std::vector<Field> sources{};
+  std::vector<Field> results{};
+  bool is_batch = false;
 };
 
 template <class T>
@@ -202,11 +213,20 @@ class TypedPlan : public UntypedPlan {
   [[nodiscard]] std::optional<Recovery<Self>> recovery() {
     std::optional<UntypedRecovery> taken = take_recovery();
     if (!taken) return std::nullopt;
-    Self plan{std::move(taken->plan)};
-    Array<Input> input{plan.input_view(taken->input.data), std::move(taken->input.owner)};
-    Array<Output> output{plan.output_view(taken->output.data), std::move(taken->output.owner)};
-    return Recovery<Self>{std::move(taken->lost), taken->runtime, std::move(plan), std::move(input),
-                          std::move(output)};
+    Recovery<Self> left{std::move(taken->lost), taken->runtime, Self{std::move(taken->plan)}, {}, {}};
+    for (const auto* fields : {&taken->sources, &taken->results}) {
+      for (const auto& [memory, is_output] : *fields) {
+        if (is_output) left.outputs.push_back({left.plan.output_view(memory.data), memory.owner});
+        if (!is_output) left.inputs.push_back({left.plan.input_view(memory.data), memory.owner});
+      }
+    }
+    if (taken->is_batch) return left;
+    left.input = std::move(left.inputs[0]);
+    if (left.outputs.empty()) left.convolved = std::move(left.inputs[1]);
+    if (!left.outputs.empty()) left.output = std::move(left.outputs[0]);
+    left.inputs.clear();
+    left.outputs.clear();
+    return left;
   }
 
  protected:

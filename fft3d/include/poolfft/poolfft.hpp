@@ -12,5 +12,6 @@
 #include <poolfft/points.hpp>
 #include <poolfft/policy.hpp>
 #include <poolfft/runtime.hpp>
+#include <poolfft/state.hpp>
 #include <poolfft/statistics.hpp>
 #include <poolfft/tile.hpp>

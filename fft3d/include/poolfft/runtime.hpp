@@ -88,6 +88,12 @@ class POOLFFT_API Runtime {
   std::shared_ptr<detail::RuntimeState> state_;
 };
 
+namespace detail {
+/// For the bindings' own checks. Collective, and like all such it fails where a rank is lost.
+POOLFFT_API std::vector<std::string> all_gather(const Runtime& runtime, const std::string& bytes);
+POOLFFT_API int fortran_communicator_of(const Runtime& runtime);
+}  // namespace detail
+
 /// As "0.1.0".
 POOLFFT_API std::string version();
 

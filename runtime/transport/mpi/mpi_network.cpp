@@ -15,7 +15,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "runtime/platform/waiting.hpp"
+#include "runtime/transport/mpi/blocking_call.hpp"
 #include "runtime/transport/mpi/datatype.hpp"
 #include "runtime/transport/network.hpp"
 
@@ -51,6 +51,65 @@ bool thread_may_call_mpi() {
   return is_main != 0 || thread_level() >= MPI_THREAD_SERIALIZED;
 }
 
+/// A communicator that siblings share.
+struct OwnCommunicator {
+  explicit OwnCommunicator(MPI_Comm made) : handle(made) {
+    // A failed request names the rank that was lost, which the host's handler could not pass on.
+    if (handle != MPI_COMM_NULL) MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
+  }
+  OwnCommunicator(const OwnCommunicator&) = delete;
+  OwnCommunicator& operator=(const OwnCommunicator&) = delete;
+  ~OwnCommunicator() {
+    if (handle != MPI_COMM_NULL && !is_kept && mpi_is_running() && thread_may_call_mpi())
+      MPI_Comm_free(&handle);
+  }
+
+  MPI_Comm handle;
+  bool is_kept = false;
+};
+
+/// ULFM makes no subgroup of a communicator with dead ranks, and its shrinking would wait for a frozen one.
+bool shrinks([[maybe_unused]] const Network::Survivors& survivors) {
+#ifdef POOLFFT_HAS_ULFM
+  return !survivors.some_may_live;
+#else
+  return false;
+#endif
+}
+
+/// Blocks. Each `number` gives another communicator, or MPI_COMM_NULL.
+MPI_Comm make_communicator(MPI_Comm parent, const Network::Survivors& survivors, int number) {
+  MPI_Comm made = MPI_COMM_NULL;
+#ifdef POOLFFT_HAS_ULFM
+  if (shrinks(survivors)) {
+    int left = 0;
+    if (MPIX_Comm_shrink(parent, &made) == MPI_SUCCESS) MPI_Comm_size(made, &left);
+    return left == std::ssize(survivors.ranks) ? made : MPI_COMM_NULL;
+  }
+#endif
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Group some = MPI_GROUP_NULL;
+  MPI_Comm_group(parent, &all);
+  MPI_Group_incl(all, static_cast<int>(survivors.ranks.size()), survivors.ranks.data(), &some);
+  // Above the transport's tags, and falling: Open MPI serves the lowest first, and others may be suspended.
+  constexpr int highest_tag = 32767;
+  constexpr int tags = 512;
+  const int tag = highest_tag - (2 * survivors.attempt + number) % tags;
+  const auto make = [&] {
+#if defined(POOLFFT_HAS_ULFM) && OMPI_MAJOR_VERSION >= 5
+    if (survivors.some_are_dead) {
+      const std::string name = "poolfft " + std::to_string(tag);
+      return MPI_Comm_create_from_group(some, name.c_str(), MPI_INFO_NULL, MPI_ERRORS_RETURN, &made);
+    }
+#endif
+    return MPI_Comm_create_group(parent, some, tag, &made);
+  };
+  const int status = make();
+  MPI_Group_free(&all);
+  MPI_Group_free(&some);
+  return status == MPI_SUCCESS ? made : MPI_COMM_NULL;
+}
+
 class MpiNetwork final : public Network {
  public:
   explicit MpiNetwork(MPI_Comm original) : original_(original) {
@@ -65,13 +124,12 @@ class MpiNetwork final : public Network {
     if (size_ == 1) return;
     if (MPI_Comm_dup(original, &own_) != MPI_SUCCESS)
       throw Error(ErrorKind::unavailable, "MPI cannot duplicate the communicator");
-    // A failed request names the rank that was lost, which the host's handler could not pass on.
-    MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN);
+    owner_ = std::make_shared<OwnCommunicator>(own_);
   }
-  MpiNetwork(const MpiNetwork&) = delete;
-  MpiNetwork& operator=(const MpiNetwork&) = delete;
-  ~MpiNetwork() override {
-    if (own_ != MPI_COMM_NULL && !is_kept_ && mpi_is_running() && thread_may_call_mpi()) MPI_Comm_free(&own_);
+  MpiNetwork(MPI_Comm original, std::shared_ptr<OwnCommunicator> owner)
+      : original_(original), own_(owner->handle), owner_(std::move(owner)) {
+    MPI_Comm_rank(own_, &rank_);
+    MPI_Comm_size(own_, &size_);
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -154,7 +212,7 @@ class MpiNetwork final : public Network {
     return ended_;
   }
 
-  void keep_for_ever() override { is_kept_ = true; }
+  void keep_for_ever() override { owner_->is_kept = true; }
   void cancel(std::size_t request) override { MPI_Cancel(&requests_[request]); }
 
   // Probing leaves no receive posted, which nobody could cancel once the host has finalised MPI.
@@ -189,70 +247,32 @@ class MpiNetwork final : public Network {
     return ranks;
   }
 
-  [[nodiscard]] CommunicatorHandle among(const std::vector<int>& ranks) const override {
-#ifdef POOLFFT_HAS_ULFM
-    // ULFM makes nothing else from a communicator with dead ranks, but its shrinking would wait for a frozen
-    // one.
-    if (holds_on_any(ranks, hears_that_only_these_live(ranks))) {
-      MPI_Comm shrunk = MPI_COMM_NULL;
-      int left = 0;
-      if (MPIX_Comm_shrink(own_, &shrunk) == MPI_SUCCESS) MPI_Comm_size(shrunk, &left);
-      if (left != std::ssize(ranks))
-        throw Error(ErrorKind::failure, "another rank was lost while the survivors regrouped");
-      return CommunicatorHandle(shrunk);
-    }
-#endif
-    MPI_Group all = MPI_GROUP_NULL;
-    MPI_Group some = MPI_GROUP_NULL;
-    MPI_Comm_group(own_, &all);
-    MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &some);
-    MPI_Comm made = MPI_COMM_NULL;
-    const int status = MPI_Comm_create_group(own_, some, regrouping_tag, &made);
-    MPI_Group_free(&all);
-    MPI_Group_free(&some);
-    if (status != MPI_SUCCESS)
-      throw Error(ErrorKind::failure, "MPI cannot make a communicator of the surviving ranks");
-    return CommunicatorHandle(made);
+  [[nodiscard]] std::unique_ptr<Network> sibling() const override {
+    return std::make_unique<MpiNetwork>(original_, owner_);
+  }
+
+  // One for the host and one for poolfft. Duplicating the first would not bear a death.
+  [[nodiscard]] std::unique_ptr<Network> among(const Survivors& survivors) const override {
+    const auto made = std::make_shared<std::array<MPI_Comm, 2>>();
+    const auto make = [made, survivors, parent = own_] {
+      for (int number = 0; number < 2; ++number)
+        (*made)[number] = make_communicator(parent, survivors, number);
+    };
+    const auto goes_on = [&] { return survivors.goes_on(shrinks(survivors)); };
+    if (!run_blocking_call(make, goes_on, survivors.seconds) || std::ranges::count(*made, MPI_COMM_NULL) > 0)
+      return nullptr;
+    return std::make_unique<MpiNetwork>((*made)[0], std::make_shared<OwnCommunicator>((*made)[1]));
   }
 
   void abort_job() const override { MPI_Abort(own_, 1); }
 
  private:
-  static constexpr int regrouping_tag = 32767;  // The transport stays below it.
-
-#ifdef POOLFFT_HAS_ULFM
-  [[nodiscard]] bool hears_that_only_these_live(const std::vector<int>& ranks) const {
-    constexpr double seconds_for_news_of_a_death = 2;
-    Backoff backoff{true};
-    for (const double deadline = now() + seconds_for_news_of_a_death; now() < deadline; backoff.wait()) {
-      int has_arrived = 0;
-      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, own_, &has_arrived, MPI_STATUS_IGNORE);
-      if (std::ssize(failed_ranks()) + std::ssize(ranks) == size_) return true;
-    }
-    return false;
-  }
-
-  /// The news does not reach all in time, and they must still regroup in one way.
-  [[nodiscard]] bool holds_on_any(const std::vector<int>& ranks, bool holds_here) const {
-    const auto count = static_cast<int>(ranks.size());
-    const auto place = static_cast<int>(std::ranges::find(ranks, rank_) - ranks.begin());
-    int holds = holds_here ? 1 : 0;
-    for (int distance = 1; distance < count; distance *= 2) {
-      int theirs = 0;
-      MPI_Sendrecv(&holds, 1, MPI_INT, ranks[(place + distance) % count], regrouping_tag, &theirs, 1, MPI_INT,
-                   ranks[(place + count - distance) % count], regrouping_tag, own_, MPI_STATUS_IGNORE);
-      holds |= theirs;
-    }
-    return holds != 0;
-  }
-#endif
-
   MPI_Comm original_;
   MPI_Comm own_ = MPI_COMM_NULL;
+  std::shared_ptr<OwnCommunicator> owner_;
   int rank_ = 0;
   int size_ = 1;
   MPI_Request collective_ = MPI_REQUEST_NULL;
-  bool is_kept_ = false;
   std::vector<MPI_Request> requests_;
   std::vector<int> indices_;
   std::vector<MPI_Status> statuses_;
@@ -269,6 +289,11 @@ class LinkedMpi final : public MpiLibrary {
   }
   [[nodiscard]] CommunicatorHandle from_fortran(int communicator) const override {
     return mpi_is_running() ? CommunicatorHandle(MPI_Comm_f2c(communicator)) : null_communicator();
+  }
+  [[nodiscard]] int to_fortran(CommunicatorHandle communicator) const override {
+    if (!mpi_is_running())
+      throw Error(ErrorKind::argument, "a communicator has a handle only while MPI runs");
+    return MPI_Comm_c2f(MPI_Comm(communicator));
   }
   [[nodiscard]] std::string version() const override {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
