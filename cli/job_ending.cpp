@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -51,6 +52,12 @@ JobEnding::JobEnding(const bench::Job& job) : job_(job) {
   const Process own{getpid(), fingerprint_of(getpid())};
   processes_.resize(job.ranks());
   MPI_Allgather(&own, sizeof own, MPI_BYTE, processes_.data(), sizeof own, MPI_BYTE, job.communicator());
+  for (const auto& [number, fingerprint] : processes_)
+    was_visible_.push_back(fingerprint != 0 && fingerprint == fingerprint_of(number));
+}
+
+bool JobEnding::has_ended(int rank) const {
+  return !processes_.empty() && was_visible_[rank] && kill(processes_[rank].number, 0) != 0 && errno == ESRCH;
 }
 
 void JobEnding::end(const std::vector<int>& lost, int status, bool speaks) const {

@@ -23,6 +23,10 @@ class JobEnding {
   /// Collective, and so made while all ranks live.
   explicit JobEnding(const bench::Job& job);
 
+  /// True if that rank's process was on this machine, and is gone. False wherever the launcher or MPI would
+  /// end this one too.
+  [[nodiscard]] bool has_ended(int rank) const;
+
   /// A survivor that `speaks` has the launcher end the others, where it will.
   [[noreturn]] void end(const std::vector<int>& lost, int status, bool speaks) const;
 
@@ -36,6 +40,7 @@ class JobEnding {
   const bench::Job& job_;
   /// Of each rank, where ranks must end each other; else empty.
   std::vector<Process> processes_;
+  std::vector<bool> was_visible_;
 };
 
 }  // namespace poolfft::cli

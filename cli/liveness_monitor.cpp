@@ -61,14 +61,10 @@ void LivenessMonitor::resume(const std::vector<int>& lost) {
   is_paused_ = false;
 }
 
-void LivenessMonitor::await_verdict() const {
-  if (thread_.joinable() && timeout_ > 0)
-    std::this_thread::sleep_for(std::chrono::duration<double>(2 * std::max(least_timeout, timeout_)));
-}
-
 void LivenessMonitor::monitor(const std::stop_token& stop) {
   // An error may be this rank's alone, and the one before it then never leaves.
   constexpr int most_polls_after_an_error = 100;
+  int polls_since_exit = 0;
   for (int polls_since_stop = 0; !(stop.stop_requested() && is_paused_);
        std::this_thread::sleep_for(between_polls)) {
     const std::lock_guard lock{mutex_};
@@ -78,11 +74,15 @@ void LivenessMonitor::monitor(const std::stop_token& stop) {
       if (detector_->is_over() || (is_failing_ && ++polls_since_stop > most_polls_after_an_error)) return;
     }
     const std::optional<scheduler::Suspicion> suspicion = detector_->keep(uptime.seconds(), *this);
-    if (!suspicion || is_paused_) continue;
-    culprit_ = survivors_[suspicion->rank];
-    print_diagnostic(fmt::format(
-        "rank {} died, or sent nothing for more than {:g} s, while the ranks planned, read or wrote",
-        culprit_, timeout_));
+    // Its leave may still be on its way.
+    constexpr int polls_to_outlast_an_exit = 20;
+    const bool is_missed = detector_->awaits(watched()) && ending_.has_ended(survivors_[watched()]);
+    polls_since_exit = is_missed ? polls_since_exit + 1 : 0;
+    if (is_paused_ || (!suspicion && polls_since_exit < polls_to_outlast_an_exit)) continue;
+    culprit_ = survivors_[watched()];
+    print_diagnostic(
+        fmt::format("rank {} died{} while the ranks read or wrote", culprit_,
+                    is_missed ? "" : fmt::format(", or sent nothing for more than {:g} s,", timeout_)));
     for (const int rank : survivors_) {
       if (rank != job_.rank()) post(rank, alarm_tag, &culprit_, sizeof culprit_);
     }
@@ -90,13 +90,16 @@ void LivenessMonitor::monitor(const std::stop_token& stop) {
   }
 }
 
-void LivenessMonitor::listen() {
+int LivenessMonitor::watched() const {
   const std::ptrdiff_t place = std::ranges::find(survivors_, job_.rank()) - survivors_.begin();
-  const auto watched = static_cast<int>((place + std::ssize(survivors_) - 1) % std::ssize(survivors_));
-  for (scheduler::Message message; receive(survivors_[watched], starts_, &message, sizeof message) >= 0;)
-    detector_->hear(watched, message, uptime.seconds());
+  return static_cast<int>((place + std::ssize(survivors_) - 1) % std::ssize(survivors_));
+}
+
+void LivenessMonitor::listen() {
+  for (scheduler::Message message; receive(survivors_[watched()], starts_, &message, sizeof message) >= 0;)
+    detector_->hear(watched(), message, uptime.seconds());
   // Under ULFM, a probe for any source fails once a rank is dead.
-  for (const int source : {survivors_[watched], int{MPI_ANY_SOURCE}}) {
+  for (const int source : {survivors_[watched()], int{MPI_ANY_SOURCE}}) {
     if (std::ranges::count(survivors_, receive(source, alarm_tag, &culprit_, sizeof culprit_)) > 0)
       end_job(false);
   }

@@ -28,12 +28,12 @@ class LivenessMonitor final : scheduler::Messenger {
   void pause() { is_paused_ = true; }
   /// Goes on among the others.
   void resume(const std::vector<int>& lost);
-  /// Returns only if all ranks outlive the timeout from now.
-  void await_verdict() const;
 
  private:
   void restart();
   void monitor(const std::stop_token& stop);
+  /// Its place among the survivors.
+  [[nodiscard]] int watched() const;
   void listen();
   /// Returns the sender, or -1.
   int receive(int source, int tag, void* data, int bytes) const;

@@ -45,3 +45,15 @@ if(NOT POOLFFT_PYTHON)
 endif()
 
 include(Launchers)
+
+# poolfft_add_loss_test(NAME PATTERN RANKS command...): a job that loses ranks passes by what it prints, since the
+# launcher's status then says nothing. Where a death ends the job, there is no such test.
+function(poolfft_add_loss_test name pattern)
+  if(NOT POOLFFT_LAUNCHER MATCHES "orte|prrte")
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND ${POOLFFT_SURVIVING_COMMAND} ${ARGN})
+  # UCX aborts a rank that reads from a process that has ended.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "${pattern}" FAIL_REGULAR_EXPRESSION WRONG
+                                          ENVIRONMENT "UCX_TLS=^posix,cma;OMPI_MCA_async_mpi_finalize=1")
+endfunction()

@@ -32,6 +32,9 @@ endforeach()
 set_tests_properties(example_taylor_green_alone PROPERTIES PASS_REGULAR_EXPRESSION
                                                            "energy 0\\.124953117517 enstrophy 0\\.375249931114\n$")
 add_example_test(taylor_green_with_flags taylor_green --n 15 --nu 0.01 --dt 0.05 --steps 4)
+# Two calls come before the first step, so this kills the rank in step 7.
+poolfft_add_loss_test(example_taylor_green_with_a_loss "without rank 1.*energy 0\\.124953117517 " 3
+                      -x POOLFFT_INJECT=kill:rank=1,call=9 $<TARGET_FILE:taylor_green> --save-every 5)
 
 add_example_test(starpu_tasks ${CMAKE_COMMAND} -E env STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR} STARPU_NOPENCL=0
                  $<TARGET_FILE:starpu_tasks>)

@@ -21,6 +21,7 @@ int launch(const Example& example) {
     // All ranks throw poolfft's errors together, so none is left waiting.
     std::fprintf(stderr, "%s\n", error.what());
   }
+  std::fflush(stdout);
   if (has_launcher) MPI_Finalize();
   return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,7 +1,10 @@
 // The Taylor-Green vortex: pseudo-spectral Navier-Stokes in a box of 2π, as ∂u/∂t = P(u × ω) - νk²u.
 // One graph holds a whole RK4 step, with its 36 transforms. Components are in the order x, y, z.
+// The spectrum is named as its state, so the run outlives lost ranks and moves away from slow ones.
+#include <chrono>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -19,6 +22,7 @@ struct Settings {
   double nu = 0.000625;
   double dt = 0.01;
   int steps = 10;
+  int save_every = 10;
   bool operator==(const Settings&) const = default;
 };
 
@@ -30,10 +34,12 @@ Settings parse(int count, char** words) {
       return flag == words[word] && value >> setting && value.eof() && setting >= 0;
     };
     const bool is_known = reads_as("--n", settings.n) || reads_as("--nu", settings.nu) ||
-                          reads_as("--dt", settings.dt) || reads_as("--steps", settings.steps);
-    if (!is_known || settings.n < 4)
+                          reads_as("--dt", settings.dt) || reads_as("--steps", settings.steps) ||
+                          reads_as("--save-every", settings.save_every);
+    if (!is_known || settings.n < 4 || settings.save_every < 1)
       throw std::invalid_argument{
-          "usage: taylor_green [--n 64 (at least 4)] [--nu 0.000625] [--dt 0.01] [--steps 10]"};
+          "usage: taylor_green [--n 64 (at least 4)] [--nu 0.000625] [--dt 0.01] [--steps 10] "
+          "[--save-every 10 (at least 1)]"};
   }
   return settings;
 }
@@ -51,38 +57,76 @@ auto pointwise(AtPoint at_point) {
 
 double squared(const std::array<double, 3>& k) { return k[0] * k[0] + k[1] * k[1] + k[2] * k[2]; }
 
+/// What a run needs beside its spectrum to go on. It is the same on all ranks.
+struct Progress {
+  int step = 0;
+  /// Means over the box.
+  double energy = 0;
+  double enstrophy = 0;
+  double dissipated = 0;
+};
+
+/// All that depends on the ranks and their boxes.
 class Flow {
  public:
-  Flow(const Runtime& runtime, const Settings& settings)
-      : settings_(settings), plan_(runtime, {settings.n, settings.n, settings.n}, dealiased(settings.n)) {
+  Flow(State& state, const Settings& settings)
+      : settings_(settings),
+        runtime_(state.runtime()),
+        plan_(runtime_, {settings.n, settings.n, settings.n}, dealiased(settings.n)) {
     for (int c = 0; c < 3; ++c) {
       for (auto* field : {&u_, &omega_}) (*field)[c] = plan_.make_input();
       for (auto* spectrum : {&u_hat_, &start_, &sum_, &work_}) (*spectrum)[c] = plan_.make_output();
+      state.add(std::string{"uvw"[c]}, plan_.output_domain(), u_hat_[c]);
     }
+    if (!state.is_restoring()) start_vortex();
+    for (int stage = 0; stage < 4; ++stage) {
+      nonlinear_term(step_);
+      advance(step_, stage);
+      to_physical_space(step_);
+    }
+    after_step_ = measure(step_);
+    step_.prepare();
+  }
+
+  /// Physical space is no part of the state, and follows from the spectrum.
+  void catch_up(Progress& progress) {
+    if (std::exchange(has_physical_space_, true)) return;
+    Graph graph{runtime_};
+    to_physical_space(graph);
+    const Reduction means = measure(graph);
+    runtime_.submit(graph).wait();
+    progress.energy = means.value(0);
+    progress.enstrophy = means.value(1);
+    began_ = std::chrono::steady_clock::now();
+  }
+
+  void step(Progress& progress) {
+    runtime_.submit(step_).wait();
+    ++steps_;
+    progress = {
+        progress.step + 1, after_step_.value(0), after_step_.value(1),
+        progress.dissipated + settings_.nu * settings_.dt * (progress.enstrophy + after_step_.value(1))};
+  }
+
+  /// With the safe points between them.
+  [[nodiscard]] double seconds_a_step() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count() /
+           std::max(steps_, 1);
+  }
+
+ private:
+  void start_vortex() {
     for (const Point point : plan_.input_points()) {
-      const auto at = [&](int axis) { return 2 * std::numbers::pi * point.index[axis] / settings.n; };
+      const auto at = [&](int axis) { return 2 * std::numbers::pi * point.index[axis] / settings_.n; };
       const auto [z, y, x] = std::array{at(0), at(1), at(2)};
       u_[0][point.offset] = std::sin(x) * std::cos(y) * std::cos(z);
       u_[1][point.offset] = -std::cos(x) * std::sin(y) * std::cos(z);
     }
-  }
-
-  /// Both give the mean energy and enstrophy that they leave.
-  Reduction record_start(Graph& graph) {
+    Graph graph{runtime_};
     for (int c = 0; c < 3; ++c) graph.forward(plan_, u_[c], u_hat_[c]);
-    to_physical_space(graph);
-    return measure(graph);
-  }
-  Reduction record_step(Graph& graph) {
-    for (int stage = 0; stage < 4; ++stage) {
-      nonlinear_term(graph);
-      advance(graph, stage);
-      to_physical_space(graph);
-    }
-    return measure(graph);
+    runtime_.submit(graph).wait();
   }
 
- private:
   /// The 2/3 rule: only wavenumbers below n/3 exist, so their products alias onto none of them.
   static PlanOptions dealiased(Index n) {
     const Index modes = 2 * ((n - 1) / 3) + 1;
@@ -152,33 +196,63 @@ class Flow {
   }
 
   Settings settings_;
+  Runtime runtime_;
   Plan<double> plan_;
   std::array<Array<double>, 3> u_, omega_;
   std::array<Array<Complex>, 3> u_hat_, start_, sum_, work_;
+  Graph step_{runtime_};
+  Reduction after_step_;
+  bool has_physical_space_ = false;
+  std::chrono::steady_clock::time_point began_;
+  int steps_ = 0;
 };
 
-bool simulate(const Runtime& runtime, const Settings& settings) {
-  Flow flow{runtime, settings};
-  Graph start{runtime};
-  Graph step{runtime};
-  const Reduction at_start = flow.record_start(start);
-  const Reduction after_step = flow.record_step(step);
+template <class Values>
+void report(const State& state, const Progress& progress, const char* event, const Values& values) {
+  std::ostringstream line;
+  line.precision(3);
+  for (const auto value : values) line << ' ' << value;
+  if (state.runtime().rank() == 0) std::printf("step %d: %s%s\n", progress.step, event, line.str().c_str());
+}
 
-  runtime.submit(start).wait();
-  double energy = at_start.value(0);
-  double enstrophy = at_start.value(1);
-  double dissipated = 0;
-  for (int count = 0; count < settings.steps; ++count) {
-    runtime.submit(step).wait();
-    dissipated += settings.nu * settings.dt * (enstrophy + after_step.value(1));
-    energy = after_step.value(0);
-    enstrophy = after_step.value(1);
+bool simulate(const Runtime& runtime, const Settings& settings) {
+  Progress progress;
+  std::optional<Flow> flow;
+  State state{runtime, [&](State& self) {
+                flow.emplace(self, settings);
+                self.add_value("progress", progress);
+              }};
+
+  while (true) {
+    try {
+      flow->catch_up(progress);
+      if (progress.step == settings.steps) {
+        // Without a safe point at the end, some ranks could leave while others go back.
+        state.save();
+        break;
+      }
+      flow->step(progress);
+
+      const int steps_left = settings.steps - progress.step;
+      if (steps_left == 0) continue;
+      const bool saves = progress.step % settings.save_every == 0;
+      if ((saves || progress.step == 2) && state.rebalance(steps_left * flow->seconds_a_step())) {
+        report(state, progress, "moved to boxes for the speeds", state.speeds());
+      } else if (saves) {
+        state.save();
+      }
+    } catch (const Error&) {
+      if (!state.recover()) throw;
+      report(state, progress, "going on without rank", state.lost());
+    }
   }
-  if (runtime.rank() == 0) std::printf("energy %.12f enstrophy %.12f\n", energy, enstrophy);
+  report(state, progress, "seconds a step, in these boxes:", std::array{flow->seconds_a_step()});
+  if (state.runtime().rank() == 0)
+    std::printf("energy %.12f enstrophy %.12f\n", progress.energy, progress.enstrophy);
 
   // The defaults have a known answer, from spectralDNS. Any run must lose just what viscosity has dissipated.
-  if (settings == Settings{}) return std::abs(energy - 0.124953117517) < 1e-12;
-  return std::abs(0.125 - energy - dissipated) < 0.01 * dissipated + 1e-6;
+  if (settings == Settings{}) return std::abs(progress.energy - 0.124953117517) < 1e-12;
+  return std::abs(0.125 - progress.energy - progress.dissipated) < 0.01 * progress.dissipated + 1e-6;
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 # These go into libpoolfft itself. They are thin, and compiled as one because their headers take the time.
-add_library(poolfft_c OBJECT arguments.cpp arrays.cpp calls.cpp errors.cpp graph.cpp plan.cpp runtime.cpp
-                             statistics.cpp)
+add_library(poolfft_c OBJECT arguments.cpp arrays.cpp calls.cpp errors.cpp graph.cpp plan.cpp recovery.cpp
+                             runtime.cpp statistics.cpp)
 poolfft_expose_folder(poolfft_c)
 set_target_properties(poolfft_c PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(poolfft_c PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -103,6 +103,7 @@ PlanOptions translate(const poolfft_plan_options* sized) {
   to.modes = index3(from.modes);
   to.grain = from.grain;
   to.tolerance = from.tolerance;
+  to.resilient = from.resilient != 0;
   if (from.tuning_seconds != 0) {
     to.effort = Effort::measure;
     to.tuning_seconds = from.tuning_seconds;

@@ -14,10 +14,16 @@ poolfft_status run(poolfft_plan* handle, Call call) {
   });
 }
 
+CallOptions with_reload(const poolfft_plan* handle, CallOptions options) {
+  options.reload = handle->reload;
+  return options;
+}
+
 poolfft_status transform(poolfft_plan* handle, Direction direction, const void* from, void* to,
                          const poolfft_call_options* options) {
   return run(handle, [&](const AnyPlan& plan) {
-    plan.execute(direction, detail::Operand{from}, detail::Operand{to}, translate(options));
+    plan.execute(direction, detail::Operand{from}, detail::Operand{to},
+                 with_reload(handle, translate(options)));
   });
 }
 
@@ -67,6 +73,6 @@ poolfft_status poolfft_convolve(poolfft_plan* plan, const void* from, void* to, 
   return run(plan, [&](const AnyPlan& any) {
     any.execute(detail::Operand{from}, detail::Operand{to},
                 translate(function, context, options, {layout_of(any, true).element_bytes}),
-                translate(options));
+                with_reload(plan, translate(options)));
   });
 }

@@ -30,6 +30,7 @@ struct poolfft_runtime {
 
 struct poolfft_plan {
   poolfft::c::AnyPlan plan;
+  decltype(poolfft::CallOptions::reload) reload{};
 };
 
 struct poolfft_graph {

@@ -4,7 +4,7 @@ endif()
 
 # Static, because it belongs to one Fortran compiler, as its module files do.
 add_library(poolfft_fortran STATIC allocation.f90 arrays.f90 describe.c errors.f90 graphs.f90 header.f90 plans.f90
-                                   poolfft.f90 runtimes.f90 statistics.f90 tiles.f90)
+                                   poolfft.f90 recoveries.f90 runtimes.f90 states.f90 statistics.f90 tiles.f90)
 add_library(poolfft::fortran ALIAS poolfft_fortran)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 # It has one C source.

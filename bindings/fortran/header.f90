@@ -40,6 +40,7 @@ module poolfft_header
     integer(c_int) :: decomposition = 0, process_grid(2) = 0
     integer(c_int64_t) :: padded_shape(3) = 0, modes(3) = 0, grain = 0
     real(c_double) :: tuning_seconds = 0, tolerance = 0
+    integer(c_int64_t) :: resilient = 0
   end type
 
   type, bind(c) :: c_layout

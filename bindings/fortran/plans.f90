@@ -30,13 +30,13 @@ contains
 
   subroutine create(plan, runtime, type, shape, input, output, input_strides, output_strides, purpose, &
       kinds, real_axis, norm, overwrite_input, free_output, decomposition, process_grid, padded_shape, &
-      modes, grain, tuning_seconds, stat, errmsg, tolerance)
+      modes, grain, tuning_seconds, stat, errmsg, tolerance, resilient)
     class(poolfft_plan), intent(inout) :: plan
     type(poolfft_runtime), intent(in) :: runtime
     integer, intent(in) :: type, shape(3)
     class(poolfft_box), intent(in), optional :: input, output
     integer, intent(in), optional :: input_strides(3), output_strides(3), purpose, kinds(3), real_axis, norm
-    logical, intent(in), optional :: overwrite_input, free_output
+    logical, intent(in), optional :: overwrite_input, free_output, resilient
     integer, intent(in), optional :: decomposition, process_grid(2), padded_shape(3), modes(3), grain
     real(c_double), intent(in), optional :: tuning_seconds, tolerance
     integer, intent(out), optional :: stat
@@ -74,6 +74,7 @@ contains
     if (present(free_output)) options%free_output = merge(1, 0, free_output)
     if (present(tuning_seconds)) options%tuning_seconds = tuning_seconds
     if (present(tolerance)) options%tolerance = tolerance
+    if (present(resilient)) options%resilient = merge(1, 0, resilient)
     if (present(real_axis)) options%real_axis = c_axis(real_axis)
     reversed = shape(3:1:-1)
 

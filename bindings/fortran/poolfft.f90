@@ -12,8 +12,10 @@ module poolfft
       poolfft_kind_dst1, poolfft_kind_dst2, poolfft_kind_dst3, poolfft_kind_dst4, &
       poolfft_slabs, poolfft_pencils, poolfft_input, poolfft_output, poolfft_sum, poolfft_min, poolfft_max
   use poolfft_plans, only: poolfft_plan
+  use poolfft_recoveries, only: poolfft_recovery, poolfft_reload, poolfft_set_reload, poolfft_communicator
   use poolfft_run_statistics, only: poolfft_statistics
   use poolfft_runtimes, only: poolfft_runtime, poolfft_runtime_options
+  use poolfft_states, only: poolfft_state, poolfft_set_up
   use poolfft_tiles, only: poolfft_tile, poolfft_work
   implicit none
 end module

@@ -49,14 +49,15 @@ void warn_of_extension(const Job& job, const std::string& path) {
       "warning: {}: is written as .npy, and not as {}; only .npy and HDF5 are written", path, *promised));
 }
 
-/// Adds what the library does not know: which file its grid came from, and which rank it has waited for in
-/// vain.
+/// The library notices a loss by itself, but does not know which file its grid came from.
 template <class Step>
-auto explaining(const ArrayReader& reader, const LivenessMonitor& monitor, const Step& step) {
+auto planning(const ArrayReader& reader, LivenessMonitor& monitor, const Step& step) {
+  monitor.pause();
   try {
-    return step();
+    auto made = step();
+    monitor.resume({});
+    return made;
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::failure && error.ranks().empty()) monitor.await_verdict();
     if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::memory) throw;
     throw Error{error.kind(), reader.name() + ": " + error.what(), error.ranks()};
   }
@@ -188,8 +189,8 @@ struct FileTransform {
   template <class T>
   void run(const Runtime& runtime) const {
     using Mode = typename Plan<T>::output_type;
-    auto plan = explaining(reader, monitor, [&] { return Plan<T>{runtime, axes.grid(), axes.options()}; });
-    const auto buffer = explaining(reader, monitor, [&] { return plan.make_buffer(); });
+    auto plan = planning(reader, monitor, [&] { return Plan<T>{runtime, axes.grid(), axes.options()}; });
+    const auto buffer = planning(reader, monitor, [&] { return plan.make_buffer(); });
     const auto execute = [&](void* data, const CallOptions& call) {
       request.inverse ? plan.backward(static_cast<Mode*>(data), static_cast<T*>(data), call)
                       : plan.forward(static_cast<T*>(data), static_cast<Mode*>(data), call);

@@ -84,8 +84,8 @@ Memory Blueprint::allocate(bool for_input, bool for_output) const {
     std::shared_ptr<RuntimeState> runtime;
     std::shared_ptr<runtime::Segment> memory;
   };
-  const auto owner =
-      std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes_before + bytes_after, true)});
+  const auto owner = std::make_shared<Owner>(
+      Owner{runtime, context().allocate_array(bytes_before + bytes_after, true, is_resilient())});
   return {owner, owner->memory->own().data() + bytes_before};
 }
 

@@ -81,7 +81,8 @@ void CompiledGraph::allocate(const Workspace& likely_needs) {
   for (std::size_t storage = variants_[0].graph.arguments; storage < working_arrays_.size(); ++storage) {
     if (!communicator.all_of(needs_.arrays[storage] == 0))
       working_arrays_[storage] = resources_.allocate_array(
-          needs_.arrays[storage], !options_.on_device && likely_needs.arrays[storage] > 0);
+          needs_.arrays[storage], !options_.on_device && likely_needs.arrays[storage] > 0,
+          options_.is_resilient);
   }
 }
 

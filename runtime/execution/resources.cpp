@@ -45,8 +45,8 @@ void Resources::check_memory(Index bytes, const std::string& purpose) const {
   });
 }
 
-std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill) {
-  std::shared_ptr<Segment> segment = node_->allocate(bytes);
+std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill, bool only_by_messages) {
+  std::shared_ptr<Segment> segment = node_->allocate(bytes, !only_by_messages);
   const std::span<std::byte> memory = segment->own();
   const Binding& binding = workers_->binding();
   if (topology().numa_nodes > 1 && binding.is_pinned) {

@@ -76,7 +76,8 @@ class Resources {
   /// Collective. Throws the same Error on all ranks if their machines lack `bytes` for each rank.
   void check_memory(Index bytes, const std::string& purpose) const;
   /// Collective. Memory for a grid, with each worker's share near it. `fill` says that it will be used.
-  std::shared_ptr<Segment> allocate_array(Index bytes, bool fill);
+  /// What only messages reach is faster in private memory.
+  std::shared_ptr<Segment> allocate_array(Index bytes, bool fill, bool only_by_messages);
   /// Where there are devices, locks the memory for their copies.
   void pin(Segment& segment) const;
 

@@ -91,8 +91,9 @@ std::shared_ptr<Segment> Node::try_to_share(Index bytes) {
   return segment;
 }
 
-std::shared_ptr<Segment> Node::allocate(Index bytes) {
-  std::shared_ptr<Segment> segment = nodes() < communicator_.size() ? try_to_share(bytes) : nullptr;
+std::shared_ptr<Segment> Node::allocate(Index bytes, bool may_share) {
+  std::shared_ptr<Segment> segment =
+      may_share && nodes() < communicator_.size() ? try_to_share(bytes) : nullptr;
   communicator_.together([&] {
     if (!segment) segment = std::make_shared<Segment>(bytes);
   });

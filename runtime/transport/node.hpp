@@ -36,7 +36,7 @@ class Node {
   [[nodiscard]] bool can_copy() const { return can_copy_; }
 
   /// Collective. No other rank touches it before the next collective. Throws the same Error on all ranks.
-  std::shared_ptr<Segment> allocate(Index bytes);
+  std::shared_ptr<Segment> allocate(Index bytes, bool may_share = true);
 
   [[nodiscard]] Address address_of(std::byte* pointer) const;
   [[nodiscard]] const SegmentTable& segments() const { return segments_; }

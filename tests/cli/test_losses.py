@@ -68,11 +68,19 @@ class Losses(CommandTest):
 
 @unittest.skipUnless(RECOVERY_FLAGS, "this MPI ends a job with its first dead rank")
 class LossesAroundTheTransform(CommandTest):
-    def transform(self, fault, *flags, launcher_flags=RECOVERY_FLAGS):
+    def transform(self, fault, *flags, timeout=1, launcher_flags=RECOVERY_FLAGS):
         """The first of three ranks has the fault."""
         self.array = random_array((6, 8, 8))
         np.save(self.folder / "data.npy", self.array)
-        command = [EXECUTABLE, "transform", "data.npy", "data.npy", "--resilient", "--timeout=1", *flags]
+        command = [
+            EXECUTABLE,
+            "transform",
+            "data.npy",
+            "data.npy",
+            "--resilient",
+            f"--timeout={timeout}",
+            *flags,
+        ]
         launcher = [MPIEXEC[0], *launcher_flags, *MPIEXEC[1:]]
         launch = [*launcher, 1, *with_fault(fault), *command, ":", MPIEXEC[-1], 2, *command]
         result = self.finish(self.start(launch))
@@ -80,19 +88,21 @@ class LossesAroundTheTransform(CommandTest):
         return result
 
     def test_the_job_ends_with_one_error_and_the_file_stays(self):
-        for fault, launcher_flags, status in [
-            ("kill-planner", RECOVERY_FLAGS, 0),
-            ("kill-reader", RECOVERY_FLAGS, 0),
-            ("freeze", [], 1),
+        # With no timeout, a death must be noticed by itself.
+        for fault, timeout, launcher_flags, status in [
+            ("kill-planner", 0, RECOVERY_FLAGS, 0),
+            ("kill-reader", 0, RECOVERY_FLAGS, 0),
+            ("kill", 0, RECOVERY_FLAGS, 0),
+            ("freeze", 1, [], 1),
         ]:
             with self.subTest(fault):
-                result = self.transform(fault, launcher_flags=launcher_flags)
-                self.assert_one_line(result, status, "rank 0 died", "planned, read or wrote")
+                result = self.transform(fault, timeout=timeout, launcher_flags=launcher_flags)
+                self.assert_one_line(result, status, "rank 0 died")
                 np.testing.assert_array_equal(np.load(self.folder / "data.npy"), self.array)
 
     def test_a_second_loss_while_the_survivors_write(self):
         result = self.transform("kill", "--policy=owner", "--inject=kill:rank=2")
-        self.assert_one_line(result, 0, "rank 0 died", "planned, read or wrote")
+        self.assert_one_line(result, 0, "rank 0 died", "read or wrote")
 
     def test_a_slow_disk_is_no_loss(self):
         self.assertNotIn("poolfft: ", self.transform("slow-disk").stderr)

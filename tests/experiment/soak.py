@@ -1,6 +1,6 @@
 """Seeded runs with random shapes, ranks and faults. None may hang, crash or give a wrong result.
 
-A seed fixes what is run. When a signal from outside lands varies, so a failing seed may need --times.
+A seed fixes what is run. What the other ranks are doing when a signal lands varies, so a failing seed may need --times.
 """
 
 import argparse
@@ -9,9 +9,12 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from soak_run import Run
-from soak_scenario import scenario_for
+from soak_scenario import cases, scenario_for
+
+LAST_CALL = 3
 
 
 class Failure(Exception):
@@ -26,81 +29,106 @@ def check_results(scenario, story):
     """Each rank has checked its box. The boxes must also add up to the grid."""
     if story.told("wrong"):
         raise Failure("a wrong result")
-    for call, lost in {(event.call, event.ranks) for event in story.told("right")}:
-        parts = [event for event in story.told("right") if (event.call, event.ranks) == (call, lost)]
-        if {event.rank for event in parts} & set(lost):
+    for call, lost in {(event.call, event.ranks) for event in story.told("share")}:
+        parts = {
+            event.rank: event for event in story.told("share") if (event.call, event.ranks) == (call, lost)
+        }
+        if parts.keys() & set(lost):
             raise Failure("a lost rank got a result")
-        complete = len(parts) == scenario.ranks - len(lost)
-        if complete and sum(int(event.detail.split()[0]) for event in parts) != scenario.result_points:
+        points = sum(int(event.detail.split()[0]) for event in parts.values())
+        if len(parts) == scenario.ranks - len(lost) and points != scenario.result_points:
             raise Failure("the boxes of a result do not add up to the grid")
 
 
-def was_lost_in(call, scenario, story):
-    """Whether the victim had joined that call, so that a resilient plan owes its result."""
-    if story.hit_after:
-        return (story.hit_after.name, story.hit_after.call) == ("working", call)
-    return story.told("entering", scenario.victim)[-1].call == call
+def victims_of(scenario, story):
+    is_injected = "kill" in str(scenario.settings.get("inject"))
+    return {event.rank for event in story.told("struck")} | (story.dead if is_injected else set())
+
+
+def verdict_on_errors(scenario, errors, victims):
+    if len({(error.ranks, error.detail) for error in errors}) > 1:
+        raise Failure("the survivors got different errors")
+    if not errors[0].ranks:
+        raise FalseAlarm("an error that names no rank")
+    is_graph = "graph" in scenario.words
+    if "no survivor has a copy" in errors[0].detail:
+        if len(victims) == 1 if is_graph else "reload" in scenario.words and "multiply" not in scenario.words:
+            raise Failure("a copy was missed that could not be gone")
+        return "lacked a copy"
+    if not is_graph and not scenario.resilient:
+        return "named the lost"
+    if is_graph or all(error.call > 0 for error in errors):
+        raise Failure("a resilient run gave up")
+    return "named ranks lost in planning"
 
 
 def verdict_on(scenario, story):
     check_results(scenario, story)
+    victims = victims_of(scenario, story)
+    # The library ends the job rather than return while a frozen rank may still write to the caller's memory.
+    if "could still write to the memory" in story.log:
+        if scenario.resilient or "host" not in scenario.words:
+            raise Failure("the job ended, although no other rank could reach the host's arrays")
+        return "ended the job to protect memory"
     if story.hung:
         raise Failure("a hang")
-    # The library ends the job rather than return while a frozen rank may still write to the caller's memory.
-    if "could still write to the memory" in story.log and scenario.victim is not None:
-        if scenario.resilient:
-            raise Failure("a resilient plan ended the job")
-        return "ended the job to protect memory"
-    survivors = set(range(scenario.ranks)) - {scenario.victim}
+    survivors = set(range(scenario.ranks)) - victims
     if not survivors <= {event.rank for event in story.told("done")}:
         raise Failure("a crash")
-    events = [event for event in story.events if event.rank in survivors]
-    errors = [event for event in events if event.name == "error"]
-    if any(not error.ranks for error in errors):
-        raise Failure("an error that names no rank")
-    if any(event.ranks not in ((), (scenario.victim,)) for event in events):
+    if any(not set(event.ranks) <= victims for event in story.events):
         raise FalseAlarm("a healthy rank was named")
-    if errors and {error.rank for error in errors} != survivors:
+    errors = [event for event in story.told("error") if event.rank in survivors]
+    finished = [event for event in story.told("finished") if event.rank in survivors]
+    if len({event.ranks for event in finished}) > 1:
+        raise Failure("the survivors finished without different ranks")
+    # Those that have their results hear of a loss in their next call, and the last call has none.
+    if errors and finished and (scenario.resilient or any(error.call != LAST_CALL for error in errors)):
         raise Failure("only some survivors got the error")
-    if scenario.resilient and any(was_lost_in(error.call, scenario, story) for error in errors):
-        # A signal can come before the victim's input has reached its keeper. Reloading needs no copy.
-        lacks_copy = all("no survivor has a copy" in error.detail for error in errors)
-        if lacks_copy and scenario.signal and "reload" not in scenario.words:
-            return "named a rank lost before its input was copied"
-        raise Failure("a resilient plan gave up")
     if errors:
-        return "named a rank lost between calls" if scenario.resilient else "named the lost rank"
-    recovered = {event.rank for event in events if event.ranks}
-    if recovered and recovered != survivors:
-        raise Failure("only some survivors recovered")
-    return "recovered" if recovered else "lost no rank"
+        return verdict_on_errors(scenario, errors, victims)
+    return "recovered" if finished[0].ranks else "needed no recovery"
 
 
-def try_seed(seed, timeout, options):
-    scenario = scenario_for(seed, timeout)
+def try_scenario(scenario, options, expected=None):
+    limit = 30 + 20 * scenario.settings["timeout"]
     with tempfile.TemporaryDirectory() as folder:
-        story = Run(scenario, folder).play(options.mpiexec.split("|"), options.driver, 20 + 10 * timeout)
+        story = Run(scenario, folder).play(options.mpiexec.split("|"), options.driver, limit)
     try:
-        return verdict_on(scenario, story), story
+        verdict = verdict_on(scenario, story)
+        if expected not in (None, verdict):
+            raise Failure(f"it {verdict}, and should have {expected}")
+        return Counter([verdict, f"(struck {len(victims_of(scenario, story))} of the ranks)"])
     except Failure as failure:
         start = story.events[0].time if story.events else 0
         lines = [
             f"  {when - start:6.3f} rank {rank} {name} {call} {ranks} {detail}"
             for rank, name, call, ranks, detail, when in story.events
         ]
-        failure.account = "\n".join([f"  {scenario}", f"  hit after {story.hit_after}", *lines, story.log])
+        failure.account = "\n".join([f"  {scenario}", *lines, story.log])
         raise
 
 
-def run_seed(seed, options, tally):
+def run_seed(seed, options):
     try:
-        verdict, story = try_seed(seed, options.timeout, options)
-    except FalseAlarm:
-        tally["(run again with a longer timeout)"] += 1
-        verdict, story = try_seed(seed, 5 * options.timeout, options)
-    tally[verdict] += 1
-    if story.hit_after and story.hit_after.name in ("entering", "working"):
-        tally["(hit from outside during a call)"] += 1
+        try:
+            return try_scenario(scenario_for(seed, options.timeout), options)
+        except FalseAlarm:
+            again = try_scenario(scenario_for(seed, 5 * options.timeout), options)
+            return again + Counter(["(run again with a longer timeout)"])
+    except Failure as failure:
+        again = [sys.executable, "-B", __file__, "--driver", options.driver, "--mpiexec", options.mpiexec]
+        again += ["--timeout", str(options.timeout), "--seed", str(seed), "--runs", "1"]
+        print(f"seed {seed}: {failure}\n{failure.account}\nTo repeat it: {shlex.join(again)}\n", flush=True)
+        return Counter(["FAILED"])
+
+
+def run_case(case, options):
+    expected, scenario = case
+    try:
+        return try_scenario(scenario, options, expected)
+    except Failure as failure:
+        print(f"{failure}\n{failure.account}\n", flush=True)
+        return Counter(["FAILED"])
 
 
 def main():
@@ -109,22 +137,18 @@ def main():
     parser.add_argument("--mpiexec", required=True, help="words joined with |, up to the number of ranks")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--times", type=int, default=1, help="how often to run each seed")
-    parser.add_argument("--timeout", type=float, default=0.3, help="the library's, in seconds")
+    parser.add_argument("--cases", action="store_true", help="run the chosen cases instead of seeds")
+    parser.add_argument("--times", type=int, default=1, help="how often to run each")
+    parser.add_argument("--jobs", type=int, default=3, help="runs at once; they mostly wait")
+    parser.add_argument("--timeout", type=float, default=0.5, help="the library's, in seconds")
     options = parser.parse_args()
 
-    tally = Counter()
     start = time.monotonic()
-    for seed in sorted(list(range(options.seed, options.seed + options.runs)) * options.times):
-        try:
-            run_seed(seed, options, tally)
-        except Failure as failure:
-            tally["FAILED"] += 1
-            again = [sys.executable, "-B", __file__, "--driver", options.driver, "--mpiexec", options.mpiexec]
-            again += ["--timeout", str(options.timeout), "--seed", str(seed), "--runs", "1"]
-            print(
-                f"seed {seed}: {failure}\n{failure.account}\nTo repeat it: {shlex.join(again)}\n", flush=True
-            )
+    run, runs = (
+        (run_case, cases()) if options.cases else (run_seed, range(options.seed, options.seed + options.runs))
+    )
+    with ThreadPoolExecutor(options.jobs) as pool:
+        tally = sum(pool.map(lambda each: run(each, options), list(runs) * options.times), Counter())
     for verdict, count in sorted(tally.items(), reverse=True):
         print(f"{count:5} {verdict}")
     print(f"in {time.monotonic() - start:.0f} s")

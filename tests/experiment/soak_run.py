@@ -1,4 +1,4 @@
-"""Launches one run of the soak, signals its victim, and collects what its ranks tell."""
+"""Launches one run of the soak, wakes the ranks that are due, and collects what its ranks tell."""
 
 import contextlib
 import os
@@ -8,9 +8,7 @@ import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Optional
-
-from soak_scenario import FATEFUL_CALL
+from typing import NamedTuple
 
 
 class Event(NamedTuple):
@@ -27,8 +25,6 @@ class Event(NamedTuple):
 class Story:
     events: list[Event] = field(default_factory=list)
     dead: set[int] = field(default_factory=set)
-    # The last thing that the victim told before the signal.
-    hit_after: Optional[Event] = None
     hung: bool = False
     log: str = ""
 
@@ -50,6 +46,8 @@ class Run:
         self.story = Story()
         self.processes = {}
         self.unread = b""
+        self.stopped_at = {}
+        self.has_begun = False
         os.mkfifo(self.folder / "pipe")
         self.pipe = os.open(self.folder / "pipe", os.O_RDWR | os.O_NONBLOCK)
 
@@ -71,36 +69,33 @@ class Run:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self.processes[rank], signal_number)
 
-    def strike_if_due(self):
-        scenario, story = self.scenario, self.story
-        entries = story.told("entering", scenario.victim)
-        if scenario.signal is None or story.hit_after or len(entries) < FATEFUL_CALL:
-            return
-        # The first call also holds the wait for the last rank to enter it.
-        began = max(event.time for event in story.told("entering") if event.call == 1)
-        time.sleep(scenario.moment * max(0, story.told("left", scenario.victim)[0].time - began))
-        self.send(scenario.victim, scenario.signal)
-        while state_of(self.processes[scenario.victim]) not in "TZ":
-            time.sleep(0.001)
-        self.listen(0)
-        story.hit_after = [event for event in story.events if event.rank == scenario.victim][-1]
+    def begin_if_due(self):
+        if not self.has_begun and len(self.story.told("started")) == self.scenario.ranks:
+            self.has_begun = True
+            for rank in self.processes:
+                self.send(rank, signal.SIGUSR1)
+
+    def is_stopped(self, rank):
+        return rank in self.processes and state_of(self.processes[rank]) == "T"
 
     def wake_if_due(self):
-        noticed = any(event.ranks for event in self.story.events)
-        if self.scenario.wakes and self.story.hit_after and (noticed or not self.awaited()):
-            self.send(self.scenario.victim, signal.SIGCONT)
+        for strike in self.scenario.strikes:
+            if strike.wakes_after is not None and self.is_stopped(strike.rank):
+                since = self.stopped_at.setdefault(strike.rank, time.monotonic())
+                if time.monotonic() > since + strike.wakes_after:
+                    self.send(strike.rank, signal.SIGCONT)
 
     def awaited(self):
         ranks = set(range(self.scenario.ranks)) - self.story.dead
         ranks -= {event.rank for event in self.story.told("done")}
-        stopped = self.story.hit_after and state_of(self.processes[self.scenario.victim]) == "T"
-        return ranks - {self.scenario.victim} if stopped else ranks
+        for_ever = {strike.rank for strike in self.scenario.strikes if strike.wakes_after is None}
+        return ranks - set(filter(self.is_stopped, for_ever))
 
     def watch(self, launcher, limit):
         deadline = time.monotonic() + limit
         while self.awaited() and launcher.poll() is None and time.monotonic() < deadline:
             self.listen(0.05)
-            self.strike_if_due()
+            self.begin_if_due()
             self.wake_if_due()
         self.listen(0)
         self.story.hung = bool(self.awaited()) and launcher.poll() is None
@@ -118,9 +113,12 @@ class Run:
 
     def play(self, mpiexec, driver, limit):
         scenario = self.scenario
-        settings = {**scenario.settings, "inject": ";".join(scenario.faults)}
+        settings = {"inject": ";".join(scenario.faults), **scenario.settings}
         environment = {**os.environ, **{f"POOLFFT_{name.upper()}": str(settings[name]) for name in settings}}
+        # Launchers that start together would race for one session folder.
+        environment["TMPDIR"] = str(self.folder)
         command = [*mpiexec, scenario.ranks, driver, self.folder / "pipe", *scenario.shape, *scenario.words]
+        command += [strike.word for strike in scenario.strikes]
         with open(self.folder / "log", "wb") as log:
             launcher = subprocess.Popen(
                 list(map(str, command)), env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log

@@ -35,5 +35,10 @@ if(POOLFFT_MPI_FAMILY STREQUAL mpich OR POOLFFT_MPI_FAMILY STREQUAL openmpi)
   list(APPEND environment MPI4PY_LIBMPI=${mpi_library})
 endif()
 
+if(POOLFFT_LAUNCHER MATCHES "orte|prrte" AND NOT POOLFFT_TEST_LAUNCHER STREQUAL ucx)
+  list(JOIN POOLFFT_SURVIVING_COMMAND "|" surviving)
+  list(APPEND environment "POOLFFT_TEST_SURVIVING=${surviving}")
+endif()
+
 add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${POOLFFT_PYTHON} ${POOLFFT_MPIEXEC_COMMAND})
 set_tests_properties(python PROPERTIES TIMEOUT 900 COST 1000 ENVIRONMENT "${environment}")

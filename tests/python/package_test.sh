@@ -33,3 +33,8 @@ export POOLFFT_TEST_PAGE=$work/python.md
 environment/bin/python -m unittest discover --start-directory tests
 "$@" 3 environment/bin/python tests/on_ranks.py
 "$@" 2 environment/bin/python -c "$(awk '/^```/ { on = 0 } /^from mpi4py/ { on = 1 } on' python.md)"
+if [[ -n ${POOLFFT_TEST_SURVIVING:-} ]]; then
+  IFS='|' read -ra surviving <<<"$POOLFFT_TEST_SURVIVING"
+  timeout 120 "${surviving[@]}" 5 environment/bin/python tests/losing.py >losing.txt || true
+  grep 'right on 2 ranks' losing.txt
+fi

@@ -88,6 +88,18 @@ void plans(const Runtime& runtime, const Box& box, std::vector<double>& field, C
     use(left->lost, left->runtime, left->plan, left->input, left->output);
 }
 
+void named_state(const Runtime& runtime, const Plan<double>& plan, std::vector<double>& field, int step) {
+  State state{runtime, State::SetUp{[&](State& self) {
+                self.add("field", plan.input_domain(), field);
+                self.add_value("step", step);
+              }}};
+  state.save();
+  use(state.runtime(), state.lost(), state.is_restoring(), state.speeds(), state.recover(),
+      state.rebalance(1));
+  if (const auto left = Plan<double>{runtime, plan.shape()}.recovery())
+    use(left->inputs, left->outputs, left->convolved);
+}
+
 void graphs(const Runtime& runtime, const Plan<Complex>& plan, Complex* field) {
   const auto function = [](const Tile& tile, TileView<Complex> view) {
     use(tile.box(), tile.row_length(), tile.first_x(), tile.kx(), tile.ky(), tile.kz(), tile.stream());

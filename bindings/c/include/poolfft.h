@@ -162,6 +162,8 @@ typedef struct poolfft_plan_options {
   double tuning_seconds;
   /// The relative L2 error that a transform may have, so that it can send fewer bits between nodes.
   double tolerance;
+  /// Calls finish although ranks die or freeze. See `poolfft_plan_recovery`.
+  int64_t resilient;
 } poolfft_plan_options;
 
 /// One side of a plan, on this rank.
@@ -306,6 +308,61 @@ int64_t poolfft_statistics_tasks_moved(const poolfft_statistics* statistics);
 int64_t poolfft_statistics_bytes_sent(const poolfft_statistics* statistics);
 /// All of them, for each rank, worker and stage. The text lives as long as the handle.
 const char* poolfft_statistics_json(const poolfft_statistics* statistics);
+
+// Lost and slow ranks
+
+typedef struct poolfft_recovery poolfft_recovery;
+typedef struct poolfft_state poolfft_state;
+
+#ifndef POOLFFT_NO_MPI
+/// The one that it was made from, or the survivors' after a recovery.
+MPI_Comm poolfft_runtime_communicator(const poolfft_runtime* runtime);
+#endif
+int poolfft_runtime_communicator_fortran(const poolfft_runtime* runtime);
+
+/// Writes any box of a call's source again, dense and row-major. Anything but 0 fails the recovery.
+typedef int (*poolfft_reload)(const poolfft_box* box, void* values, void* context);
+/// On all ranks or on none. The plan's later calls, other than batches, then keep no copy. NULL undoes that.
+poolfft_status poolfft_plan_set_reload(poolfft_plan* plan, poolfft_reload reload, void* context);
+
+/// Gives a handle once after a resilient call that lost ranks, and else NULL.
+poolfft_status poolfft_plan_recovery(poolfft_recovery** recovery, poolfft_plan* plan);
+void poolfft_recovery_destroy(poolfft_recovery* recovery);
+/// Returns how many ranks were lost, and writes the first `capacity` of them.
+int poolfft_recovery_lost(const poolfft_recovery* recovery, int* ranks, int capacity);
+/// New handles: of the survivors, and of the same transform on them.
+poolfft_status poolfft_recovery_runtime(poolfft_runtime** runtime, const poolfft_recovery* recovery);
+poolfft_status poolfft_recovery_plan(poolfft_plan** plan, const poolfft_recovery* recovery);
+/// The whole of a field of the call, in that plan's boxes. They live as long as the recovery.
+void* poolfft_recovery_source(const poolfft_recovery* recovery, int64_t field);
+void* poolfft_recovery_result(const poolfft_recovery* recovery, int64_t field);
+
+/// Makes the host's plans, arrays and graphs on `runtime`, which is only lent, and names its state. It
+/// returns anything but 0 where one of its calls has failed.
+typedef int (*poolfft_set_up)(poolfft_state* state, const poolfft_runtime* runtime, void* context);
+/// As poolfft::State. Calls `set_up`, and marks the first safe point.
+poolfft_status poolfft_state_create(poolfft_state** state, const poolfft_runtime* runtime,
+                                    poolfft_set_up set_up, void* context);
+void poolfft_state_destroy(poolfft_state* state);
+/// In the set-up. The array has the box and strides of that side, and its type if `element_bytes` is 0.
+poolfft_status poolfft_state_add(poolfft_state* state, const char* name, const poolfft_plan* plan,
+                                 poolfft_side side, void* array, int64_t element_bytes);
+/// The same for something that is equal on all ranks.
+poolfft_status poolfft_state_add_value(poolfft_state* state, const char* name, void* value, int64_t bytes);
+/// In the set-up: a safe point will overwrite what is named.
+int poolfft_state_is_restoring(const poolfft_state* state);
+/// Marks a safe point. It succeeds on all survivors or fails on all.
+poolfft_status poolfft_state_save(poolfft_state* state);
+/// After an error: if ranks were lost, sets up on the survivors and goes back to the last safe point.
+poolfft_status poolfft_state_recover(poolfft_state* state, int* has_recovered);
+/// Moves the state to boxes that fit the ranks' speeds, if that pays. `has_moved` may be NULL.
+poolfft_status poolfft_state_rebalance(poolfft_state* state, double seconds_left, int* has_moved);
+/// A new handle of the runtime that it is on now.
+poolfft_status poolfft_state_runtime(poolfft_runtime** runtime, const poolfft_state* state);
+/// As `poolfft_recovery_lost`, for all losses and in the numbers of the first runtime.
+int poolfft_state_lost(const poolfft_state* state, int* ranks, int capacity);
+/// As the boxes were last fitted, where the fastest rank has 1.
+double poolfft_state_speed(const poolfft_state* state, int rank);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -17,6 +17,7 @@
 #include "any_plan.hpp"
 #include "casters.hpp"
 #include "filter.hpp"
+#include "recovery.hpp"
 #include "sweep.hpp"
 #include "tensor.hpp"
 #include "unlocked.hpp"
@@ -137,6 +138,7 @@ void make_plan(OwnedPlan* self, OwnedRuntime& runtime, int purpose, int type, co
   read("decomposition", options.decomposition);
   read("process_grid", options.process_grid);
   read("free_output", options.free_output);
+  read("resilient", options.resilient);
   read("padded_shape", options.padded_shape);
   read("effort", options.effort);
   read("tuning_seconds", options.tuning_seconds);
@@ -273,6 +275,7 @@ void bind(nb::module_& module) {
   bind_plan(module);
   bind_sweep(module);
   bind_graph(module);
+  bind_recovery(module);
   bind_tensor(module);
 }
 

@@ -11,6 +11,7 @@ from ._filters import Tile
 from ._functions import fftn, ifftn, irfftn, rfftn
 from ._graph import Future, Graph
 from ._plan import Buffer, Plan, RealToRealPlan, Redistribution
+from ._recovery import Recovery
 from ._runtime import Runtime
 from ._scipy_functions import (
     dct,
@@ -36,6 +37,7 @@ from ._scipy_functions import (
     rfft,
     rfft2,
 )
+from ._state import State
 from ._transform import clear_cache
 
 __version__ = _core.version()
@@ -49,8 +51,10 @@ __all__ = [
     "Graph",
     "Plan",
     "RealToRealPlan",
+    "Recovery",
     "Redistribution",
     "Runtime",
+    "State",
     "Tile",
     "clear_cache",
     "dct",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar, overload
@@ -14,6 +15,7 @@ from ._arrays import Box, Index3, Operand, Strides, SupportsDLPack, filled, oper
 from ._errors import ArgumentError, Error
 from ._filters import Filter, TileFunction
 from ._options import Norm
+from ._recovery import Recovery, Reload, reloading
 from ._runtime import Runtime
 from ._variants import Layout, PlanVariants, Request
 
@@ -71,6 +73,8 @@ class Plan:
     """
 
     _purpose: ClassVar[int] = 0
+    #: For a resilient plan, on all ranks or on none. Calls other than batches then keep no copy of their source.
+    reload: Reload | None = None
 
     def __init__(
         self,
@@ -97,6 +101,7 @@ class Plan:
         waves: int = 0,
         block: int = 0,
         tolerance: float = 0,
+        resilient: bool = False,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise ArgumentError(f"a plan needs a Runtime first, not a {type(runtime).__name__}")
@@ -125,6 +130,7 @@ class Plan:
                 "decomposition": _options.choose("decomposition", decomposition, _options.DECOMPOSITIONS),
                 "process_grid": _options.integers("process_grid", process_grid, 2, 32),
                 "free_output": bool(free_output),
+                "resilient": bool(resilient),
                 "effort": _options.choose("effort", effort, _options.EFFORTS),
                 "tuning_seconds": _options.number("tuning_seconds", tuning_seconds),
                 "waves": _options.integer("waves", waves, 32),
@@ -137,8 +143,13 @@ class Plan:
             return element_type, _options.integers("shape", shape), options
 
         element_type, lengths, options = runtime._agree(check)
+        self._specification = element_type, lengths, options, kinds
+        self._attach(runtime, _core.Plan(runtime._core, self._purpose, element_type, lengths, **options))
+
+    def _attach(self, runtime: Runtime, core: _core.Plan) -> None:
+        element_type, lengths, options, kinds = self._specification
         purpose = self._purpose
-        self._core = _core.Plan(runtime._core, purpose, element_type, lengths, **options)
+        self._core = core
         boxes, strides = self._core.boxes(), self._core.strides()
         self.runtime = runtime
         self.shape: Index3 = (lengths[0], lengths[1], lengths[2])
@@ -310,6 +321,7 @@ class Plan:
 
         def check() -> Request:
             call, spectral = self._check_convolution(array, kernel, results, norm, stream)
+            self._add_reload(call.options, False)
 
             def run(plan: _core.Plan, options: _core.Call) -> None:
                 try:
@@ -322,6 +334,27 @@ class Plan:
 
         self._variants.run("convolve", check, lambda plan, veto: plan.execute_batch(False, [(0, 0)], veto))
         return results[0]
+
+    def recovery(self) -> Recovery | None:
+        """Once after a resilient call that lost ranks, and else None. Collective where it is not None."""
+        taken = _core.take_recovery(self._variants.last_used)
+        if taken is None:
+            return None
+        lost, runtime, core, sources, results = taken
+        plan = copy.copy(self)
+        element_type, lengths, options, kinds = self._specification
+        plan._specification = (
+            element_type,
+            lengths,
+            options | {"process_grid": (0, 0), "decomposition": 0},
+            kinds,
+        )
+        plan._attach(Runtime._of(runtime), core)
+        views = [
+            [(plan._output if is_output else plan._input).view(memory) for memory, is_output in fields]
+            for fields in (sources, results)
+        ]
+        return Recovery(tuple(lost), plan.runtime, plan, *views)
 
     def statistics(self) -> dict[str, Any]:
         """Of the last call, on all ranks, as in a statistics file. Collective."""
@@ -349,6 +382,7 @@ class Plan:
 
         def check() -> Request:
             call = self._check_transform(backward, [array], results, norm, overwrite_input, stream)
+            self._add_reload(call.options, backward)
             return Request(
                 call.layout,
                 call.options,
@@ -389,6 +423,15 @@ class Plan:
             lambda plan, veto: plan.execute_batch(backward, [(0, 0)], veto),
         )
         return results
+
+    def _add_reload(self, options: _core.Call, backward: bool) -> None:
+        if self.reload is None:
+            return
+        if not callable(self.reload):
+            raise ArgumentError(f"reload is a {type(self.reload).__name__}, not a function")
+        # The library only borrows it.
+        self._reloading = reloading(self.reload, self.spectrum_dtype if backward else self.dtype)
+        _core.set_reload(options, self._reloading)
 
     def _call_options(self, norm: Norm | None, overwrite_input: bool, stream: int) -> _core.Call:
         if _options.integer("stream", stream) < 0:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
+import pickle
 import sys
-import weakref
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
@@ -51,12 +51,6 @@ def _library_options(options: dict[str, object]) -> _core.RuntimeOptions:
     return result
 
 
-def _free(comm: Any) -> None:
-    mpi = sys.modules["mpi4py.MPI"]
-    if not mpi.Is_finalized() and (mpi.Is_thread_main() or mpi.Query_thread() >= mpi.THREAD_SERIALIZED):
-        comm.Free()
-
-
 class Runtime:
     """One process, which needs no MPI, or the ranks of an mpi4py communicator. Collective.
 
@@ -65,14 +59,28 @@ class Runtime:
 
     def __init__(self, comm: Communicator | None = None, **options: str | float | os.PathLike[str]) -> None:
         handle = None if comm is None else _handle_of(comm)
-        self._comm = cast(Any, comm)
+        #: The one that it was made from, or the survivors' after a recovery.
+        self.comm = cast(Any, comm)
         self._is_alone = (
-            self._comm is None or not self._comm or self._comm.Get_size() == 1 or self._comm.Is_inter()
+            self.comm is None or not self.comm or self.comm.Get_size() == 1 or self.comm.Is_inter()
         )
-        if not self._is_alone:
-            self._comm = self._comm.Dup()
-            weakref.finalize(self, _free, self._comm).atexit = False
-        self._core = _core.Runtime(handle, self._agree(lambda: _library_options(dict(options))))
+        # Only until the library can gather, which notices a lost rank.
+        self._early_comm = None if self._is_alone else self.comm.Dup()
+        try:
+            checked = self._agree(lambda: _library_options(dict(options)))
+        finally:
+            if self._early_comm is not None:
+                self._early_comm.Free()
+            self._early_comm = None
+        self._core = _core.Runtime(handle, checked)
+
+    @classmethod
+    def _of(cls, core: _core.Runtime) -> Runtime:
+        """One that the library has made for survivors."""
+        runtime = cls.__new__(cls)
+        runtime.comm = sys.modules["mpi4py.MPI"].Intracomm.f2py(_core.fortran_communicator(core))
+        runtime._is_alone, runtime._early_comm, runtime._core = core.ranks() == 1, None, core
+        return runtime
 
     @property
     def rank(self) -> int:
@@ -101,7 +109,10 @@ class Runtime:
             if isinstance(own, Error):
                 raise own
             return [own]
-        values = self._comm.allgather(own)
+        if self._early_comm is not None:
+            values = self._early_comm.allgather(own)
+        else:
+            values = [pickle.loads(part) for part in _core.all_gather(self._core, pickle.dumps(own))]
         for rank, value in enumerate(values):
             if isinstance(value, Error):
                 raise type(value)(f"rank {rank}: {value}", value.kind, [rank])

@@ -4,3 +4,7 @@ set_target_properties(c_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_test(NAME c_interface COMMAND ${POOLFFT_MPIEXEC_COMMAND} 3 $<TARGET_FILE:c_test>)
 set_tests_properties(c_interface PROPERTIES TIMEOUT 120 PROCESSORS 3 LABELS ranks)
 poolfft_build_for_labels(c_test ranks)
+
+add_executable(c_losing losing.c)
+target_link_libraries(c_losing PRIVATE poolfft::poolfft m)
+poolfft_add_loss_test(c_losses "right on 2 ranks" 4 $<TARGET_FILE:c_losing>)

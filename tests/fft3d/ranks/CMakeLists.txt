@@ -33,6 +33,13 @@ add_ranks_test(ranks_no_process_access RANKS 3 FILTER Restricted.NoAccess* WRAPP
 add_ranks_test(ranks_no_more_memory RANKS 2 FILTER Restricted.NoMemoryAfterPlanning)
 add_ranks_test(ranks_no_anonymous_files RANKS 3 FILTER Restricted.NoAnonymousFiles)
 
+add_executable(state_test state_test.cpp)
+target_link_libraries(state_test PRIVATE poolfft::poolfft poolfft_test_mpi_main)
+target_compile_options(state_test PRIVATE -O0)
+poolfft_build_for_labels(state_test ranks sanitize)
+add_test(NAME ranks_named_state COMMAND ${POOLFFT_MPIEXEC_COMMAND} 2 $<TARGET_FILE:state_test> --gtest_brief=1)
+set_tests_properties(ranks_named_state PROPERTIES TIMEOUT 120 PROCESSORS 2 LABELS sanitize)
+
 add_executable(ending ending.cpp)
 target_link_libraries(ending PRIVATE poolfft::poolfft)
 poolfft_build_for_labels(ending ranks)
