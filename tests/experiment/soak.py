@@ -112,7 +112,8 @@ def run_seed(seed, options):
     try:
         try:
             return try_scenario(scenario_for(seed, options.timeout), options)
-        except FalseAlarm:
+        except FalseAlarm as alarm:
+            print(f"seed {seed}: {alarm}, so it runs again\n{alarm.account}\n", flush=True)
             again = try_scenario(scenario_for(seed, 5 * options.timeout), options)
             return again + Counter(["(run again with a longer timeout)"])
     except Failure as failure:
