@@ -1,6 +1,7 @@
 #include <poolfft/direct_plan.hpp>
 #include <poolfft/plan.hpp>
 
+#include "fft3d/graph/batches.hpp"
 #include "fft3d/plan/plan_state.hpp"
 #include "fft3d/recovery/recovery.hpp"
 #include "fft3d/tuning/tuning.hpp"
@@ -69,14 +70,17 @@ void UntypedPlan::execute(Direction direction, const Operand& from, const Operan
 
 void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,
                           const std::vector<Operand>& to, const CallOptions& options) const {
-  state().execute(
-      [&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); },
-      options);
+  const auto record = [&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); };
+  if (!state().blueprint()->is_resilient()) return state().execute(record, options);
+  state().execute(record, options, {direction, one_by_one(from), one_by_one(to), true}, recover);
 }
 
 void UntypedPlan::execute(const RoundTrip& trips, const CallOptions& options) const {
-  state().execute([&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); },
-                  options);
+  const auto record = [&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); };
+  const bool is_repeatable = trips.is_convolution && trips.function.arrays.empty() && trips.from.size() == 1 &&
+                             trips.to.size() == 1 && count_of(trips.from) == 1;
+  state().execute(record, options, {Direction::forward, trips.from, trips.to, false, &trips.function},
+                  is_repeatable ? recover : nullptr);
 }
 
 std::optional<UntypedRecovery> UntypedPlan::take_recovery() { return state().take_recovery(); }

@@ -97,6 +97,7 @@ PlanOptions translate(const poolfft_plan_options* sized) {
     list.data = reinterpret_cast<const Index3*>(from.mode_list->wavenumbers);
     list.size = from.mode_list->count;
   }
+  to.resilient = from.resilient != 0;
   if (from.tuning_seconds != 0) {
     to.effort = Effort::measure;
     to.tuning_seconds = from.tuning_seconds;

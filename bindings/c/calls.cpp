@@ -14,10 +14,16 @@ poolfft_status run(poolfft_plan* handle, Call call) {
   });
 }
 
+CallOptions with_reload(const poolfft_plan* handle, CallOptions options) {
+  options.reload = handle->reload;
+  return options;
+}
+
 poolfft_status transform(poolfft_plan* handle, Direction direction, const void* from, void* to,
                          const poolfft_call_options* options) {
   return run(handle, [&](const AnyPlan& plan) {
-    plan.execute(direction, detail::Operand{from}, detail::Operand{to}, translate(options));
+    plan.execute(direction, detail::Operand{from}, detail::Operand{to},
+                 with_reload(handle, translate(options)));
   });
 }
 
@@ -31,7 +37,7 @@ poolfft_status transform_batch(poolfft_plan* handle, Direction direction, Index 
 poolfft_status round_trips(poolfft_plan* handle, bool is_convolution, const poolfft_fields* fields,
                            poolfft_function function, void* context, const poolfft_call_options* options) {
   return run(handle, [&](const AnyPlan& plan) {
-    plan.execute(translate(plan, is_convolution, fields, function, context, options), translate(options));
+    plan.execute(translate(plan, is_convolution, fields, function, context, options), with_reload(handle, translate(options)));
   });
 }
 

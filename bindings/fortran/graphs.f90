@@ -197,13 +197,6 @@ contains
         call_options(norm, movable=movable, whole_lines=whole_lines), stat, errmsg)
   end subroutine
 
-  ! A side that is neither is the library's to refuse.
-  type(poolfft_layout) function layout_on(plan, side)
-    type(poolfft_plan), intent(in) :: plan
-    integer, intent(in) :: side
-    layout_on = merge(plan%input, plan%output, side == poolfft_input)
-  end function
-
   ! Calls work for tiles that cover that side of the plan.
   subroutine apply(graph, plan, side, work, arrays, context, movable, stat, errmsg, whole_lines)
     class(poolfft_graph), intent(inout) :: graph

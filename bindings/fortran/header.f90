@@ -51,6 +51,7 @@ module poolfft_header
     real(c_double) :: tuning_seconds = 0, tolerance = 0
     integer(c_int64_t) :: split_nyquist = 0
     type(c_ptr) :: sphere = c_null_ptr, mode_list = c_null_ptr
+    integer(c_int64_t) :: resilient = 0
   end type
 
   type, bind(c) :: c_layout

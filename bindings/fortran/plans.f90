@@ -8,7 +8,7 @@ module poolfft_plans
   use poolfft_trips
   implicit none
   private
-  public :: poolfft_plan, poolfft_sphere, located_fields, locate, locate_convolutions
+  public :: poolfft_plan, poolfft_sphere, located_fields, locate, locate_convolutions, layout_on
 
   ! Shapes, boxes, strides and kinds are (x, y, z), x fastest.
   type :: poolfft_plan
@@ -37,13 +37,13 @@ contains
 
   subroutine create(plan, runtime, type, shape, input, output, input_strides, output_strides, purpose, &
       kinds, real_axis, norm, overwrite_input, free_output, decomposition, process_grid, padded_shape, &
-      modes, grain, tuning_seconds, stat, errmsg, tolerance, split_nyquist, sphere, mode_list)
+      modes, grain, tuning_seconds, stat, errmsg, tolerance, resilient, split_nyquist, sphere, mode_list)
     class(poolfft_plan), intent(inout) :: plan
     type(poolfft_runtime), intent(in) :: runtime
     integer, intent(in) :: type, shape(:) ! Of size 2 for a 2D plan. So may kinds, padded_shape and modes be.
     class(poolfft_box), intent(in), optional :: input, output
     integer, intent(in), optional :: input_strides(3), output_strides(3), purpose, kinds(:), real_axis, norm
-    logical, intent(in), optional :: overwrite_input, free_output
+    logical, intent(in), optional :: overwrite_input, free_output, resilient
     integer, intent(in), optional :: decomposition, process_grid(2), padded_shape(:), modes(:), grain
     real(c_double), intent(in), optional :: tuning_seconds, tolerance
     integer, intent(out), optional :: stat
@@ -89,6 +89,7 @@ contains
     if (present(free_output)) options%free_output = merge(1, 0, free_output)
     if (present(tuning_seconds)) options%tuning_seconds = tuning_seconds
     if (present(tolerance)) options%tolerance = tolerance
+    if (present(resilient)) options%resilient = merge(1, 0, resilient)
     if (present(real_axis)) options%real_axis = c_axis(real_axis)
     if (present(split_nyquist)) options%split_nyquist = merge(1, 0, split_nyquist)
     if (present(sphere)) then
@@ -132,6 +133,13 @@ contains
       if (present(values)) is_short = size(values) < min(3, size(shape))
     end function
   end subroutine
+
+  ! A side that is neither is the library's to refuse.
+  type(poolfft_layout) function layout_on(plan, side)
+    type(poolfft_plan), intent(in) :: plan
+    integer, intent(in) :: side
+    layout_on = merge(plan%input, plan%output, side == poolfft_input)
+  end function
 
   function c_order(values, absent)
     integer, intent(in) :: values(:), absent

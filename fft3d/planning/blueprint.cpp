@@ -64,6 +64,7 @@ Index3 Blueprint::periods(bool is_output) const {
 
 tasks::Tuning Blueprint::tuning(bool on_device, bool by_messages) const {
   runtime::Context& machine = context();
+  by_messages = by_messages || is_resilient();
   if (on_device) return tuning_on_devices(options(), runtime->settings, machine.ranks());
   tasks::Tuning tuning = tuning_for(
       options(), runtime->settings, machine.hardware().workers,
@@ -96,7 +97,7 @@ Memory Blueprint::allocate(bool for_input, bool for_output, std::optional<Index>
     std::shared_ptr<RuntimeState> runtime;
     std::shared_ptr<runtime::Segment> memory;
   };
-  const auto owner = std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true)});
+  const auto owner = std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true, is_resilient())});
   return {owner, owner->memory->own().data() + bytes_before};
 }
 

@@ -11,9 +11,9 @@ Counters::Kind kind_of(const codelets::Device& device) {
 }
 
 Resources::Resources(std::unique_ptr<Communicator> communicator, ContextSettings settings)
-    : communicator_(std::move(communicator)),
-      settings_(std::move(settings)),
-      hosts_(communicator_->all_gather(communicator_->first_rank_on_node())) {}
+    : communicator_(std::move(communicator)), settings_(std::move(settings)), hosts_(communicator_->hosts()) {
+  communicator_->set_timeouts(settings_.timeouts);
+}
 
 bool Resources::is_retired(int worker) const {
   return !worker_set_->is_active(worker) && (worker > 0 || settings_.devices.cpu);
@@ -45,8 +45,8 @@ void Resources::check_memory(Index bytes, const std::string& purpose) const {
   });
 }
 
-std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill) {
-  std::shared_ptr<Segment> segment = node_->allocate(bytes);
+std::shared_ptr<Segment> Resources::allocate_array(Index bytes, bool fill, bool only_by_messages) {
+  std::shared_ptr<Segment> segment = node_->allocate(bytes, !only_by_messages);
   const std::span<std::byte> memory = segment->own();
   const Binding& binding = workers_->binding();
   if (topology().numa_nodes > 1 && binding.is_pinned) {

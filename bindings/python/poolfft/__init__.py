@@ -13,6 +13,7 @@ from ._graph import Future, Graph, Reduction
 from ._jit import Compiled, jit
 from ._packed import Sphere
 from ._plan import Buffer, Domain, Plan, RealToRealPlan, Redistribution
+from ._recovery import Recovery
 from ._runtime import Runtime
 from ._scipy_functions import (
     dct,
@@ -38,6 +39,7 @@ from ._scipy_functions import (
     rfft,
     rfft2,
 )
+from ._state import State
 from ._transform import clear_cache
 
 __version__ = _core.version()
@@ -53,10 +55,12 @@ __all__ = [
     "Graph",
     "Plan",
     "RealToRealPlan",
+    "Recovery",
     "Redistribution",
     "Reduction",
     "Runtime",
     "Sphere",
+    "State",
     "Tile",
     "clear_cache",
     "dct",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar, overload
@@ -15,6 +16,7 @@ from ._errors import ArgumentError, Error
 from ._filters import TileFunction
 from ._options import Norm
 from ._packed import Sphere
+from ._recovery import Recovery, Reload, reloading
 from ._runtime import Runtime
 from ._sides import Side, with_three_axes
 from ._trips import Fields, Trips, Wishes, check_trips
@@ -76,6 +78,8 @@ class Plan:
     """
 
     _purpose: ClassVar[int] = 0
+    #: For a resilient plan, on all ranks or on none. Calls other than batches then keep no copy of their source.
+    reload: Reload | None = None
 
     def __init__(
         self,
@@ -102,6 +106,7 @@ class Plan:
         waves: int = 0,
         block: int = 0,
         tolerance: float = 0,
+        resilient: bool = False,
         split_nyquist: bool = False,
         sphere: Sphere | float | None = None,
         mode_list: ArrayLike | None = None,
@@ -143,6 +148,7 @@ class Plan:
                 "decomposition": _options.choose("decomposition", decomposition, _options.DECOMPOSITIONS),
                 "process_grid": _options.integers("process_grid", process_grid, 2, 32),
                 "free_output": bool(free_output),
+                "resilient": bool(resilient),
                 "effort": _options.choose("effort", effort, _options.EFFORTS),
                 "tuning_seconds": _options.number("tuning_seconds", tuning_seconds),
                 "waves": _options.integer("waves", waves, 32),
@@ -157,11 +163,18 @@ class Plan:
             return element_type, with_three_axes(_options.integers("shape", shape, axes), 1), options
 
         element_type, lengths, options = runtime._agree(check)
+        self._specification = element_type, lengths, options, kinds
+        self._batch = batch
+        self._attach(runtime, _core.Plan(runtime._core, self._purpose, element_type, lengths, **options))
+
+    def _attach(self, runtime: Runtime, core: _core.Plan) -> None:
+        element_type, lengths, options, kinds = self._specification
         purpose = self._purpose
-        self._core = _core.Plan(runtime._core, purpose, element_type, lengths, **options)
+        self._core = core
         boxes, strides = self._core.boxes(), self._core.strides()
         self.runtime = runtime
-        is_packed = sphere is not None or mode_list is not None
+        axes, batch = len(kinds), self._batch
+        is_packed = "sphere" in options or "mode_list" in options
         self.shape = lengths[-axes:]
         self.spectrum_shape = self._core.spectrum_shape()[-1 if is_packed else -axes :]
         self.dtype = _options.ELEMENT_TYPES[element_type]
@@ -372,6 +385,27 @@ class Plan:
             False, array, function, out, Wishes(reads, writes, whole_lines, movable), norm, stream
         )
 
+    def recovery(self) -> Recovery | None:
+        """Once after a resilient call that lost ranks, and else None. Collective where it is not None."""
+        taken = _core.take_recovery(self._variants.last_used)
+        if taken is None:
+            return None
+        lost, runtime, core, sources, results = taken
+        plan = copy.copy(self)
+        element_type, lengths, options, kinds = self._specification
+        plan._specification = (
+            element_type,
+            lengths,
+            options | {"process_grid": (0, 0), "decomposition": 0},
+            kinds,
+        )
+        plan._attach(Runtime._of(runtime), core)
+        views = [
+            [(plan._output if is_output else plan._input)._replace(batch=None).view(memory) for memory, is_output in fields]
+            for fields in (sources, results)
+        ]
+        return Recovery(tuple(lost), plan.runtime, plan, *views)
+
     def statistics(self) -> dict[str, Any]:
         """Of the last call, on all ranks, as in a statistics file. Collective."""
         return dict(json.loads(self._variants.last_used.statistics()))
@@ -405,6 +439,7 @@ class Plan:
                     call.options,
                     lambda plan, options: plan.execute_batch(backward, call.runs(), options),
                 )
+            self._add_reload(call.options, backward)
             return Request(
                 call.layout,
                 call.options,
@@ -445,6 +480,15 @@ class Plan:
             _join_batch,
         )
         return results
+
+    def _add_reload(self, options: _core.Call, backward: bool) -> None:
+        if self.reload is None:
+            return
+        if not callable(self.reload):
+            raise ArgumentError(f"reload is a {type(self.reload).__name__}, not a function")
+        # The library only borrows it.
+        self._reloading = reloading(self.reload, self._output if backward else self._input)
+        _core.set_reload(options, self._reloading)
 
     def _call_options(self, norm: Norm | None, overwrite_input: bool, stream: int) -> _core.Call:
         if _options.integer("stream", stream) < 0:
@@ -503,6 +547,7 @@ class Plan:
             options = self._call_options(norm, False, stream)
             trips = self._check_trips(is_convolution, array, kernel, out, wishes, stream)
             results.append(trips.result)
+            self._add_reload(options, not is_convolution)
             if trips.work.conversion and self.runtime._finish_graphs():
                 trips.work.convert_again()
 
