@@ -91,6 +91,8 @@ Runtime Benchmark::runtime_with(const std::string& flag, const std::string& valu
 }
 
 Footprint Benchmark::measure_footprint(const Problem& problem) {
+  if (!problem.is_plain() && job_.ranks() > 1)
+    throw Error{ErrorKind::argument, "--kinds, --strides and --fields run in one process only"};
   reset_peak_resident_bytes();
   job_.barrier();
   const auto poolfft = make_poolfft(job_, runtime_, problem, "poolfft");
@@ -128,6 +130,10 @@ Comparison Benchmark::compare(const Problem& problem, const Footprint& footprint
     contenders.push_back(make_single_calls(job_, runtime_, problem, "single-calls"));
     sampler.take(*contenders.back());
   }
+  if (problem.interleaved) {
+    contenders.push_back(make_interleaved_batch(job_, runtime_, problem, "poolfft-batch"));
+    sampler.take(*contenders.back());
+  }
   for (const std::string& policy : settings_.versus_policies) {
     contenders.push_back(make_poolfft(job_, runtime_with("policy", policy), problem, "poolfft-" + policy));
     sampler.take(*contenders.back());
@@ -140,7 +146,7 @@ Comparison Benchmark::compare(const Problem& problem, const Footprint& footprint
   }
   for (const Peer& peer : peers_) {
     if (problem.device_arrays && !peer.takes_device_arrays) continue;
-    if (!peer.can_run(problem.workload)) {
+    if (!peer.can_run(problem)) {
       if (settings_.peers) comparison.declined.push_back(peer.name);
     } else if (auto contender = peer.make(arena)) {
       contenders.push_back(std::move(contender));

@@ -69,6 +69,7 @@ std::unique_ptr<PoolfftContender> make_poolfft(const Job& job, const Runtime& ru
   if (problem.workload == Workload::convolution) return make_convolution(job, runtime, problem, name);
   if (problem.workload == Workload::taylor_green) return make_taylor_green(job, runtime, problem, name);
   if (problem.workload == Workload::batch) return make_batch(job, runtime, problem, name);
+  if (!problem.is_plain()) return make_on_layout(job, runtime, problem, name);
   return with_element_type(problem.type, [&]<class T>(T) -> std::unique_ptr<PoolfftContender> {
     return std::make_unique<PoolfftOf<T>>(job, runtime, problem, name);
   });

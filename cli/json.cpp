@@ -93,23 +93,29 @@ Json json_of(const std::vector<T>& items) {
 Json json_of(const bench::Comparison& comparison) {
   const bench::Problem& problem = comparison.problem;
   const bench::Footprint& footprint = comparison.footprint;
-  return {{"shape", json_of(problem.shape)},
-          {"type", bench::name_of(problem.type)},
-          {"workload", bench::name_of(problem.workload)},
-          {"in_place", problem.in_place},
-          {"arrays", problem.arrays_name()},
-          {"free_output", problem.plan.free_output},
-          {"rounds", comparison.timings.front().samples.size()},
-          {"calls_per_sample", comparison.calls_per_sample},
-          {"tolerance", comparison.tolerance},
-          {"plan_tolerance", comparison.plan_tolerance},
-          {"array_bytes", footprint.array_bytes},
-          {"workspace_bytes", footprint.workspace_bytes},
-          {"peak_resident_extra_bytes", json_of(footprint.peak_resident_extra_bytes)},
-          {"proportional_extra_bytes", json_of(footprint.proportional_extra_bytes)},
-          {"idle_cores", footprint.idle_cores},
-          {"contenders", json_of(comparison.timings)},
-          {"declined", comparison.declined}};
+  const auto& kinds = problem.plan.kinds;
+  return {
+      {"shape", json_of(problem.shape)},
+      {"type", bench::name_of(problem.type)},
+      {"workload", bench::name_of(problem.workload)},
+      {"kinds", Json::array({bench::name_of(kinds[0]), bench::name_of(kinds[1]), bench::name_of(kinds[2])})},
+      {"strides", problem.plan.input_strides ? json_of(*problem.plan.input_strides) : Json{}},
+      {"fields", problem.fields},
+      {"interleaved", problem.interleaved},
+      {"in_place", problem.in_place},
+      {"arrays", problem.arrays_name()},
+      {"free_output", problem.plan.free_output},
+      {"rounds", comparison.timings.front().samples.size()},
+      {"calls_per_sample", comparison.calls_per_sample},
+      {"tolerance", comparison.tolerance},
+      {"plan_tolerance", comparison.plan_tolerance},
+      {"array_bytes", footprint.array_bytes},
+      {"workspace_bytes", footprint.workspace_bytes},
+      {"peak_resident_extra_bytes", json_of(footprint.peak_resident_extra_bytes)},
+      {"proportional_extra_bytes", json_of(footprint.proportional_extra_bytes)},
+      {"idle_cores", footprint.idle_cores},
+      {"contenders", json_of(comparison.timings)},
+      {"declined", comparison.declined}};
 }
 
 }  // namespace

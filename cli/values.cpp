@@ -69,6 +69,27 @@ Index3 parse_shape(std::string_view text) {
   return {lengths[0], lengths[1], lengths[2]};
 }
 
+Index3 parse_strides(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() != 3) refuse("--strides", text, "three positive strides, such as 3600,60,1");
+  Index3 strides;
+  for (int axis = 0; axis < 3; ++axis)
+    strides[axis] = parse_integer("--strides", parts[axis], 1, std::numeric_limits<int>::max());
+  return strides;
+}
+
+std::array<AxisKind, 3> parse_kinds(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  std::array<AxisKind, 3> kinds{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto* const name = std::ranges::find(bench::axis_kind_names, parts[axis % parts.size()]);
+    if (name == bench::axis_kind_names.end() || (parts.size() != 1 && parts.size() != 3))
+      refuse("--kinds", text, "one or three of periodic, none, dct1 to dct4 and dst1 to dst4");
+    kinds[axis] = static_cast<AxisKind>(name - bench::axis_kind_names.begin());
+  }
+  return kinds;
+}
+
 std::array<int, 2> parse_process_grid(std::string_view text) {
   const std::vector<int> factors = factors_of<int>(text);
   if (factors.size() != 2) refuse("--process-grid", text, "two positive numbers, such as 4x2");

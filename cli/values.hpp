@@ -17,6 +17,10 @@ std::vector<Index> parse_lengths(std::string_view text);
 std::vector<Index> parse_axes(std::string_view text);
 /// Three positive lengths.
 Index3 parse_shape(std::string_view text);
+/// As "3600,60,1".
+Index3 parse_strides(std::string_view text);
+/// As "none,none,periodic", or one name for all three axes.
+std::array<AxisKind, 3> parse_kinds(std::string_view text);
 /// As "4x2".
 std::array<int, 2> parse_process_grid(std::string_view text);
 /// As "rank=1,threads=3", with an optional "worker=0".

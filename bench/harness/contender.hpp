@@ -20,6 +20,9 @@ struct Field {
   void* data = nullptr;
   Box box{};
   Index3 strides{};
+  /// Several grids, each this many elements after the one before.
+  Index count = 1;
+  Index distance = 0;
 };
 
 template <class T>
@@ -68,6 +71,10 @@ class Contender {
   [[nodiscard]] const Traits& traits() const { return traits_; }
   /// One call of the workload. A transform is unscaled.
   virtual void forward() = 0;
+  /// Comes just before a sample, since a peer should not pay for waking threads that the harness let sleep.
+  virtual void wake_threads(ThreadPool& thread_pool) const {
+    thread_pool.run(thread_pool.size(), [](int) {});
+  }
   /// Of the last call. Collective.
   [[nodiscard]] virtual std::optional<Statistics> statistics() const { return std::nullopt; }
 

@@ -7,6 +7,8 @@
 #include <poolfft/box.hpp>
 #include <poolfft/description.hpp>
 
+#include "bench/harness/settings.hpp"
+
 namespace poolfft::bench {
 
 constexpr bool is_real(ElementType type) {
@@ -37,6 +39,14 @@ constexpr const char* name_of(ElementType type) {
 
 constexpr Index3 spectrum_shape(ElementType type, const Index3& shape) {
   return {shape[0], shape[1], is_real(type) ? shape[2] / 2 + 1 : shape[2]};
+}
+
+inline ElementType output_type(const Problem& problem) {
+  return problem.is_trigonometric() ? problem.type : spectrum_type(problem.type);
+}
+
+inline Index3 output_shape(const Problem& problem) {
+  return problem.is_trigonometric() ? problem.shape : spectrum_shape(problem.type, problem.shape);
 }
 
 /// `float` for `float` and `std::complex<float>`, and likewise for `double`.

@@ -22,17 +22,16 @@ int exponent_range(ElementType type) { return is_single(type) ? 80 : 400; }
 }  // namespace
 
 Sampler::Sampler(const Job& job, ThreadPool& thread_pool, const Problem& problem)
-    : job_(job),
-      thread_pool_(thread_pool),
-      problem_(problem),
-      checker_(job, thread_pool, problem.shape, problem.type) {}
+    : job_(job), thread_pool_(thread_pool), problem_(problem), checker_(job, thread_pool, problem) {}
 
 int Sampler::calls_for(double seconds) const {
   if (problem_.workload == Workload::taylor_green) return 1;  // Its check knows only the first step.
   double calls = std::clamp(sample_seconds / seconds, 1.0, 1001.0);
   if (problem_.in_place) {
-    // Each call multiplies the norm by the square root of the number of points.
-    const double bits_per_call = std::max(1.0, std::log2(problem_.shape.product()) / 2);
+    // Each call multiplies the norm by the square root of the number of points, and a cosine or sine
+    // transform by up to 2 more for each axis.
+    const double bits_per_call =
+        std::max(1.0, std::log2(problem_.transformed_points()) / 2) + (problem_.is_trigonometric() ? 3 : 0);
     calls = std::min(calls, 2 * exponent_range(problem_.type) / bits_per_call);
   }
   // 4m + 1 complex transforms in a row are a multiple of one, which the checker can check.
@@ -66,7 +65,7 @@ Sample Sampler::take(Contender& contender, int calls) {
     time(contender, 1);
     return {seconds, checker_.error_of(output)};
   }
-  const long double gain = std::pow(static_cast<long double>(problem_.shape.product()), (calls - 1) / 2);
+  const long double gain = std::pow(static_cast<long double>(problem_.transformed_points()), (calls - 1) / 2);
   return {seconds, checker_.error_of(output, gain) / calls};
 }
 
@@ -74,8 +73,7 @@ double Sampler::time(Contender& contender, int calls) {
   std::optional<ThreadPool::Engagement> engagement;
   if (contender.traits().runs_on_thread_pool) {
     engagement.emplace(thread_pool_);
-    thread_pool_.run(thread_pool_.size(),
-                     [](int) {});  // A peer should not pay for waking the harness's threads.
+    contender.wake_threads(thread_pool_);
   }
   const DeviceArrays* on_device = contender.traits().device_arrays;
   if (on_device != nullptr) {

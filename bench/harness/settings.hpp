@@ -1,6 +1,7 @@
 // What to time, and how.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -22,6 +23,10 @@ constexpr const char* name_of(Workload workload) {
   return std::array{"transform", "convolution", "taylor-green", "batch"}[static_cast<std::size_t>(workload)];
 }
 
+inline constexpr std::array axis_kind_names{"periodic", "none", "dct1", "dct2", "dct3",
+                                            "dct4",     "dst1", "dst2", "dst3", "dst4"};
+constexpr const char* name_of(AxisKind kind) { return axis_kind_names[static_cast<std::size_t>(kind)]; }
+
 struct Problem {
   Index3 shape;
   ElementType type = ElementType::complex128;
@@ -32,6 +37,23 @@ struct Problem {
   /// Memory from cudaMalloc.
   bool device_arrays = false;
   Workload workload = Workload::transform;
+  /// Grids in one array: one after the other, or point by point.
+  Index fields = 1;
+  bool interleaved = false;
+
+  /// Reals stay real.
+  [[nodiscard]] bool is_trigonometric() const { return std::ranges::max(plan.kinds) > AxisKind::none; }
+  /// One dense grid, with a Fourier transform along each axis. All others run in one process only.
+  [[nodiscard]] bool is_plain() const {
+    return fields == 1 && !interleaved && !plan.input_strides &&
+           std::ranges::max(plan.kinds) == AxisKind::periodic;
+  }
+  /// Of one transform.
+  [[nodiscard]] Index transformed_points() const {
+    Index points = 1;
+    for (int axis = 0; axis < 3; ++axis) points *= plan.kinds[axis] == AxisKind::none ? 1 : shape[axis];
+    return points;
+  }
 
   [[nodiscard]] const char* arrays_name() const {
     if (device_arrays) return "device";
@@ -63,6 +85,8 @@ struct Settings {
   double seconds = 3;
   /// A file that keeps FFTW's planning between runs.
   std::string fftw_wisdom{};
+  /// oneMKL takes the code that it has for Intel's processors, whoever made this one.
+  bool onemkl_claims_intel = true;
 };
 
 }  // namespace poolfft::bench

@@ -14,10 +14,12 @@ namespace poolfft::bench {
 /// For random weights w = a ⊗ b ⊗ c, the sum of w · (F x) equals the sum of (F w) · x, and F w comes from
 /// three direct one-dimensional sums. Each weight has modulus 1, so the difference of the two sides estimates
 /// the L2 error of the whole spectrum. On an axis longer than 4096 only a sample of the modes has weight.
-/// Parseval's identity is checked too, and covers the rest.
+/// Parseval's identity is checked too, and covers the rest, except in cosine and sine transforms, which lack
+/// it. Several fields have a fourth vector of weights.
 class SpectrumChecker {
  public:
   SpectrumChecker(const Job& job, ThreadPool& thread_pool, const Index3& shape, ElementType type);
+  SpectrumChecker(const Job& job, ThreadPool& thread_pool, const Problem& problem);
 
   /// Fills `input` with new values, uniform within ±2^`exponent`.
   void fill(const Field& input, int exponent = 0);
@@ -39,8 +41,8 @@ class SpectrumChecker {
 
   const Job& job_;
   ThreadPool& thread_pool_;
-  Index3 shape_;
-  ElementType type_;
+  Problem problem_;
+  std::vector<std::complex<double>> field_weights_;
   Weights input_weights_;
   Weights output_weights_;
   std::uint64_t fills_ = 0;

@@ -29,7 +29,7 @@ void pin_this_thread(int cpu) {
   sched_setaffinity(0, sizeof only, &only);
 }
 
-ThreadPool::ThreadPool(const std::vector<int>& cpus) : caller_cpu_(cpus.empty() ? -1 : cpus.front()) {
+ThreadPool::ThreadPool(const std::vector<int>& cpus) : cpus_(cpus.empty() ? std::vector{-1} : cpus) {
   for (std::size_t index = 1; index < cpus.size(); ++index) {
     Member* member = members_.emplace_back(std::make_unique<Member>()).get();
     member->thread = std::thread{[this, member, cpu = cpus[index]] {
@@ -49,7 +49,7 @@ ThreadPool::~ThreadPool() {
 
 ThreadPool::Engagement::Engagement(ThreadPool& thread_pool)
     : thread_pool_(thread_pool), has_affinity_(sched_getaffinity(0, sizeof affinity_, &affinity_) == 0) {
-  if (has_affinity_) pin_this_thread(thread_pool_.caller_cpu_);
+  if (has_affinity_) pin_this_thread(thread_pool_.cpus_.front());
   thread_pool_.engaged_ = true;
 }
 

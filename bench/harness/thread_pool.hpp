@@ -40,6 +40,9 @@ class ThreadPool {
 
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()) + 1; }
 
+  /// One for each member. It is negative for one that is not pinned.
+  [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
+
   /// Runs `part(0)` to `part(parts - 1)`, each on a free member if there is one. Parts may call this too.
   void run(int parts, const std::function<void(int)>& part);
   /// Gives each member an equal run of `count` items, as `share(member, begin, end)`.
@@ -50,7 +53,7 @@ class ThreadPool {
   void serve(Member& member) const;
   void await_change(const std::atomic<int>& state, int from) const;
 
-  int caller_cpu_;
+  std::vector<int> cpus_;
   std::atomic<bool> engaged_{false};
   std::vector<std::unique_ptr<Member>> members_;
 };

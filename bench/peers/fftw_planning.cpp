@@ -39,14 +39,14 @@ std::vector<std::string> read_sections(const std::string& path) {
 }  // namespace
 
 template <class Real>
-FftwPlanner<Real>::FftwPlanner([[maybe_unused]] ThreadPool& thread_pool) {
+FftwPlanner<Real>::FftwPlanner([[maybe_unused]] ThreadPool& thread_pool, [[maybe_unused]] bool is_serial) {
 #ifdef POOLFFT_BENCH_FFTW
   POOLFFT_FFTW(Real, init_threads)();
   if (const auto set_callback = POOLFFT_FFTW(Real, threads_set_callback)) {
     set_callback(run_on_thread_pool, &thread_pool);
     engagement_.emplace(thread_pool);
   }
-  threads_ = thread_pool.size();
+  threads_ = is_serial ? 1 : thread_pool.size();
   POOLFFT_FFTW(Real, plan_with_nthreads)(threads_);
 #endif
 }

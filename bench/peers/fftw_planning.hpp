@@ -9,12 +9,13 @@
 
 namespace poolfft::bench {
 
-/// While one lives, FFTW's new plans use as many threads as `thread_pool` has. It leaves the planner with one
-/// thread and no wisdom, so that a peer's planning helps nobody else. The pool must outlive the plans.
+/// While one lives, FFTW's new plans use as many threads as `thread_pool` has, or one. It leaves the planner
+/// with one thread and no wisdom, so that a peer's planning helps nobody else. The pool must outlive the
+/// plans.
 template <class Real>
 class FftwPlanner {
  public:
-  explicit FftwPlanner(ThreadPool& thread_pool);
+  explicit FftwPlanner(ThreadPool& thread_pool, bool is_serial = false);
   FftwPlanner(const FftwPlanner&) = delete;
   FftwPlanner& operator=(const FftwPlanner&) = delete;
   ~FftwPlanner();

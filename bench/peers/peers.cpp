@@ -9,8 +9,20 @@
 namespace poolfft::bench {
 namespace {
 
+/// One for any layout in one process, which runs only when named.
+Peer further_peer(const char* name, MakePeer* make = nullptr, std::string (*obstacle)() = nullptr) {
+  return {.name = name,
+          .make = make,
+          .needs_one_process = true,
+          .obstacle = obstacle,
+          .takes_layouts = true,
+          .is_default = false};
+}
+
 std::vector<Peer> all_peers() {
-  Peer fftw{.name = "fftw", .needs_one_process = true, .makes_round_trips = true};
+  Peer fftw{.name = "fftw", .needs_one_process = true, .makes_round_trips = true, .takes_layouts = true};
+  Peer fftw_serial = further_peer("fftw-serial");
+  Peer ducc = further_peer("ducc");
   Peer fftw_mpi{.name = "fftw-mpi", .needs_launcher = true, .makes_round_trips = true};
   Peer heffte{.name = "heffte", .needs_launcher = true};
   Peer cufft{.name = "cufft", .needs_one_process = true, .takes_device_arrays = true};
@@ -20,6 +32,10 @@ std::vector<Peer> all_peers() {
 #endif
 #ifdef POOLFFT_BENCH_FFTW
   fftw.make = make_fftw;
+  fftw_serial.make = make_fftw_serial;
+#endif
+#ifdef POOLFFT_BENCH_DUCC
+  ducc.make = make_ducc;
 #endif
 #ifdef POOLFFT_BENCH_FFTW_MPI
   fftw_mpi.make = make_fftw_mpi;
@@ -28,7 +44,16 @@ std::vector<Peer> all_peers() {
   heffte.make = make_heffte;
 #endif
   const Peer exchange{.name = "exchange", .make = make_exchange, .needs_launcher = true, .is_default = false};
-  return {fftw, fftw_mpi, heffte, cufft, exchange, {.name = "sweeps", .make = make_sweeps}};
+  return {fftw,
+          fftw_serial,
+          fftw_mpi,
+          further_peer("onemkl", make_onemkl, why_no_onemkl),
+          further_peer("onemkl-serial", make_onemkl_serial, why_no_onemkl),
+          ducc,
+          heffte,
+          cufft,
+          exchange,
+          {.name = "sweeps", .make = make_sweeps, .takes_layouts = true}};
 }
 
 std::string obstacle_to(const Peer& peer) { return peer.obstacle != nullptr ? peer.obstacle() : ""; }

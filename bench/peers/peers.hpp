@@ -13,11 +13,18 @@ namespace poolfft::bench {
 using MakePeer = std::unique_ptr<Contender>(const Arena& arena);
 
 MakePeer make_cufft;
+MakePeer make_ducc;
 MakePeer make_exchange;
 MakePeer make_fftw;
 MakePeer make_fftw_mpi;
+MakePeer make_fftw_serial;
 MakePeer make_heffte;
+MakePeer make_onemkl;
+MakePeer make_onemkl_serial;
 MakePeer make_sweeps;
+
+/// Empty where oneMKL is installed.
+std::string why_no_onemkl();
 
 struct Peer {
   std::string name;
@@ -30,11 +37,14 @@ struct Peer {
   std::string (*obstacle)() = nullptr;
   /// It also runs the convolution and the Taylor-Green step.
   bool makes_round_trips = false;
+  /// It also runs problems that are not plain.
+  bool takes_layouts = false;
   /// It runs without being named.
   bool is_default = true;
 
-  [[nodiscard]] bool can_run(Workload workload) const {
-    return workload == Workload::transform || (makes_round_trips && workload != Workload::batch);
+  [[nodiscard]] bool can_run(const Problem& problem) const {
+    if (problem.workload == Workload::transform) return takes_layouts || problem.is_plain();
+    return makes_round_trips && problem.workload != Workload::batch;
   }
 };
 

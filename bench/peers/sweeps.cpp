@@ -39,7 +39,8 @@ class Sweeps final : public Contender {
  public:
   explicit Sweeps(const Arena& arena) : thread_pool_(arena.thread_pool) {
     constexpr Index line_bytes = sizeof(CacheLine);
-    const Index bytes = arena.output_box.size() * element_bytes(spectrum_type(arena.problem.type));
+    const Index bytes =
+        arena.output_box.size() * arena.problem.fields * element_bytes(output_type(arena.problem));
     lines_ = (bytes + line_bytes - 1) / line_bytes;
     arena.job.agree([&] {
       output_ = allocate_pages(arena.problem, lines_ * line_bytes);

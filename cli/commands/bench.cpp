@@ -29,13 +29,27 @@ std::string machine_heading(const bench::Machine& machine, const bench::Settings
   return text + "\nA ratio is a time over poolfft's in the same round: above 1, poolfft is faster.\n";
 }
 
+std::string layout_of(const bench::Problem& problem) {
+  std::string text;
+  const auto& kinds = problem.plan.kinds;
+  if (std::ranges::max(kinds) != AxisKind::periodic)
+    text += fmt::format(", {} {} {}", bench::name_of(kinds[0]), bench::name_of(kinds[1]),
+                        bench::name_of(kinds[2]));
+  if (const Strides& strides = problem.plan.input_strides)
+    text += fmt::format(", strides {} {} {}", (*strides)[0], (*strides)[1], (*strides)[2]);
+  if (problem.fields > 1)
+    text += fmt::format(", {} {}fields", problem.fields, problem.interleaved ? "interleaved " : "");
+  return text;
+}
+
 std::string problem_heading(const bench::Comparison& comparison) {
   const bench::Problem& problem = comparison.problem;
   return fmt::format(
-      "\n{}{} {}, {}, {} arrays{}: {} of {}\n",
+      "\n{}{} {}{}, {}, {} arrays{}: {} of {}\n",
       problem.workload == bench::Workload::transform ? "" : fmt::format("{}, ", name_of(problem.workload)),
-      to_string(problem.shape), bench::name_of(problem.type), problem.in_place ? "in place" : "out of place",
-      problem.arrays_name(), problem.plan.free_output ? ", free output" : "",
+      to_string(problem.shape), bench::name_of(problem.type), layout_of(problem),
+      problem.in_place ? "in place" : "out of place", problem.arrays_name(),
+      problem.plan.free_output ? ", free output" : "",
       format_count(std::ssize(comparison.timings.front().samples), "round"),
       format_count(comparison.calls_per_sample, "call"));
 }

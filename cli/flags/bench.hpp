@@ -21,6 +21,13 @@ class BenchFlags {
     add_choice(app, "--workload", "transform (default), convolution, taylor-green (a step) or batch (of 8)",
                workload_, workloads);
     grid_.add_to(app);
+    add_value(app, "--kinds", "Z,Y,X",
+              "periodic (default), none, or as dct2 or dst1: one for each axis, or for all",
+              [this](const std::string& text) { grid_.plan.kinds = parse_kinds(text); });
+    add_value(app, "--strides", "Z,Y,X", "Of both arrays, in elements (default: dense)",
+              [this](const std::string& text) { grid_.plan.input_strides = parse_strides(text); });
+    CLI::Option* fields = add_count(app, "--fields", "Grids in one array and one call", 1, fields_);
+    app.add_flag("--interleaved", interleaved_, "The fields alternate point by point")->needs(fields);
     CLI::Option* in_place = app.add_flag("--in-place", in_place_, "The default for complex grids");
     app.add_flag("--out-of-place", out_of_place_, "The default for real grids")->excludes(in_place);
     add_values(app, "--arrays", "LIST",
@@ -35,7 +42,7 @@ class BenchFlags {
     app.add_flag("--suggested-boxes", settings.suggested_boxes,
                  "Warm up, then plan again on boxes that fit the ranks' speeds");
     add_values(app, "--peers", "LIST",
-               fmt::format("Any of {}, or none (default: all that fit, but exchange)",
+               fmt::format("Any of {}, or none (default: FFTW, heFFTe, cuFFT and sweeps, where they fit)",
                            fmt::join(bench::peer_names(), ", ")),
                [&settings](const std::string& name) {
                  if (!settings.peers) settings.peers.emplace();
@@ -55,6 +62,8 @@ class BenchFlags {
         ->excludes(rounds);
     app.add_option("--fftw-wisdom", settings.fftw_wisdom, "Keep FFTW's planning between runs")
         ->type_name("FILE");
+    add_choice(app, "--onemkl-code", "intel (default): oneMKL takes any CPU for Intel's; or own",
+               settings.onemkl_claims_intel, {{"intel", true}, {"own", false}});
     app.add_flag("--json", request_.json, "Print JSON instead of tables");
   }
 
@@ -62,11 +71,13 @@ class BenchFlags {
     if (shapes_.empty()) shapes_.emplace_back(128, 128, 128);
     if (arrays_.empty()) arrays_.emplace_back("library");
     if (workload_ != Workload::transform) fit_workload();
+    const bench::Problem form{.plan = grid_.plan, .fields = fields_, .interleaved = interleaved_};
+    if (!form.is_plain()) fit_layout(form);
     const bool in_place = in_place_ || (!out_of_place_ && !grid_.real);
     for (const Index3& shape : shapes_) {
       for (const std::string& arrays : arrays_) {
-        request_.problems.push_back(
-            {shape, grid_.type(), in_place, arrays == "host", grid_.plan, arrays == "device", workload_});
+        request_.problems.push_back({shape, grid_.type(), in_place, arrays == "host", grid_.plan,
+                                     arrays == "device", workload_, fields_, interleaved_});
       }
     }
     request_.settings.runtime = runtime;
@@ -93,10 +104,41 @@ class BenchFlags {
     grid_.plan.free_output = true;
   }
 
+  /// The same for --kinds, --strides and --fields.
+  void fit_layout(const bench::Problem& form) {
+    const auto refuse_if = [](bool is_wrong, const char* message) {
+      if (is_wrong) refuse(message);
+    };
+    refuse_if(
+        workload_ != Workload::transform || request_.settings.suggested_boxes ||
+            std::ranges::count(arrays_, "device") > 0,
+        "--kinds, --strides and --fields do not go with --workload, --suggested-boxes or --arrays device");
+    const auto& kinds = form.plan.kinds;
+    refuse_if(std::ranges::count(kinds, AxisKind::none) == 3, "--kinds: no axis is transformed");
+    refuse_if(interleaved_ && (form.plan.input_strides || std::ranges::count(kinds, AxisKind::none) > 0),
+              "--interleaved does not go with --strides, or with an axis that is not transformed");
+    if (form.is_trigonometric()) {
+      refuse_if(std::ranges::count(kinds, AxisKind::periodic) > 0,
+                "--kinds: periodic does not go with cosines or sines");
+      for (const Index3& shape : shapes_) {
+        for (int axis = 0; axis < 3; ++axis)
+          refuse_if(kinds[axis] == AxisKind::dct1 && shape[axis] < 2,
+                    "--kinds: dct1 needs at least 2 points");
+      }
+      grid_.real = true;
+    } else if (grid_.real) {
+      refuse_if(kinds[2] != AxisKind::periodic, "--real halves the last axis, which must be periodic");
+      refuse_if(form.plan.input_strides.has_value(), "--real does not go with --strides");
+      refuse_if(interleaved_ && in_place_, "--real --interleaved does not go with --in-place");
+    }
+  }
+
   BenchRequest request_;
   Workload workload_ = Workload::transform;
   GridFlags grid_;
   std::vector<Index3> shapes_;
+  int fields_ = 1;
+  bool interleaved_ = false;
   bool in_place_ = false;
   bool out_of_place_ = false;
   std::vector<std::string> arrays_;

@@ -48,6 +48,51 @@ TEST_P(Workloads, AStaleResultIsCaught) {
   EXPECT_GT(check.error_after(thread_pool, 1), 1e-4);
 }
 
+std::vector<Problem> layouts() {
+  using enum AxisKind;
+  const auto with = [](std::array<AxisKind, 3> kinds, const Strides& strides = {}) {
+    return PlanOptions{.input_strides = strides, .kinds = kinds};
+  };
+  const Index3 shape{3, 4, 6};
+  return {
+      {.shape = shape, .plan = with({none, none, periodic})},
+      {.shape = shape, .type = ElementType::float64, .plan = with({none, periodic, periodic})},
+      {.shape = shape, .plan = with({periodic, none, none}, {100, 7, 1})},
+      {.shape = shape, .type = ElementType::float64, .plan = with({dct1, dct2, dct3})},
+      {.shape = shape, .type = ElementType::float64, .in_place = false, .plan = with({dct4, dst1, dst2})},
+      {.shape = shape, .type = ElementType::float64, .plan = with({dst3, none, dst4}), .fields = 2},
+      {.shape = shape, .fields = 5},
+      {.shape = shape, .fields = 5, .interleaved = true},
+      {.shape = shape, .type = ElementType::float64, .in_place = false, .fields = 3, .interleaved = true}};
+}
+
+class Layouts : public testing::TestWithParam<Problem> {};
+
+INSTANTIATE_TEST_SUITE_P(, Layouts, testing::ValuesIn(layouts()));
+
+TEST_P(Layouts, AllContendersAreRight) {
+  const Job job;
+  Benchmark benchmark{job, {.runtime = {.workers = 2}, .rounds = 1}};
+  const Comparison comparison = benchmark.compare(GetParam(), {});
+  EXPECT_TRUE(comparison.declined.empty());
+  for (const Timing& timing : comparison.timings) EXPECT_TRUE(timing.correct) << timing.name;
+}
+
+TEST_P(Layouts, AnErrorInTheLastValueOfTheLastFieldIsCaught) {
+  const Job job;
+  ThreadPool thread_pool{{-1}};
+  const auto contender = make_poolfft(job, Runtime{}, GetParam(), "poolfft");
+  const Field& output = contender->traits().output;
+  SpectrumChecker checker{job, thread_pool, GetParam()};
+  checker.fill(contender->traits().input);
+  contender->forward();
+  EXPECT_LT(checker.error_of(output), checker.tolerance());
+  Index last = (output.count - 1) * output.distance;
+  for (int axis = 0; axis < 3; ++axis) last += (output.box.shape[axis] - 1) * output.strides[axis];
+  static_cast<double*>(output.data)[GetParam().is_trigonometric() ? last : 2 * last] += 1e-9;
+  EXPECT_GT(checker.error_of(output), checker.tolerance());
+}
+
 TEST(ShiftCheck, CatchesASmallErrorAtAnyPoint) {
   const Job job;
   ThreadPool thread_pool{{-1, -1}};
