@@ -14,11 +14,16 @@ poolfft_layer(
   cpu/simd/large_planes.cpp
   cpu/simd/lines.cpp
   cpu/simd/pass_sequence.cpp
+  cpu/simd/rader.cpp
   cpu/simd/radices.cpp
+  cpu/simd/real_across_lines.cpp
   cpu/simd/real_lines.cpp
   cpu/simd/tiles.cpp
   cpu/simd/trigonometric_lines.cpp
-  cpu/simd/trigonometric_terms.cpp)
+  cpu/simd/trigonometric_terms.cpp
+  cpu/simd/whole_kernels_float32.cpp
+  cpu/simd/whole_kernels_float64.cpp
+  cpu/simd/whole_lines.cpp)
 target_link_libraries(poolfft_codelets PUBLIC poolfft_tasks PRIVATE deps::fftw deps::highway)
 target_compile_definitions(poolfft_codelets PRIVATE
   "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
@@ -33,6 +38,7 @@ if(POOLFFT_SANITIZE)
                      -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
 endif()
 set_source_files_properties(cpu/simd/kernels_float32.cpp cpu/simd/kernels_float64.cpp
+  cpu/simd/whole_kernels_float32.cpp cpu/simd/whole_kernels_float64.cpp
   PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 
 add_subdirectory(device)

@@ -92,6 +92,15 @@ struct BatchSide {
     return found;
   }
 
+  /// The segment that holds whole lines, if there is one.
+  [[nodiscard]] std::optional<Segment> only_segment() const {
+    std::optional<Segment> found;
+    for_each_segment([&](const Segment& part) {
+      if (part.count == length) found = part;
+    });
+    return found;
+  }
+
   [[nodiscard]] Segment element(Index index) const {
     Segment found;
     for_each_segment([&](const Segment& part) {
@@ -127,8 +136,8 @@ struct Batch {
   Upcoming upcoming{};
 };
 
-template <class Visit>
-void for_each_line_range(const Batch& batch, Index most_lines, Visit&& visit) {
+template <class AnyBatch, class Visit>
+void for_each_line_range(const AnyBatch& batch, Index most_lines, Visit&& visit) {
   for (Index sheet = 0; sheet < batch.sheets; ++sheet) {
     for (Index first = 0; first < batch.lines; first += most_lines) {
       visit(LineRange{sheet, first, std::min(most_lines, batch.lines - first)});

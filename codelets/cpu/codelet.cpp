@@ -11,6 +11,7 @@
 #include "codelets/cpu/long_trigonometric_lines.hpp"
 #include "codelets/cpu/simd/large_planes.hpp"
 #include "codelets/cpu/simd/lines.hpp"
+#include "codelets/cpu/simd/regular_lines.hpp"
 #include "codelets/cpu/simd/tiles.hpp"
 
 namespace poolfft::codelets {
@@ -95,6 +96,25 @@ bool keeps_its_line(const Step& step) {
          step.kind != tasks::LineKind::complex_to_real;
 }
 
+/// The lines of `box` along an axis, where one block holds each side.
+simd::RegularBatch regular_batch(const Box& box, const Step& step, AxisRoles roles, const Block& from,
+                                 const Block& to) {
+  const auto segment_of = [&](const Block& block, Index length) {
+    return Segment{0,
+                   length,
+                   block.at(box.start),
+                   block.strides[roles.element],
+                   block.strides[roles.line],
+                   block.strides[roles.sheet]};
+  };
+  const Index lines = box.shape[roles.line];
+  const Index sheets = box.shape[roles.sheet];
+  const bool adjoin = from.strides[roles.sheet] == lines * from.strides[roles.line] &&
+                      to.strides[roles.sheet] == lines * to.strides[roles.line];
+  return {segment_of(from, step.source_length()), segment_of(to, step.destination_length()),
+          adjoin ? lines * sheets : lines, adjoin ? 1 : sheets};
+}
+
 /// Runs all steps on one slice of the region after another, so that the slice stays in the cache.
 class TransformCodelet final : public CpuCodelet {
  public:
@@ -110,6 +130,8 @@ class TransformCodelet final : public CpuCodelet {
     Index bytes = large_planes_ ? large_planes_->scratch_bytes() : 0;
     for (const auto& transform : transforms_) bytes = std::max(bytes, transform->scratch_bytes());
     step_scratch_bytes_ = round_up(bytes, cache_line_bytes);
+    for (std::size_t index = 0; index < steps_.size() && options.arrays_fit_l2(); ++index)
+      regular_[index] = dynamic_cast<const simd::RegularLines*>(transforms_[index].get());
   }
 
   [[nodiscard]] Index scratch_bytes() const override { return step_scratch_bytes_ + intermediate_bytes_; }
@@ -235,18 +257,25 @@ class TransformCodelet final : public CpuCodelet {
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       const Step& step = steps_[index];
       const bool last = index + 1 == steps_.size();
-      for_each_batch(box, step, roles_of(step.axis, contiguous_axis_, box),
-                     index == 0 ? source : intermediate, last ? destination : intermediate, [&](Batch batch) {
-                       if (step.axis == contiguous_axis_ && upcoming_limit_bytes_ > 0)
-                         batch.upcoming = upcoming(slice, last ? source : destination, last);
-                       transforms_[index]->run(batch, last ? scale : 1, scratch);
-                     });
+      const View from = index == 0 ? source : intermediate;
+      const View to = last ? destination : intermediate;
+      const AxisRoles roles = roles_of(step.axis, contiguous_axis_, box);
+      if (regular_[index] == nullptr || from.size() != 1 || to.size() != 1 ||
+          !regular_[index]->run_regular(regular_batch(box, step, roles, from[0], to[0]), last ? scale : 1,
+                                        scratch)) {
+        for_each_batch(box, step, roles, from, to, [&](Batch batch) {
+          if (step.axis == contiguous_axis_ && upcoming_limit_bytes_ > 0)
+            batch.upcoming = upcoming(slice, last ? source : destination, last);
+          transforms_[index]->run(batch, last ? scale : 1, scratch);
+        });
+      }
       box.shape[step.axis] = step.destination_length();
     }
   }
 
   std::vector<Step> steps_;
   std::vector<std::unique_ptr<LineTransform>> transforms_;
+  std::array<const simd::RegularLines*, 3> regular_{};  // Those of them that may take the short way.
   std::unique_ptr<simd::LargePlanes> large_planes_;
   int contiguous_axis_;
   Index step_scratch_bytes_ = 0;

@@ -92,6 +92,11 @@ void scatter(ElementType type, Sheet from, const BatchSide& to, LineRange lines,
   });
 }
 
+void copy_firsts(ElementType type, const Sheet& from, const Sheet& to, Index lines) {
+  copy_sheet({type.bytes(), 1, type.precision}, {from.data, from.line_stride}, {to.data, to.line_stride},
+             lines, 1);
+}
+
 void open_gap(const Sheet& from, const Sheet& to, Gap gap, Index length, Index lines) {
   for (Index line = 0; line < lines; ++line) {
     const Sheet held = from.from_line(line);

@@ -25,6 +25,9 @@ void copy_block(const tasks::Block& from, const tasks::Block& to, const tasks::A
 void gather(ElementType type, const BatchSide& from, LineRange lines, Sheet to);
 void scatter(ElementType type, Sheet from, const BatchSide& to, LineRange lines, double scale);
 
+/// The first element of each line.
+void copy_firsts(ElementType type, const Sheet& from, const Sheet& to, Index lines);
+
 /// Copies dense shortened lines to full ones of this length, with zeros in the gap. Each may be in place.
 void open_gap(const Sheet& from, const Sheet& to, Gap gap, Index length, Index lines);
 /// The reverse.

@@ -42,6 +42,15 @@ TEST(Accuracy, LongerLengths) {
   expect_all_kinds({1, 1, 2100}, {2});
 }
 
+// 167 and 263 need a padded convolution, and 53 * 53 a direct butterfly beside one.
+TEST(Accuracy, LargePrimeFactors) {
+  for (const Index length : {167, 262, 263, 524, 1009}) {
+    expect_all_kinds({1, 2, length}, {2});
+    expect_all_kinds({1, length, length < 200 ? 70 : 3}, {1});
+  }
+  expect_accurate({.steps = {{.length = 53 * 53}}}, {1, 1, 1});
+}
+
 TEST(Accuracy, SeveralStepsWithAScale) {
   for (const Index3& shape : {Index3{4, 4, 4},
                               {4, 4, 5},
@@ -115,6 +124,20 @@ TEST(Accuracy, NaNSpoilsItsOwnLineOnly) {
         }
       }
     }
+  }
+}
+
+TEST(Targets, LargePrimesAndSmallLengthsHaveKernelsOfTheirOwn) {
+  const auto name_of = [](Index length, int axis) {
+    Index3 shape{8, 8, 8};
+    shape[axis] = length;
+    return Problem::make(Precision::float64, shape, {axis}, LineKind::forward, {}).name();
+  };
+  for (const int axis : {1, 2}) {
+    EXPECT_NE(name_of(262, axis).find("across 131x2"), std::string::npos);
+    EXPECT_NE(name_of(4093, axis).find("across 4093"), std::string::npos);
+    EXPECT_NE(name_of(4099, axis).find("fftw"), std::string::npos);
+    EXPECT_NE(name_of(4, axis).find("whole 4"), std::string::npos);
   }
 }
 

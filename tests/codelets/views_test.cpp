@@ -41,7 +41,8 @@ class Dice {
   }
 
   Problem problem(const CpuOptions& back_end) {
-    constexpr Index lengths[] = {1, 2, 3, 5, 8, 9, 16, 17, 22, 30, 32, 48, 64, 75, 128, 131, 250, 300};
+    constexpr Index lengths[] = {1,  2,  3,  5,  8,  9,   16,  17,  22,  30,  32,
+                                 45, 48, 53, 64, 75, 128, 131, 167, 250, 262, 300};
     Index3 shape;
     do {
       for (Index& length : shape) length = lengths[below(std::size(lengths))];
@@ -56,6 +57,7 @@ class Dice {
     if (one_in(4)) problem.options.contiguous_axis = static_cast<int>(below(2));
     problem.options.disposable_source = one_in(3);
     problem.options.arrays_exceed_cache = one_in(2);
+    problem.options.array_bytes = one_in(2) ? 0 : Index{4096} << below(8);
     // Small caches give many tiles.
     problem.options.l1_bytes = Index{2048} << below(5);
     problem.options.l2_bytes = Index{4096} << below(8);
@@ -75,7 +77,7 @@ class Dice {
     }
   }
 
-  std::mt19937_64 engine_{2024};
+  std::mt19937_64 engine_{2025};
 };
 
 TEST(Views, RandomLayoutsAndCutsGiveTheSameBits) {

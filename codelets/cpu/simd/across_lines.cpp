@@ -41,7 +41,7 @@ struct Slots {
   }
 };
 
-class AcrossLines final : public ComplexLines {
+class AcrossLines final : public LaneLines {
  public:
   AcrossLines(const Kernels& kernels, const Radices& radices, const tasks::Step& step,
               const CpuOptions& options)
@@ -51,7 +51,7 @@ class AcrossLines final : public ComplexLines {
         length_(step.length),
         middle_(options.middle),
         // Even a small array has far rows in the caches of other cores.
-        prefetches_((is_outermost(step.axis, options) && radices.size() > 1) ||
+        prefetches_((is_outermost(step.axis, options) && sequence_.passes() > 1) ||
                     (options.arrays_exceed_cache && step.axis != options.contiguous_axis)),
         tile_lines_(tile_row_bytes(step, options) / type_.bytes()),
         // The last tile of a sheet also takes the lines that would not make a good tile of their own.
@@ -67,13 +67,13 @@ class AcrossLines final : public ComplexLines {
   }
 
   [[nodiscard]] Index scratch_bytes() const override {
-    return tables_bytes() + 2 * work_bytes_ + 2 * row_pitch_;
+    return tables_bytes() + 2 * work_bytes_ + 2 * row_pitch_ + sequence_.scratch_bytes();
   }
   [[nodiscard]] std::string description() const override {
     return "simd " + kernels_.target + " across " + to_string(sequence_.radices());
   }
   [[nodiscard]] Index lines_at_once() const override { return kernels_.lanes; }
-  [[nodiscard]] Index passes() const override { return std::ssize(sequence_.radices()); }
+  [[nodiscard]] Index passes() const override { return sequence_.passes(); }
 
   void run(const Batch& batch, double scale, std::byte* scratch) const override {
     Lookahead none;
@@ -93,13 +93,18 @@ class AcrossLines final : public ComplexLines {
   void run_dense(const Sheet& from, const Sheet& to, Index lines, double scale, std::byte* scratch,
                  Lookahead& lookahead) const override {
     const Box box{.shape = {1, lines, length_}};
-    const tasks::Block source{box, from.data, {0, from.line_stride, type_.bytes()}};
-    const tasks::Block destination{box, to.data, {0, to.line_stride, type_.bytes()}};
+    const tasks::Block source{box, from.data, {0, from.line_stride, from.element_stride}};
+    const tasks::Block destination{box, to.data, {0, to.line_stride, to.element_stride}};
     run_tiles({.source = {.view = {&source, 1}, .length = std::ssize(source_slots_.held)},
                .destination = {.view = {&destination, 1}, .length = std::ssize(destination_slots_.held)},
                .lines = lines,
                .sheets = 1},
               scale, scratch, lookahead);
+  }
+
+  void run_in_tile(const Sheet& tile, Index lines, double scale, std::byte* scratch,
+                   Lookahead& lookahead) const override {
+    run_dense(tile, tile, round_up_to_lanes(kernels_, lines), scale, scratch, lookahead);
   }
 
  private:
@@ -250,7 +255,8 @@ class AcrossLines final : public ComplexLines {
                        .repeat_stride = vectors * kernels_.vector_bytes()},
               .vectors = vectors,
               .repeats = repeats,
-              .scale = scale};
+              .scale = scale,
+              .scratch = sink(work) + row_pitch_};
     const Sheet staged{work + work_bytes_, row_pitch_, type_.bytes()};
     const Rows relay{staged.data, relay_offsets_.data(), last_column};
     const bool direct_source = source.base != nullptr && lines.count >= kernels_.lanes;
@@ -301,8 +307,8 @@ class AcrossLines final : public ComplexLines {
 
 }  // namespace
 
-std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
-                                                const CpuOptions& options) {
+std::unique_ptr<LaneLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
+                                             const CpuOptions& options) {
   if (step.length > longest_line_across) return nullptr;
   // The rows of a plane crowd the sets of the first cache too, unless the whole plane is small.
   constexpr int easy_far_rows = 12;
@@ -314,8 +320,8 @@ std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const ta
       step, options);
 }
 
-std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const Radices& radices,
-                                                const tasks::Step& step, const CpuOptions& options) {
+std::unique_ptr<LaneLines> make_across_lines(const Kernels& kernels, const Radices& radices,
+                                             const tasks::Step& step, const CpuOptions& options) {
   if (radices.empty()) return nullptr;
   return std::make_unique<AcrossLines>(kernels, radices, step, options);
 }

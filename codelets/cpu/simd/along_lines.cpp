@@ -31,7 +31,7 @@ class AlongLines final : public ComplexLines {
         vectors_(divide_up(radix_, kernels.lanes)),
         pitch_(padded_pitch(rest_.length() * vectors_ * kernels.vector_bytes())),
         group_(std::max<Index>(1, options.l1_bytes / 4 / (length() * kernels.element_bytes))),
-        stream_(group_, std::ssize(radices) * length() * kernels.element_bytes),
+        stream_(group_, (rest_.passes() + 1) * length() * kernels.element_bytes, options),
         source_rows_(kernels, rest_.length(), butterfly_slots(radix_, step.kind == tasks::LineKind::backward),
                      source_gap(step), group_),
         destination_rows_(kernels, radix_,
@@ -46,12 +46,12 @@ class AlongLines final : public ComplexLines {
     rest_.set_work_rows(work_offsets_);
   }
 
-  [[nodiscard]] Index scratch_bytes() const override { return stream_table() + stream_.table_bytes(); }
+  [[nodiscard]] Index scratch_bytes() const override { return rest_scratch() + rest_.scratch_bytes(); }
   [[nodiscard]] std::string description() const override {
     return "simd " + kernels_.target + " along " + to_string(radices_);
   }
   [[nodiscard]] Index lines_at_once() const override { return 1; }
-  [[nodiscard]] Index passes() const override { return std::ssize(radices_); }
+  [[nodiscard]] Index passes() const override { return rest_.passes() + 1; }
 
   [[nodiscard]] bool fetches_upcoming() const override { return true; }
 
@@ -87,6 +87,7 @@ class AlongLines final : public ComplexLines {
   [[nodiscard]] Index stream_table() const {
     return destination_scratch() + destination_rows_.scratch_bytes();
   }
+  [[nodiscard]] Index rest_scratch() const { return stream_table() + stream_.table_bytes(); }
 
   void transform(const Sheet& from, const Sheet& to, Index lines, double scale, std::byte* scratch,
                  Lookahead& lookahead) const {
@@ -103,7 +104,8 @@ class AlongLines final : public ComplexLines {
                  .destination = destination,
                  .vectors = vectors_,
                  .repeats = lines,
-                 .scale = scale},
+                 .scale = scale,
+                 .scratch = scratch + rest_scratch()},
                 lookahead);
     }
     destination_rows_.finish_writing(to, lines, scratch + destination_scratch());

@@ -1,4 +1,4 @@
-// Forward DFTs of a few vectors, unrolled. Included once for each target, by kernels-inl.hpp.
+// Forward DFTs of a few vectors, unrolled. Included once for each target, as vector-inl.hpp is.
 //
 // A butterfly calls `in.get(j)` for every input before it calls `out.put(k, value)` for any output. Both come
 // as close to the arithmetic as they can, because compilers keep this order and registers are few.
@@ -155,6 +155,17 @@ HWY_INLINE void composite_butterfly(const In& in, const Out& out) {
   }
 }
 
+/// The greatest power of the least prime factor, so that the rest is coprime to it. Of a power, about its
+/// root.
+constexpr int second_factor(int radix) {
+  int prime = 2;
+  while (radix % prime != 0) ++prime;
+  int power = prime;
+  while (radix % (power * prime) == 0) power *= prime;
+  if (power < radix) return power;
+  return prime > 2 ? prime : radix < 64 ? 4 : 8;
+}
+
 template <int Radix, class In, class Out>
 HWY_INLINE void butterfly(const In& in, const Out& out) {
   if constexpr (Radix == 1) {
@@ -168,14 +179,8 @@ HWY_INLINE void butterfly(const In& in, const Out& out) {
     butterfly_of_4(in, out);
   } else if constexpr (Radix == 8) {
     butterfly_of_8(in, out);
-  } else if constexpr (Radix == 25) {
-    composite_butterfly<5, 5>(in, out);
-  } else if constexpr (Radix % 4 == 0) {
-    composite_butterfly<Radix / 4, 4>(in, out);
-  } else if constexpr (Radix % 2 == 0) {
-    composite_butterfly<Radix / 2, 2>(in, out);
-  } else if constexpr (Radix % 3 == 0 && Radix > 3) {
-    composite_butterfly<Radix / 3, 3>(in, out);
+  } else if constexpr (constexpr int second = second_factor(Radix); second < Radix) {
+    composite_butterfly<Radix / second, second>(in, out);
   } else {
     odd_butterfly<Radix>(in, out);
   }

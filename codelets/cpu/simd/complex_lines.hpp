@@ -21,4 +21,12 @@ class ComplexLines : public LineTransform {
                          Lookahead& lookahead) const = 0;
 };
 
+/// Those with one line in each lane.
+class LaneLines : public ComplexLines {
+ public:
+  /// In place, for lines that adjoin in scratch. It also transforms the idle lanes of the last vector.
+  virtual void run_in_tile(const Sheet& tile, Index lines, double scale, std::byte* scratch,
+                           Lookahead& lookahead) const = 0;
+};
+
 }  // namespace poolfft::codelets::simd

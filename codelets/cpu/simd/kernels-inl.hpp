@@ -9,8 +9,6 @@
 #include "codelets/cpu/simd/kernels.hpp"
 #include "codelets/cpu/simd/roots.hpp"
 
-#define POOLFFT_UNROLL _Pragma("GCC unroll 32")
-
 HWY_BEFORE_NAMESPACE();
 namespace poolfft::codelets::simd::HWY_NAMESPACE {
 namespace {
@@ -26,11 +24,9 @@ namespace {
 
 #include "codelets/cpu/simd/short_lines-inl.hpp"
 
-#include "codelets/cpu/simd/tiny_real_lines-inl.hpp"
+#include "codelets/cpu/simd/tile_rows-inl.hpp"
 
 #include "codelets/cpu/simd/row_sums-inl.hpp"
-
-constexpr int registers = HWY_TARGET == HWY_AVX3 ? 32 : 16;
 
 template <int Radix>
 void add_radix(Kernels& kernels) {
@@ -40,23 +36,22 @@ void add_radix(Kernels& kernels) {
   entry.plain.single = run_pass<Radix, Factors::none, Vector>;
   entry.scaled.single = run_pass<Radix, Factors::scale, Vector>;
   if constexpr (!first_only) entry.twiddled.single = run_pass<Radix, Factors::twiddles, Vector>;
+  // These two serve Rader's convolutions.
+  constexpr bool is_rare = Radix == 11 || Radix == 13;
   // Twins of larger radices lose more to spilled registers than they gain.
-  if constexpr (2 * vector_bytes == cache_line_bytes && Radix >= 4 && Radix <= 16) {
+  if constexpr (2 * vector_bytes == cache_line_bytes && Radix >= 4 && Radix <= 16 && !is_rare) {
     entry.plain.twin = run_pass<Radix, Factors::none, Twin>;
     entry.scaled.twin = run_pass<Radix, Factors::scale, Twin>;
     entry.twiddled.twin = run_pass<Radix, Factors::twiddles, Twin>;
   }
-  if constexpr (!first_only && Radix > 2 && Radix >= lanes) entry.turning = run_turning_pass<Radix>;
-  if constexpr (lanes >= 4 && Radix >= lanes && Radix <= registers)
+  if constexpr (!first_only && !is_rare && Radix > 2 && Radix >= lanes)
+    entry.turning = run_turning_pass<Radix>;
+  if constexpr (lanes >= 4 && Radix >= lanes && Radix <= registers && !is_rare)
     entry.short_lines = run_short_lines<Radix>;
 #if HWY_TARGET == HWY_AVX3
   if constexpr (Radix > 8 && Radix % lanes == 0) {
     entry.short_real_lines = run_short_real_lines<Radix>;
     entry.short_spectra = run_short_spectra<Radix>;
-  }
-  if constexpr (Radix % 4 == 0 && Radix < registers) {
-    entry.tiny_real_lines = run_tiny_real_lines<Radix>;
-    entry.tiny_spectra = run_tiny_spectra<Radix>;
   }
 #endif
 }
@@ -71,11 +66,12 @@ void fill(Kernels& kernels) {
   kernels.element_bytes = element_bytes;
   kernels.registers = registers;
   kernels.broadcasts_twiddles = broadcasts_twiddles;
+  kernels.has_masks = has_masks;
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
   // Few machines need this target, so it gets little of the compile time.
   add_radices<1, 2, 3, 4, 5, 8>(kernels);
 #else
-  add_radices<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 16, 20>(kernels);
+  add_radices<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 15, 16, 20>(kernels);
 #endif
 #if HWY_TARGET == HWY_AVX3
   add_radices<24, 25, 32>(kernels);
@@ -88,6 +84,12 @@ void fill(Kernels& kernels) {
   kernels.pack_spectrum = run_mirror_pass<false>;
   kernels.transpose = run_transposition<element_bytes>;
   kernels.transpose_reals = run_transposition<sizeof(Real)>;
+  kernels.pair_rows = pair_rows;
+  kernels.unpair_rows = unpair_rows;
+  kernels.unpack_rows = mirror_rows<true>;
+  kernels.pack_rows = mirror_rows<false>;
+  kernels.reflect_rows = reflect_rows;
+  kernels.multiply_rows = multiply_rows;
   kernels.sum_real_rows = run_real_sums;
   kernels.sum_complex_rows = run_complex_sums;
 }
@@ -103,18 +105,16 @@ template <>
 const std::vector<Kernels>& runnable_kernels<Real>() {
   static const std::vector<Kernels> runnable = [] {
     std::vector<Kernels> list;
-    const auto add = [&list](const char* name, bool runs, void (*fill)(Kernels&)) {
-      if (fill == nullptr || !runs) return;
-      const auto precision = sizeof(Real) == 4 ? tasks::Precision::float32 : tasks::Precision::float64;
-      fill(list.emplace_back(Kernels{.target = name, .precision = precision}));
-    };
-    const std::int64_t supported = hwy::SupportedTargets();
-    add("AVX-512", (supported & HWY_AVX3) != 0, HWY_CHOOSE_AVX3(fill));
-    add("AVX2", (supported & HWY_AVX2) != 0, HWY_CHOOSE_AVX2(fill));
-    add("NEON", (supported & HWY_NEON) != 0, HWY_CHOOSE_NEON(fill));
-#if HWY_STATIC_TARGET == HWY_SCALAR || HWY_STATIC_TARGET == HWY_EMU128
-    add("portable", true, HWY_STATIC_DISPATCH(fill));
-#endif
+    const Fillers fillers = POOLFFT_FILLERS(fill);
+    const std::array names{"AVX-512", "AVX2", "NEON", "portable"};
+    const std::array<std::int64_t, 4> targets{HWY_AVX3, HWY_AVX2, HWY_NEON, HWY_STATIC_TARGET};
+    const std::int64_t supported = hwy::SupportedTargets() | HWY_STATIC_TARGET;
+    const auto precision = sizeof(Real) == 4 ? tasks::Precision::float32 : tasks::Precision::float64;
+    for (std::size_t index = 0; index < fillers.size(); ++index) {
+      if (fillers[index] == nullptr || (supported & targets[index]) == 0) continue;
+      fillers[index](list.emplace_back(Kernels{.target = names[index], .precision = precision}));
+      whole_kernel_fillers<Real>()[index](list.back());
+    }
     if (list.size() > 1 && list[1].target == "AVX2") list[0].narrower = &list[1];
     return list;
   }();

@@ -10,10 +10,22 @@
 #include "codelets/cpu/simd/lookahead.hpp"
 #include "tasks/operation.hpp"
 
+#define POOLFFT_UNROLL _Pragma("GCC unroll 64")
+
+/// The `Fillers` that are each target's FUNCTION.
+#define POOLFFT_FILLERS(FUNCTION)                                                                      \
+  {                                                                                                    \
+    HWY_CHOOSE_AVX3(FUNCTION), HWY_CHOOSE_AVX2(FUNCTION), HWY_CHOOSE_NEON(FUNCTION),                   \
+        (HWY_STATIC_TARGET & (HWY_SCALAR | HWY_EMU128)) != 0 ? HWY_STATIC_DISPATCH(FUNCTION) : nullptr \
+  }
+
 namespace poolfft::codelets::simd {
 
 inline constexpr int largest_unrolled_radix = 32;
+/// Of a direct butterfly, and of one that is a convolution.
 inline constexpr int largest_radix = 127;
+inline constexpr int largest_prime = 4093;
+inline constexpr int longest_whole_line = 64;
 /// The kernel for large odd radices computes this many pairs of outputs at once.
 inline constexpr int odd_radix_block = 4;
 
@@ -94,7 +106,47 @@ struct RowSums {
   const std::byte* factors = nullptr;
 };
 
-/// Dense rows become dense columns. Both are at least a vector long.
+/// Lines that are one butterfly long.
+struct WholePass {
+  const std::byte* from = nullptr;
+  Index from_stride = 0;  ///< Between the elements of columns, or between rows.
+  std::byte* to = nullptr;
+  Index to_stride = 0;
+  Index lines = 0;  ///< Of columns, whole vectors unless the target has masks.
+  double scale = 1;
+  bool backward = false;
+  /// Only for columns.
+  Index repeats = 1;
+  Index from_repeat = 0;
+  Index to_repeat = 0;
+};
+
+/// A step between real lines that adjoin, or their spectra, and a tile of complex lines. In the tile it may
+/// touch the rest of the last vector, or of the last two beside reals.
+struct RealRows {
+  const std::byte* from = nullptr;
+  Index from_stride = 0;
+  std::byte* to = nullptr;
+  Index to_stride = 0;
+  Index length = 0;  ///< In reals.
+  Index lines = 0;
+  const std::byte* twiddles = nullptr;  ///< For each pair of rows, as `Twiddles::append_factors` puts them.
+};
+
+/// Multiplies each row of a spectrum by its factor. The butterfly's first input stays out of the convolution,
+/// and is added here to the product's mean and to the first output.
+struct RaderProduct {
+  Rows from;
+  Rows to;
+  Index rows = 0;
+  Index vectors = 0;
+  const std::byte* factors = nullptr;  ///< As `Twiddles::append_shared` puts them.
+  Rows first_input;                    ///< These two have no offsets.
+  Rows first_output;
+  double scale = 1;  ///< Of the first input.
+};
+
+/// Dense rows become dense columns.
 struct Transposition {
   const std::byte* from = nullptr;
   Index from_stride = 0;
@@ -121,9 +173,10 @@ struct Kernels {
     void (*short_lines)(const ShortLines&, Lookahead&) = nullptr;
     void (*short_real_lines)(const ShortRealLines&, Lookahead&) = nullptr;
     void (*short_spectra)(const ShortRealLines&, Lookahead&) = nullptr;
-    /// For lines of `2 * radix` reals, one in each lane. All lanes share a value's twiddle.
-    void (*tiny_real_lines)(const ShortRealLines&, Lookahead&) = nullptr;
-    void (*tiny_spectra)(const ShortRealLines&, Lookahead&) = nullptr;
+  };
+  struct ForLength {
+    void (*columns)(const WholePass&, Lookahead&) = nullptr;  ///< Neighbouring lines adjoin.
+    void (*rows)(const WholePass&, Lookahead&) = nullptr;     ///< The elements of a line adjoin.
   };
 
   std::string target;
@@ -133,15 +186,23 @@ struct Kernels {
   int registers = 16;
   /// Instructions can spread a scalar from memory over the lanes, so a shared twiddle is stored only once.
   bool broadcasts_twiddles = false;
+  bool has_masks = false;
   const Kernels* narrower = nullptr;  ///< A target with shorter vectors that the same machines run.
 
   std::array<ForRadix, largest_unrolled_radix + 1> unrolled{};
   ForRadix odd_radix;
+  std::array<ForLength, longest_whole_line + 1> whole{};
   void (*unpack_spectrum)(const MirrorPass&, Lookahead&) = nullptr;
   void (*pack_spectrum)(const MirrorPass&, Lookahead&) = nullptr;  ///< Gives half of the packed transform.
   void (*copy_rows)(const Rows& from, const Rows& to, Index count, Lookahead&) = nullptr;
   void (*transpose)(const Transposition&, Lookahead&) = nullptr;
   void (*transpose_reals)(const Transposition&, Lookahead&) = nullptr;
+  void (*pair_rows)(const RealRows&, Lookahead&) = nullptr;
+  void (*unpair_rows)(const RealRows&, Lookahead&) = nullptr;
+  void (*unpack_rows)(const RealRows&, Lookahead&) = nullptr;
+  void (*pack_rows)(const RealRows&, Lookahead&) = nullptr;
+  void (*reflect_rows)(const RealRows&, Lookahead&) = nullptr;
+  void (*multiply_rows)(const RaderProduct&, Lookahead&) = nullptr;
   void (*sum_real_rows)(const RowSums&, Lookahead&) = nullptr;
   void (*sum_complex_rows)(const RowSums&, Lookahead&) = nullptr;
 
@@ -152,7 +213,19 @@ struct Kernels {
   [[nodiscard]] bool unrolls(int radix) const {
     return radix <= largest_unrolled_radix && unrolled[radix].plain.single != nullptr;
   }
+  [[nodiscard]] bool takes_whole(Index length) const {
+    return length <= longest_whole_line && whole[length].columns != nullptr;
+  }
 };
+
+/// For AVX-512, AVX2, NEON and the portable target. Null for those that are not compiled.
+using Fillers = std::array<void (*)(Kernels&), 4>;
+template <class Real>
+Fillers whole_kernel_fillers();
+template <>
+Fillers whole_kernel_fillers<float>();
+template <>
+Fillers whole_kernel_fillers<double>();
 
 /// One for each target that this machine runs, the best first.
 template <class Real>

@@ -34,10 +34,11 @@ std::unique_ptr<LargePlanes> LargePlanes::make(const Kernels& kernels, const tas
   // Rows go one by one, so short ones would cost more in calls. In place, no vector may overlap another.
   constexpr Index shortest_row_bytes = 2048;
   const Index row_bytes = rows.length * kernels.element_bytes;
+  const Radices radices = radices_in_place(kernels, columns.length);
   if (row_bytes * columns.length < options.l2_bytes || row_bytes < shortest_row_bytes ||
       rows.length % kernels.lanes != 0 || rows.length > longest_line_along ||
       columns.length > longest_line_across || radices_along(kernels, rows.length).radices.empty() ||
-      radices_in_place(kernels, columns.length).size() < 2) {
+      radices.size() < 2 || convolves(radices.front())) {
     return nullptr;
   }
   return std::make_unique<LargePlanes>(kernels, rows, columns, options);
@@ -66,7 +67,9 @@ LargePlanes::LargePlanes(const Kernels& kernels, const tasks::Step& rows, const 
 
 Index LargePlanes::row_scratch() const {
   const Index stretches = 2 * columns_.length() * Index{sizeof(Lookahead::Stretch)};
-  return tables() + round_up(std::max(stretches, columns_.work_table_bytes()), cache_line_bytes);
+  return tables() +
+         round_up(std::max(stretches, columns_.work_table_bytes() + columns_.length() * Index{sizeof(Index)}),
+                  cache_line_bytes);
 }
 
 bool LargePlanes::run(const Box& plane, tasks::View source, tasks::View destination, double scale,
@@ -108,7 +111,9 @@ void LargePlanes::transform_rows(const Sheet& from, const Sheet& to, std::byte* 
 void LargePlanes::transform_columns(const Sheet& plane, double scale, std::byte* scratch) const {
   auto* const offsets = reinterpret_cast<Index*>(scratch + tables());
   columns_.write_work_table(offsets, [&](Index position) { return position * plane.line_stride; });
-  const Index* const last_offsets = offsets + (std::ssize(columns_.radices()) - 1) * columns_.length();
+  Index* const last_offsets = offsets + std::ssize(columns_.radices()) * columns_.length();
+  for (Index row = 0; row < columns_.length(); ++row)
+    last_offsets[columns_.destination_slot(row)] = row * plane.line_stride;
   const Rows rows{plane.data, offsets, row_bytes_ - kernels_.vector_bytes()};
   Lookahead none;
   columns_.run({.source = rows,

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "codelets/cpu/batch.hpp"
+#include "codelets/cpu/options.hpp"
 #include "codelets/cpu/simd/lookahead.hpp"
 
 namespace poolfft::codelets::simd {
@@ -12,7 +13,8 @@ namespace poolfft::codelets::simd {
 class LineStream {
  public:
   /// `work_bytes` pass through the kernels for each line.
-  LineStream(Index group, Index work_bytes) : group_(group), work_bytes_(work_bytes) {}
+  LineStream(Index group, Index work_bytes, const CpuOptions& options)
+      : group_(group), work_bytes_(work_bytes), is_idle_(options.arrays_fit_l2()) {}
 
   [[nodiscard]] Index table_bytes() const {
     return round_up((2 * group_ + 1) * Index{sizeof(Lookahead::Stretch)}, cache_line_bytes);
@@ -22,6 +24,7 @@ class LineStream {
   /// out.
   [[nodiscard]] Lookahead after(const Batch& batch, LineRange lines, const std::optional<Segment>& source,
                                 const std::optional<Segment>& destination, std::byte* table) const {
+    if (is_idle_) return {};
     Lookahead lookahead{reinterpret_cast<Lookahead::Stretch*>(table)};
     if (source) add(lookahead, *source, lines);
     if (destination && !(source && source->data == destination->data)) add(lookahead, *destination, lines);
@@ -32,6 +35,26 @@ class LineStream {
     }
     lookahead.start(lines.count * work_bytes_);
     return lookahead;
+  }
+
+  /// The same for lines that adjoin, and so form rows. The table must have room for those of both sides.
+  [[nodiscard]] Lookahead after_rows(const Batch& batch, LineRange lines, const Segment& one,
+                                     const Segment& other, std::byte* table) const {
+    Lookahead lookahead{reinterpret_cast<Lookahead::Stretch*>(table)};
+    const bool ends_sheet = lines.first + lines.count == batch.lines;
+    for (const Segment* side : {&one, &other}) {
+      const Index next = lines.sheet * side->sheet_stride +
+                         (ends_sheet ? side->sheet_stride : (lines.first + lines.count) * side->line_stride);
+      const Index row_bytes = std::min(group_, batch.lines) * side->line_stride;
+      const Index together = side->element_stride == row_bytes ? side->count : 1;
+      for (Index row = 0; row < side->count; row += together)
+        lookahead.add(side->data, next + row * side->element_stride, together * row_bytes);
+    }
+    lookahead.start(lines.count * work_bytes_);
+    return lookahead;
+  }
+  static Index row_table_bytes(Index rows) {
+    return round_up(rows * Index{sizeof(Lookahead::Stretch)}, cache_line_bytes);
   }
 
  private:
@@ -49,6 +72,7 @@ class LineStream {
 
   Index group_;
   Index work_bytes_;
+  bool is_idle_;
 };
 
 }  // namespace poolfft::codelets::simd

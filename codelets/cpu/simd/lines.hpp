@@ -17,24 +17,32 @@ inline constexpr Index longest_line_along = Index{1} << 16;
 inline constexpr Index longest_line_across = Index{1} << 14;
 
 /// Complex lines, one in each lane. Best where neighbouring lines adjoin.
-std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
-                                                const CpuOptions& options);
+std::unique_ptr<LaneLines> make_across_lines(const Kernels& kernels, const tasks::Step& step,
+                                             const CpuOptions& options);
 
 /// The same with given passes.
-std::unique_ptr<ComplexLines> make_across_lines(const Kernels& kernels, const Radices& radices,
-                                                const tasks::Step& step, const CpuOptions& options);
+std::unique_ptr<LaneLines> make_across_lines(const Kernels& kernels, const Radices& radices,
+                                             const tasks::Step& step, const CpuOptions& options);
 
 /// Complex lines, each spread over the lanes. Best where the elements of a line adjoin.
 std::unique_ptr<ComplexLines> make_along_lines(const Kernels& kernels, const tasks::Step& step,
                                                const CpuOptions& options);
 
-/// The better of these two.
+/// Complex lines that are one butterfly long, one in each lane.
+std::unique_ptr<LaneLines> make_whole_lines(const Kernels& kernels, const tasks::Step& step,
+                                            const CpuOptions& options);
+
+/// The best of these.
 std::unique_ptr<ComplexLines> make_complex_lines(const Kernels& kernels, const tasks::Step& step,
                                                  const CpuOptions& options);
 
-/// Real lines, by way of complex ones.
+/// Real lines, by way of dense complex ones.
 std::unique_ptr<LineTransform> make_real_lines(const Kernels& kernels, const tasks::Step& step,
                                                const CpuOptions& options);
+
+/// Real lines, one in each lane.
+std::unique_ptr<LineTransform> make_real_across_lines(const Kernels& kernels, const tasks::Step& step,
+                                                      const CpuOptions& options);
 
 /// DCTs and DSTs, by way of complex lines with one in each lane.
 std::unique_ptr<LineTransform> make_trigonometric_lines(const Kernels& kernels, const tasks::Step& step,

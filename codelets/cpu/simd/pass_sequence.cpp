@@ -1,7 +1,10 @@
 #include "codelets/cpu/simd/pass_sequence.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
+
+#include "codelets/cpu/simd/rader.hpp"
 
 namespace poolfft::codelets::simd {
 namespace {
@@ -53,23 +56,35 @@ WorkArea padded_work_area(const Radices& radices, Index row_pitch) {
 }
 
 PassSequence::PassSequence(const Kernels& kernels, Radices radices, bool backward)
-    : kernels_(kernels), radices_(std::move(radices)) {
-  Index length = 1;
+    : kernels_(kernels), radices_(std::move(radices)), passes_(std::ssize(radices_)) {
+  if (convolves(radices_.front())) {
+    rader_ = std::make_unique<RaderPass>(kernels, radices_.front());
+    passes_ += rader_->passes() - 1;
+  }
+  const Index length = std::accumulate(radices_.begin(), radices_.end(), Index{1}, std::multiplies{});
+  const Index last_radix = radices_.back();
+  const Index last_span = length / last_radix;
+  const bool is_coprime = std::gcd(last_radix, last_span) == 1;
+  Index span = 1;
   for (const int radix : radices_) {
     const Kernels::ForRadix& choice = kernels.unrolls(radix) ? kernels.unrolled[radix] : kernels.odd_radix;
-    stages_.push_back(
-        {radix, length, &choice, twiddles_of(kernels, radix, length), odd_radix_roots_of(kernels, radix)});
-    length *= radix;
+    const bool has_twiddles = !is_coprime || span < last_span;
+    stages_.push_back({radix, span, &choice, twiddles_of(kernels, radix, has_twiddles ? span : 1),
+                       rader_ && span == 1 ? Twiddles{kernels} : odd_radix_roots_of(kernels, radix)});
+    span *= radix;
   }
+  source_slots_.resize(length);
   for (Index row = 0; row < length; ++row) {
-    Index digits = backward ? (length - row) % length : row;
+    Index digits = row;
     Index reversed = 0;
     for (std::size_t index = stages_.size(); index-- > 0;) {
       reversed += digits % stages_[index].radix * stages_[index].span;
       digits /= stages_[index].radix;
     }
-    source_slots_.push_back(reversed);
-    destination_slots_.push_back(slot_of(row, stages_.back().radix, stages_.back().span));
+    const Index input = is_coprime ? (row - row % last_radix + row % last_radix * last_span) % length : row;
+    source_slots_[backward ? (length - input) % length : input] = reversed;
+    destination_slots_.push_back(row % last_span * last_radix +
+                                 (is_coprime ? row % last_radix : row / last_span));
   }
   for (Stage& stage : stages_) {
     stage.positions.resize(length);
@@ -77,6 +92,10 @@ PassSequence::PassSequence(const Kernels& kernels, Radices radices, bool backwar
       stage.positions[slot_of(position, stage.radix, stage.span)] = position;
   }
 }
+
+PassSequence::~PassSequence() = default;
+
+Index PassSequence::scratch_bytes() const { return rader_ ? rader_->scratch_bytes() : 0; }
 
 void PassSequence::set_work_rows(const std::vector<Index>& offsets) {
   for (Stage& stage : stages_) {
@@ -111,7 +130,7 @@ void PassSequence::run_stage(const Stage& stage, const Tile& tile, Index first_r
             .repeats = tile.repeats,
             .twiddles = stage.twiddles.begin(),
             .twiddles_end = stage.twiddles.end(),
-            .scale = tile.scale,
+            .scale = first ? tile.scale : 1,
             .odd_radix_roots = stage.odd_radix_roots.begin()};
   pass.from.offsets += first_row;
   pass.to.offsets += first_row;
@@ -119,7 +138,7 @@ void PassSequence::run_stage(const Stage& stage, const Tile& tile, Index first_r
   const bool relay_source = first && tile.source_relay.base != nullptr;
   const bool relay_destination = last && tile.destination_relay.base != nullptr;
   if (!relay_source && !relay_destination) {
-    run_butterflies(stage, pass, lookahead);
+    run_butterflies(stage, pass, tile.scratch, lookahead);
     return;
   }
   pass.rows = stage.radix;
@@ -128,16 +147,19 @@ void PassSequence::run_stage(const Stage& stage, const Tile& tile, Index first_r
     if (relay_source) relayed.from = tile.source_relay;
     if (relay_destination) relayed.to = tile.destination_relay;
     if (relay_source) kernels_.copy_rows(pass.from, relayed.from, stage.radix, lookahead);
-    run_butterflies(stage, relayed, lookahead);
+    run_butterflies(stage, relayed, tile.scratch, lookahead);
     if (relay_destination) kernels_.copy_rows(relayed.to, pass.to, stage.radix, lookahead);
     pass.from.offsets += stage.radix;
     pass.to.offsets += stage.radix;
-    if (!first) pass.twiddles += (stage.radix - 1) * kernels_.twiddle_bytes();
+    if (pass.twiddles != pass.twiddles_end) pass.twiddles += (stage.radix - 1) * kernels_.twiddle_bytes();
   }
 }
 
-void PassSequence::run_butterflies(const Stage& stage, const Pass& pass, Lookahead& lookahead) const {
-  const Kernels::ForRadix::Passes& kernel = stage.span > 1    ? stage.kernels->twiddled
+void PassSequence::run_butterflies(const Stage& stage, const Pass& pass, std::byte* scratch,
+                                   Lookahead& lookahead) const {
+  if (rader_ && stage.span == 1) return rader_->run(pass, scratch, lookahead);
+  const Kernels::ForRadix::Passes& kernel = stage.twiddles.begin() != stage.twiddles.end()
+                                                ? stage.kernels->twiddled
                                             : pass.scale == 1 ? stage.kernels->plain
                                                               : stage.kernels->scaled;
   const Index vector_bytes = kernels_.vector_bytes();

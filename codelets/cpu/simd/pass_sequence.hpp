@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "codelets/cpu/simd/kernels.hpp"
@@ -9,6 +10,8 @@
 #include "codelets/cpu/simd/twiddles.hpp"
 
 namespace poolfft::codelets::simd {
+
+class RaderPass;
 
 /// Lines side by side, and the memory that they pass through.
 struct Tile {
@@ -22,6 +25,7 @@ struct Tile {
   /// Room for the rows of one butterfly. If given, source or destination is copied through it row by row.
   Rows source_relay;
   Rows destination_relay;
+  std::byte* scratch = nullptr;  ///< Of `PassSequence::scratch_bytes()`.
 };
 
 struct WorkArea {
@@ -34,13 +38,19 @@ WorkArea padded_work_area(const Radices& radices, Index row_pitch);
 
 /// The first pass reads the source, the last writes the destination, and between them the values stay in
 /// place in a work area. Every row is found through a table, so digit reversal costs nothing, and neither
-/// does a backward transform: it is the forward one with its inputs reversed.
+/// does a backward transform: it is the forward one with its inputs reversed. Nor does Good and Thomas's
+/// index map, which spares the last pass its twiddles where its radix is coprime to the others.
 class PassSequence {
  public:
   PassSequence(const Kernels& kernels, Radices radices, bool backward);
+  ~PassSequence();
 
   [[nodiscard]] const Radices& radices() const { return radices_; }
   [[nodiscard]] Index length() const { return static_cast<Index>(source_slots_.size()); }
+
+  /// How often each value passes through a kernel.
+  [[nodiscard]] Index passes() const { return passes_; }
+  [[nodiscard]] Index scratch_bytes() const;
 
   /// Where the offset of a row belongs in the source's table, and in the destination's.
   [[nodiscard]] Index source_slot(Index row) const { return source_slots_[row]; }
@@ -76,11 +86,13 @@ class PassSequence {
 
   void run_stage(const Stage& stage, const Tile& tile, Index first_row, Index rows,
                  Lookahead& lookahead) const;
-  void run_butterflies(const Stage& stage, const Pass& pass, Lookahead& lookahead) const;
+  void run_butterflies(const Stage& stage, const Pass& pass, std::byte* scratch, Lookahead& lookahead) const;
 
   const Kernels& kernels_;
   Radices radices_;
   std::vector<Stage> stages_;
+  std::unique_ptr<const RaderPass> rader_;  ///< Runs the first stage, if that convolves.
+  Index passes_;
   std::vector<Index> source_slots_;
   std::vector<Index> destination_slots_;
 };

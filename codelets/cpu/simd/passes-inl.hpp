@@ -39,8 +39,6 @@ struct TwiddledColumn {
   }
 };
 
-HWY_INLINE Index at_most(Index value, Index limit) { return value < limit ? value : limit; }
-
 /// A butterfly of any odd radix, in time radix^2, nearly all of it multiply-adds.
 template <class In>
 HWY_INLINE void large_odd_butterfly(const Pass& pass, const In& in, const Column<Vector>& out) {
@@ -194,26 +192,47 @@ void run_turning_pass(const TurningPass& pass, Lookahead& lookahead) {
   }
 }
 
-template <Index ElementBytes>
-void run_transposition(const Transposition& job, Lookahead& lookahead) {
+/// The last squares overlap those before them. Only rows or columns that are shorter than a vector take
+/// parts.
+template <Index ElementBytes, bool ShortRows, bool ShortColumns>
+void transpose_squares(const Transposition& job, Lookahead& lookahead) {
   Prefetcher prefetcher{lookahead};
   constexpr Index side = vector_bytes / ElementBytes;
-  const Index from_stride = job.from_stride;
-  const Index to_stride = job.to_stride;
-  for (Index next_row = 0; next_row < job.rows; next_row += side) {
-    const Index row = at_most(next_row, job.rows - side);
-    const std::byte* from = job.from + row * from_stride;
-    std::byte* to = job.to + row * ElementBytes;
-    for (Index next_column = 0; next_column < job.columns; next_column += side) {
-      const Index column = at_most(next_column, job.columns - side);
+  const auto [first_from, from_stride, first_to, to_stride, rows, columns] = job;
+  const Index row_bytes = ShortRows ? columns * ElementBytes : vector_bytes;
+  const Index column_bytes = ShortColumns ? rows * ElementBytes : vector_bytes;
+  for (Index next_row = 0; next_row < rows; next_row += side) {
+    const Index row = ShortColumns ? 0 : at_most(next_row, rows - side);
+    for (Index next_column = 0; next_column < columns; next_column += side) {
+      const Index column = ShortRows ? 0 : at_most(next_column, columns - side);
+      const std::byte* from = first_from + row * from_stride + column * ElementBytes;
+      std::byte* to = first_to + column * to_stride + row * ElementBytes;
       prefetcher.advance<side * vector_bytes>();
       Vector square[side];
-      POOLFFT_UNROLL for (int lane = 0; lane < side; ++lane) {
-        square[lane] = load(from + lane * from_stride + column * ElementBytes);
+      POOLFFT_UNROLL for (int lane = 0; lane < side; ++lane, from += from_stride) {
+        square[lane] = ShortColumns && lane >= rows ? splat(0) : load_first<ElementBytes>(from, row_bytes);
       }
       transpose<ElementBytes>(square);
-      POOLFFT_UNROLL for (int lane = 0; lane < side; ++lane)
-          store(square[lane], to + (column + lane) * to_stride);
+      POOLFFT_UNROLL for (int lane = 0; lane < side; ++lane, to += to_stride) {
+        if (!ShortRows || lane < columns) store_first<ElementBytes>(square[lane], to, column_bytes);
+      }
+    }
+  }
+}
+
+template <Index ElementBytes>
+void run_transposition(const Transposition& job, Lookahead& lookahead) {
+  constexpr Index side = vector_bytes / ElementBytes;
+  if (job.rows >= side && job.columns >= side)
+    return transpose_squares<ElementBytes, false, false>(job, lookahead);
+  if constexpr (has_masks) {
+    if (job.rows >= side) return transpose_squares<ElementBytes, true, false>(job, lookahead);
+    if (job.columns >= side) return transpose_squares<ElementBytes, false, true>(job, lookahead);
+  }
+  for (Index row = 0; row < job.rows; ++row) {
+    for (Index column = 0; column < job.columns; ++column) {
+      std::memcpy(job.to + column * job.to_stride + row * ElementBytes,
+                  job.from + row * job.from_stride + column * ElementBytes, ElementBytes);
     }
   }
 }

@@ -14,6 +14,12 @@ using Radices = std::vector<int>;
 /// For lines that lie side by side, one in each lane. Memory serves `easy_rows` at a time well.
 Radices radices_across(const Kernels& kernels, Index length, int easy_rows);
 
+/// Whether a first pass of this radix is done by Rader's convolution.
+bool convolves(Index radix);
+
+/// For that convolution: of length `prime - 1`, or padded to at least twice that.
+Radices radices_of_convolution(const Kernels& kernels, int prime);
+
 /// For a dense line.
 struct AlongChoice {
   const Kernels* kernels = nullptr;  ///< The given ones, or narrower ones where the line fills those better.

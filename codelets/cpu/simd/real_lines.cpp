@@ -15,12 +15,6 @@ namespace {
 
 using tasks::LineKind;
 
-/// Whether each line takes one lane of a kernel that does all.
-bool is_tiny(const Kernels& kernels, const tasks::Step& half) {
-  return half.length <= largest_unrolled_radix && kernels.unrolled[half.length].tiny_real_lines != nullptr &&
-         !half.is_shortened();
-}
-
 /// Transforms groups of lines through complex lines in scratch.
 class RealLines : public LineTransform {
  public:
@@ -34,7 +28,7 @@ class RealLines : public LineTransform {
         complex_(std::move(complex)),
         pitch_(padded_pitch((complex_length_ + 1) * complex_type_.bytes())),
         group_(lines_in_a_group(options)),
-        stream_(group_, (complex_->passes() + 1) * complex_length_ * complex_type_.bytes()) {}
+        stream_(group_, (complex_->passes() + 1) * complex_length_ * complex_type_.bytes(), options) {}
 
   [[nodiscard]] Index scratch_bytes() const final {
     return 2 * group_ * pitch_ + complex_->scratch_bytes() + stream_.table_bytes();
@@ -80,18 +74,6 @@ class HalvedRealLines final : public RealLines {
         twiddles_(kernels),
         turning_twiddles_(kernels) {
     const bool forward = step.kind == LineKind::real_to_complex;
-    const auto mirror_factor = [&](Index value) {
-      const Root root = unit_root(value, step.length);
-      return Root{(1 + root.imaginary) / 2, (forward ? -1 : 1) * root.real / 2};
-    };
-    if (is_tiny(kernels, complex_step)) {
-      const Kernels::ForRadix& choice = kernels.unrolled[complex_length_];
-      in_registers_ = forward ? choice.tiny_real_lines : choice.tiny_spectra;
-      for (Index value = 0; 2 * value < complex_length_; ++value)
-        twiddles_.append_factors([&](Index /*lane*/) { return mirror_factor(value); });
-      return;
-    }
-
     const AlongChoice along = radices_along(kernels, complex_length_);
     if (along.kernels == &kernels && stays_in_registers(kernels, along.radices) &&
         !complex_step.is_shortened()) {
@@ -101,7 +83,7 @@ class HalvedRealLines final : public RealLines {
     }
     for (Index next = in_registers_ != nullptr ? 0 : 1; 2 * next <= complex_length_; next += kernels.lanes) {
       const Index first = std::min(next, complex_length_ - kernels.lanes);
-      twiddles_.append_factors([&](Index lane) { return mirror_factor(first + lane); });
+      twiddles_.append_factors([&](Index lane) { return mirror_factor(first + lane, step.length, forward); });
     }
   }
 
@@ -200,9 +182,8 @@ std::unique_ptr<LineTransform> make_real_lines(const Kernels& kernels, const tas
   if (forward) half.short_source = divide_up(step.short_source, 2);
   if (!forward) half.short_destination = divide_up(step.short_destination, 2);
 
-  if (step.length % 2 == 0 && (is_tiny(kernels, half) || half.length > kernels.lanes)) {
-    auto complex = (is_tiny(kernels, half) ? make_across_lines(kernels, half, options)
-                                           : make_complex_lines(kernels, half, options));
+  if (step.length % 2 == 0 && half.length > kernels.lanes) {
+    auto complex = make_complex_lines(kernels, half, options);
     if (!complex) return nullptr;
     return std::make_unique<HalvedRealLines>(kernels, step, options, half, std::move(complex));
   }

@@ -12,6 +12,11 @@ struct Root {
   long double imaginary = 0;
 };
 
+constexpr Root operator*(Root a, Root b) {
+  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+}
+constexpr Root operator*(long double a, Root b) { return {a * b.real, a * b.imaginary}; }
+
 /// exp(-2 pi i power / order), for any integer power.
 constexpr Root unit_root(Index power, Index order) {
   // Whole quarter turns are exact, and leave an angle of at most pi/4 to the series.

@@ -9,12 +9,6 @@
 namespace poolfft::codelets::simd {
 namespace {
 
-std::optional<Segment> transposable(const Kernels& kernels, ElementType type, const BatchSide& side,
-                                    LineRange lines) {
-  if (std::min(side.length, lines.count) * type.bytes() < kernels.vector_bytes()) return std::nullopt;
-  return side.dense_segment(side.length, type.bytes());
-}
-
 void transpose(const Kernels& kernels, ElementType type, const Transposition& job, Lookahead& lookahead) {
   (type.real ? kernels.transpose_reals : kernels.transpose)(job, lookahead);
 }
@@ -71,25 +65,31 @@ void RowTable::locate(Index sheet, Index element_bytes) {
   if (!adjoin) base = nullptr;
 }
 
+void clear_idle_lanes(const Kernels& kernels, const Sheet& tile, Index rows, Index lines) {
+  if (round_up_to_lanes(kernels, lines) == lines) return;
+  std::byte* const last = tile.data + ((lines * kernels.element_bytes) & -cache_line_bytes);
+  for (Index row = 0; row < rows; ++row)
+    std::fill_n(last + row * tile.element_stride, cache_line_bytes, std::byte{0});
+}
+
 void stage(const Kernels& kernels, ElementType type, const BatchSide& from, LineRange lines, Sheet to,
            Lookahead& lookahead) {
-  if (const auto segment = transposable(kernels, type, from, lines)) {
+  // Fewer lines than a vector leave lanes idle, whatever takes them next.
+  for (Index row = 0; row < from.length && lines.count * type.bytes() < kernels.vector_bytes(); ++row)
+    std::fill_n(to.data + row * to.element_stride, cache_line_bytes, std::byte{0});
+  if (const auto segment = from.dense_segment(from.length, type.bytes())) {
     const Sheet sheet = segment->sheet(lines);
     transpose(kernels, type,
               {sheet.data, sheet.line_stride, to.data, to.element_stride, lines.count, from.length},
               lookahead);
     return;
   }
-  // What scratch happens to hold in the idle lanes could be subnormal, and slow.
-  for (Index row = 0; row < from.length && lines.count * type.bytes() < kernels.vector_bytes(); ++row) {
-    std::fill_n(to.data + row * to.element_stride, cache_line_bytes, std::byte{0});
-  }
   gather(type, from, lines, to);
 }
 
 void unstage(const Kernels& kernels, ElementType type, Sheet from, const BatchSide& to, LineRange lines,
              Lookahead& lookahead) {
-  if (const auto segment = transposable(kernels, type, to, lines)) {
+  if (const auto segment = to.dense_segment(to.length, type.bytes())) {
     const Sheet sheet = segment->sheet(lines);
     transpose(kernels, type,
               {from.data, from.element_stride, sheet.data, sheet.line_stride, to.length, lines.count},

@@ -28,6 +28,14 @@ struct RowTable {
   void locate(Index sheet, Index element_bytes);
 };
 
+inline Index round_up_to_lanes(const Kernels& kernels, Index lines) {
+  return (lines + kernels.lanes - 1) & -kernels.lanes;
+}
+
+/// Zeroes the last vector of a tile's rows, unless the complex lines fill it. What scratch happens to hold
+/// there could be subnormal, and slow.
+void clear_idle_lanes(const Kernels& kernels, const Sheet& tile, Index rows, Index lines);
+
 /// Copies lines to the rows of `to`, in which they adjoin.
 void stage(const Kernels& kernels, ElementType type, const BatchSide& from, LineRange lines, Sheet to,
            Lookahead& lookahead);

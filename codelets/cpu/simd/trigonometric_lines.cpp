@@ -86,7 +86,7 @@ class TrigonometricLines final : public LineTransform {
   }
 
   [[nodiscard]] Index scratch_bytes() const override {
-    return 4 * table_bytes() + work_.bytes + std::ssize(slots_) * row_pitch_;
+    return 4 * table_bytes() + work_.bytes + std::ssize(slots_) * row_pitch_ + sequence_.scratch_bytes();
   }
   [[nodiscard]] std::string description() const override {
     return "simd " + kernels_.target + " across " + to_string(sequence_.radices()) + " trigonometric";
@@ -129,7 +129,7 @@ class TrigonometricLines final : public LineTransform {
                       dense->count * type_.bytes());
       }
     }
-    lookahead.start((std::ssize(sequence_.radices()) + 2) * sequence_.length() * 2 * bytes);
+    lookahead.start((sequence_.passes() + 2) * sequence_.length() * 2 * bytes);
     return lookahead;
   }
 
@@ -155,7 +155,8 @@ class TrigonometricLines final : public LineTransform {
                    .work = work,
                    .destination = {work.base, result_offsets_.data(), work.last_column},
                    .vectors = 2 * vectors,
-                   .scale = scale},
+                   .scale = scale,
+                   .scratch = staged.from_element(std::ssize(slots_)).data},
                   lookahead);
     kernels_.sum_complex_rows(after_.between(work, rows_of(destination)), lookahead);
     if (!is_direct(destination)) unstage(kernels_, type_, staged, destination.memory, lines, lookahead);

@@ -10,10 +10,6 @@ using tasks::LineKind;
 constexpr Root one{1, 0};
 constexpr Root imaginary_unit{0, 1};
 
-Root operator*(Root a, Root b) {
-  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
-}
-Root operator*(long double a, Root b) { return {a * b.real, a * b.imaginary}; }
 Root conjugate(Root value) { return {value.real, -value.imaginary}; }
 
 /// The terms round the Fourier transform of a real sequence, which takes half the length where that is whole.

@@ -66,6 +66,12 @@ class Twiddles {
   Index bytes_ = 0;
 };
 
+/// What links values k and length / 2 - k of a real line's spectrum.
+inline Root mirror_factor(Index k, Index length, bool forward) {
+  const Root root = unit_root(k, length);
+  return {(1 + root.imaginary) / 2, (forward ? -1 : 1) * root.real / 2};
+}
+
 /// For the turning pass along a line of `radix * rows` values.
 inline Twiddles turning_twiddles(const Kernels& kernels, int radix, Index rows, bool backward) {
   Twiddles twiddles{kernels};

@@ -1,5 +1,5 @@
 // A vector of complex values with interleaved parts. All that differs between targets is here.
-// Included once for each target, by kernels-inl.hpp.
+// Included once for each target, by kernels-inl.hpp and whole_kernels-inl.hpp.
 // NOLINTBEGIN(misc-definitions-in-headers)
 
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
@@ -23,6 +23,18 @@ HWY_INLINE Vector reverse(Vector value) { return value; }
 HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return sum + a * b; }
 HWY_INLINE Vector subtract_product(Vector sum, Vector a, Vector b) { return sum - a * b; }
 HWY_INLINE Vector splat_element(const std::byte* from) { return load(from); }
+HWY_INLINE Vector real_parts(Vector value) { return Vector{value[0], 0}; }
+
+HWY_INLINE void store_interleaved(Vector reals, Vector imaginaries, std::byte* to) {
+  store(Vector{reals[0], imaginaries[0]}, to);
+  store(Vector{reals[1], imaginaries[1]}, to + sizeof(Vector));
+}
+HWY_INLINE void load_interleaved(const std::byte* from, Vector& reals, Vector& imaginaries) {
+  const Vector low = load(from);
+  const Vector high = load(from + sizeof(Vector));
+  reals = Vector{low[0], high[0]};
+  imaginaries = Vector{low[1], high[1]};
+}
 
 template <std::size_t PieceBytes>
 HWY_INLINE void exchange_pieces(Vector& low, Vector& high) {
@@ -65,6 +77,16 @@ HWY_INLINE Vector splat_element(const std::byte* from) {
 
 HWY_INLINE Vector swap_parts(Vector value) { return hn::Reverse2(Tag{}, value); }
 
+HWY_INLINE Vector real_parts(Vector value) { return hn::OddEven(splat(0), value); }
+
+/// Between two vectors of parts and two of complex values.
+HWY_INLINE void store_interleaved(Vector reals, Vector imaginaries, std::byte* to) {
+  hn::StoreInterleaved2(reals, imaginaries, Tag{}, reinterpret_cast<Real*>(to));
+}
+HWY_INLINE void load_interleaved(const std::byte* from, Vector& reals, Vector& imaginaries) {
+  hn::LoadInterleaved2(Tag{}, reinterpret_cast<const Real*>(from), reals, imaginaries);
+}
+
 HWY_INLINE Vector reverse(Vector value) {
   if (!single_precision) return hn::ReverseBlocks(Tag{}, value);
   return hn::BitCast(Tag{}, hn::Reverse(WideTag{}, hn::BitCast(WideTag{}, value)));
@@ -73,7 +95,8 @@ HWY_INLINE Vector reverse(Vector value) {
 HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return hn::MulAdd(a, b, sum); }
 HWY_INLINE Vector subtract_product(Vector sum, Vector a, Vector b) { return hn::NegMulAdd(a, b, sum); }
 
-/// Swaps the odd pieces of `low` with the even pieces of `high`.
+/// Swaps the odd pieces of `low` with the even pieces of `high`. On AVX-512 the rounds for 16 and 32 bytes
+/// have that effect only together.
 template <std::size_t PieceBytes>
 HWY_INLINE void exchange_pieces(Vector& low, Vector& high) {
   const Vector a = low;
@@ -85,12 +108,17 @@ HWY_INLINE void exchange_pieces(Vector& low, Vector& high) {
     const WideTag wide;
     low = hn::BitCast(Tag{}, hn::InterleaveLower(wide, hn::BitCast(wide, a), hn::BitCast(wide, b)));
     high = hn::BitCast(Tag{}, hn::InterleaveUpper(wide, hn::BitCast(wide, a), hn::BitCast(wide, b)));
-  } else if constexpr (2 * PieceBytes == sizeof(Vector)) {
+  } else {
+#if HWY_TARGET == HWY_AVX3
+    // Highway 1.0 would take two instructions for each.
+    const __m512d first = hn::BitCast(WideTag{}, a).raw;
+    const __m512d second = hn::BitCast(WideTag{}, b).raw;
+    low = hn::BitCast(Tag{}, hn::Vec<WideTag>{_mm512_shuffle_f64x2(first, second, 0x88)});
+    high = hn::BitCast(Tag{}, hn::Vec<WideTag>{_mm512_shuffle_f64x2(first, second, 0xdd)});
+#else
     low = hn::ConcatLowerLower(Tag{}, b, a);
     high = hn::ConcatUpperUpper(Tag{}, b, a);
-  } else {
-    low = hn::OddEvenBlocks(hn::SwapAdjacentBlocks(b), a);
-    high = hn::OddEvenBlocks(b, hn::SwapAdjacentBlocks(a));
+#endif
   }
 }
 
@@ -99,6 +127,9 @@ HWY_INLINE void exchange_pieces(Vector& low, Vector& high) {
 constexpr Index element_bytes = 2 * sizeof(Real);
 constexpr Index vector_bytes = sizeof(Vector);
 constexpr int lanes = vector_bytes / element_bytes;
+constexpr int registers = HWY_TARGET == HWY_AVX3 ? 32 : 16;
+
+HWY_INLINE Index at_most(Index value, Index limit) { return value < limit ? value : limit; }
 
 HWY_INLINE Real load_real(const std::byte* from) { return *reinterpret_cast<const Real*>(from); }
 
@@ -121,33 +152,78 @@ HWY_INLINE void transpose(Vector* square) {
   }
 }
 
+#if HWY_TARGET == HWY_AVX3 && !HWY_MEM_OPS_MIGHT_FAULT
+
+constexpr bool has_masks = true;
+
+/// The lanes in the first `bytes` of a vector, for the same price as all.
+class FirstLanes {
+ public:
+  HWY_INLINE explicit FirstLanes(Index bytes)
+      : mask_(hn::FirstN(Tag{}, at_most(bytes, vector_bytes) / sizeof(Real))) {}
+
+  [[nodiscard]] HWY_INLINE Vector load_from(const std::byte* from) const {
+    return hn::MaskedLoad(mask_, Tag{}, reinterpret_cast<const Real*>(from));
+  }
+  /// No intrinsic promises this one instruction, which makes a scale as cheap as a load.
+  [[nodiscard]] HWY_INLINE Vector load_times(const std::byte* from, Vector factor) const {
+    Vector product;
+    const auto& memory = *reinterpret_cast<const __m512_u*>(from);
+    if constexpr (single_precision) {
+      asm("vmulps %1, %2, %0%{%3%}%{z%}" : "=v"(product.raw) : "m"(memory), "v"(factor.raw), "Yk"(mask_.raw));
+    } else {
+      asm("vmulpd %1, %2, %0%{%3%}%{z%}" : "=v"(product.raw) : "m"(memory), "v"(factor.raw), "Yk"(mask_.raw));
+    }
+    return product;
+  }
+  HWY_INLINE void store_to(Vector value, std::byte* to) const {
+    hn::BlendedStore(value, mask_, Tag{}, reinterpret_cast<Real*>(to));
+  }
+
+ private:
+  hn::Mask<Tag> mask_;
+};
+
+#else
+
+constexpr bool has_masks = false;
+
+/// Always all of them.
+struct FirstLanes {
+  Index bytes;
+
+  [[nodiscard]] static HWY_INLINE Vector load_from(const std::byte* from) { return load(from); }
+  [[nodiscard]] static HWY_INLINE Vector load_times(const std::byte* from, Vector factor) {
+    return load(from) * factor;
+  }
+  static HWY_INLINE void store_to(Vector value, std::byte* to) { store(value, to); }
+};
+
+#endif
+
 /// Touches only the first `bytes`, which may be none or more than a vector. The other lanes are zero.
+template <Index Unit = element_bytes>
 HWY_INLINE Vector load_first(const std::byte* from, Index bytes) {
   if (bytes >= vector_bytes) return load(from);
   if (bytes <= 0) return splat(0);
-#if HWY_TARGET == HWY_AVX3 && !HWY_MEM_OPS_MIGHT_FAULT
-  return hn::MaskedLoad(hn::FirstN(Tag{}, bytes / sizeof(Real)), Tag{}, reinterpret_cast<const Real*>(from));
-#else
+  if constexpr (has_masks) return FirstLanes{bytes}.load_from(from);
   std::byte part[vector_bytes]{};
-  POOLFFT_UNROLL for (Index offset = 0; offset < vector_bytes - element_bytes; offset += element_bytes) {
-    if (offset < bytes) std::memcpy(part + offset, from + offset, element_bytes);
+  POOLFFT_UNROLL for (Index offset = 0; offset < vector_bytes - Unit; offset += Unit) {
+    if (offset < bytes) std::memcpy(part + offset, from + offset, Unit);
   }
   return load(part);
-#endif
 }
 
+template <Index Unit = element_bytes>
 HWY_INLINE void store_first(Vector value, std::byte* to, Index bytes) {
   if (bytes >= vector_bytes) return store(value, to);
   if (bytes <= 0) return;
-#if HWY_TARGET == HWY_AVX3 && !HWY_MEM_OPS_MIGHT_FAULT
-  hn::BlendedStore(value, hn::FirstN(Tag{}, bytes / sizeof(Real)), Tag{}, reinterpret_cast<Real*>(to));
-#else
+  if constexpr (has_masks) return FirstLanes{bytes}.store_to(value, to);
   std::byte whole[vector_bytes];
   store(value, whole);
-  POOLFFT_UNROLL for (Index offset = 0; offset < vector_bytes - element_bytes; offset += element_bytes) {
-    if (offset < bytes) std::memcpy(to + offset, whole + offset, element_bytes);
+  POOLFFT_UNROLL for (Index offset = 0; offset < vector_bytes - Unit; offset += Unit) {
+    if (offset < bytes) std::memcpy(to + offset, whole + offset, Unit);
   }
-#endif
 }
 
 /// Two vectors that adjoin in memory, and take the same factors.
@@ -180,8 +256,8 @@ HWY_INLINE Value rotate(Value value, Vector reals, Vector imaginaries) {
 
 #if HWY_TARGET == HWY_AVX3
 
-constexpr bool broadcasts_twiddles = true;
-constexpr Index twiddle_bytes = element_bytes;
+[[maybe_unused]] constexpr bool broadcasts_twiddles = true;
+[[maybe_unused]] constexpr Index twiddle_bytes = element_bytes;
 
 // Highway 1.0 lacks the instruction that subtracts in even lanes and adds in odd ones.
 [[maybe_unused]] HWY_INLINE __m512 add_alternately(__m512 a, __m512 b, __m512 term) {
@@ -199,8 +275,8 @@ HWY_INLINE Vector rotate_by_shared(Vector value, const std::byte* twiddle) {
 
 #else
 
-constexpr bool broadcasts_twiddles = false;
-constexpr Index twiddle_bytes = 2 * vector_bytes;
+[[maybe_unused]] constexpr bool broadcasts_twiddles = false;
+[[maybe_unused]] constexpr Index twiddle_bytes = 2 * vector_bytes;
 
 template <class Value>
 HWY_INLINE Value rotate_by_shared(Value value, const std::byte* twiddle) {

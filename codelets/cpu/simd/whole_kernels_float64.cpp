@@ -1,0 +1,9 @@
+namespace poolfft::codelets::simd {
+using Real = double;
+}
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "codelets/cpu/simd/whole_kernels_float64.cpp"
+#include <hwy/foreach_target.h>
+
+#include "codelets/cpu/simd/whole_kernels-inl.hpp"
