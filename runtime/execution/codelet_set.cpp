@@ -42,6 +42,7 @@ const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_
     options.l1_bytes = hardware_.caches.l1_bytes;
     options.l2_bytes = hardware_.caches.l2_bytes;
     options.arrays_exceed_cache = array_bytes > hardware_.caches.l3_bytes / 2;
+    options.array_bytes = array_bytes;
     return codelets::make_cpu_codelet(key.operation, options);
   });
 }
