@@ -185,3 +185,18 @@ HWY_INLINE void butterfly(const In& in, const Out& out) {
     odd_butterfly<Radix>(in, out);
   }
 }
+
+struct Mirrored {
+  Vector low;
+  Vector high;  ///< In reverse.
+};
+
+/// Links a real line's spectrum to the transform of its even and odd points as one complex line.
+/// With a = from[k] and b = conj(from[half - k]), gives b + w (a - b) for k, and conj(a - w (a - b)) for
+/// half - k.
+HWY_INLINE Mirrored mirror(Vector low, Vector high, const std::byte* twiddle) {
+  const Vector conjugate = alternate(1, -1);
+  const Vector turned =
+      rotate(subtract_product(low, high, conjugate), load(twiddle), load(twiddle + vector_bytes));
+  return {add_product(turned, high, conjugate), subtract_product(low * conjugate, turned, conjugate)};
+}

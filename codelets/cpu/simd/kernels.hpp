@@ -177,6 +177,10 @@ struct Kernels {
   struct ForLength {
     void (*columns)(const WholePass&, Lookahead&) = nullptr;  ///< Neighbouring lines adjoin.
     void (*rows)(const WholePass&, Lookahead&) = nullptr;     ///< The elements of a line adjoin.
+    /// For this many reals. All lanes share a value's twiddle, and `nyquist` is the last value of an odd line
+    /// too.
+    void (*real_rows)(const ShortRealLines&, Lookahead&) = nullptr;
+    void (*spectrum_rows)(const ShortRealLines&, Lookahead&) = nullptr;
   };
 
   std::string target;

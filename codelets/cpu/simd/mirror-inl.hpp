@@ -1,20 +1,6 @@
 // The pass between the spectrum of a real line and a complex line of half its length. Included once for each
 // target, by kernels-inl.hpp.
 
-struct Mirrored {
-  Vector low;
-  Vector high;  ///< In reverse.
-};
-
-/// With a = from[k] and b = conj(from[half - k]), gives b + w (a - b) for k, and conj(a - w (a - b)) for
-/// half - k.
-HWY_INLINE Mirrored mirror(Vector low, Vector high, const std::byte* twiddle) {
-  const Vector conjugate = alternate(1, -1);
-  const Vector turned =
-      rotate(subtract_product(low, high, conjugate), load(twiddle), load(twiddle + vector_bytes));
-  return {add_product(turned, high, conjugate), subtract_product(low * conjugate, turned, conjugate)};
-}
-
 /// How much of a pair of mirrored vectors a shortened spectrum holds.
 enum class Held { low, some, both };
 

@@ -29,6 +29,15 @@ struct RealSide {
   }
 };
 
+using RealKernel = void (*)(const ShortRealLines&, Lookahead&);
+
+/// The one that does all for dense lines, or null.
+RealKernel kernel_for(const Kernels& kernels, const tasks::Step& step) {
+  if (step.length > longest_whole_line) return nullptr;
+  const Kernels::ForLength& whole = kernels.whole[step.length];
+  return step.kind == tasks::LineKind::real_to_complex ? whole.real_rows : whole.spectrum_rows;
+}
+
 class RealAcrossLines final : public LineTransform, public RegularLines {
  public:
   RealAcrossLines(const Kernels& kernels, const tasks::Step& step, const CpuOptions& options,
@@ -42,11 +51,15 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
         is_contiguous_(step.axis == options.contiguous_axis),
         prefetches_rows_(options.arrays_exceed_cache),
         complex_(std::move(complex)),
+        in_registers_(kernel_for(kernels, step)),
         rows_(complex_step.length + 1),
         group_(round_up(tile_row_bytes(complex_step, options) / complex_type_.bytes(), 2 * kernels.lanes)),
         pitch_(padded_pitch(group_ * complex_type_.bytes())),
         real_pitch_(padded_pitch(group_ * real_type_.bytes())),
-        stream_(group_, (complex_->passes() + 3) * complex_step.length * complex_type_.bytes(), options),
+        stream_(group_,
+                (in_registers_ != nullptr ? 1 : complex_->passes() + 3) * complex_step.length *
+                    complex_type_.bytes(),
+                options),
         twiddles_(kernels) {
     for (Index k = 0; 4 * k <= length_ && is_even_; ++k) {
       twiddles_.append_factors(
@@ -79,7 +92,7 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
         spectra.dense->element_stride != complex_type_.bytes())
       return false;
     Lookahead none;
-    for_each_line_range(batch, group_,
+    for_each_line_range(batch, in_registers_ != nullptr ? batch.lines : group_,
                         [&](LineRange lines) { transform(reals, spectra, lines, scale, scratch, none); });
     return true;
   }
@@ -98,6 +111,17 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
 
   void transform(const RealSide& reals, const RealSide& spectra, LineRange lines, double scale,
                  std::byte* scratch, Lookahead& lookahead) const {
+    if (!is_forward_ && is_even_) scale *= 2;
+    if (in_registers_ != nullptr && reals.dense && spectra.dense) {
+      const Sheet line = reals.dense->sheet(lines);
+      const Sheet body = spectra.dense->sheet(lines);
+      const Sheet last = spectra.element(length_ / 2, lines);
+      return in_registers_(
+          {.mirror = {line.data, line.line_stride, body.data, body.line_stride, last.data, last.line_stride,
+                      length_ / 2, length_ / 2 + 1, lines.count, twiddles_.begin()},
+           .scale = scale},
+          lookahead);
+    }
     const Sheet tile{scratch, pitch_, complex_type_.bytes()};
     const Sheet staged_reals{scratch + rows_ * pitch_, real_pitch_, real_type_.bytes()};
     if (is_forward_) {
@@ -106,8 +130,7 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
       write_spectra(tile, spectra, lines, lookahead);
     } else {
       read_spectra(spectra, lines, tile, lookahead);
-      complex_->run_in_tile(tile, lines.count, is_even_ ? 2 * scale : scale, scratch + complex_scratch(),
-                            lookahead);
+      complex_->run_in_tile(tile, lines.count, scale, scratch + complex_scratch(), lookahead);
       write_reals(tile, staged_reals, reals, lines, lookahead);
     }
   }
@@ -191,6 +214,7 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
   bool is_contiguous_;
   bool prefetches_rows_;
   std::unique_ptr<LaneLines> complex_;
+  RealKernel in_registers_;
   Index rows_;   ///< Of the tile.
   Index group_;  ///< Lines in it.
   Index pitch_;

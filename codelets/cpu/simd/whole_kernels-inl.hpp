@@ -21,10 +21,25 @@ namespace {
 
 #include "codelets/cpu/simd/whole_lines-inl.hpp"
 
+#if HWY_TARGET == HWY_AVX3
+template <int Length>
+void add_real_length(Kernels& kernels) {
+  kernels.whole[Length].real_rows = run_real_rows<Length>;
+  kernels.whole[Length].spectrum_rows = run_spectrum_rows<Length>;
+}
+#endif
+
 template <int Length>
 void add_length(Kernels& kernels) {
   kernels.whole[Length].columns = run_columns<Length>;
-  if constexpr (Length <= registers) kernels.whole[Length].rows = run_rows<Length>;
+  // The longer ones take the longest to compile, and gain the least.
+  constexpr bool is_common = Length <= 48 && Length % 4 == 0;
+  if constexpr (Length <= registers || is_common) kernels.whole[Length].rows = run_rows<Length>;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (Length > 1 && Length <= registers && Length != 11 && Length != 13)
+    add_real_length<2 * Length>(kernels);
+  if constexpr (Length % 2 == 1 && Length > 1 && Length <= 35) add_real_length<Length>(kernels);
+#endif
 }
 
 template <int... Lengths>
