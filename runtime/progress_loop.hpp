@@ -41,6 +41,8 @@ class ProgressLoop {
   /// Lets go of those that have finished unattended. It makes no MPI call.
   void forget_finished();
 
+  /// Whether some call may be in flight while its caller is away.
+  [[nodiscard]] bool has_submitted() const { return has_submitted_; }
   /// Once set, the runtime takes no more calls.
   [[nodiscard]] const std::optional<Loss>& loss() const { return loss_; }
 

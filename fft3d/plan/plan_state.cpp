@@ -19,7 +19,7 @@ class RunningMark {
   }
   RunningMark(const RunningMark&) = delete;
   RunningMark& operator=(const RunningMark&) = delete;
-  ~RunningMark() { is_running_ = false; }
+  ~RunningMark() { is_running_.store(false, std::memory_order_release); }
 
  private:
   std::atomic<bool>& is_running_;
@@ -109,11 +109,35 @@ void PlanState::run(runtime::Request request, bool backward) {
   }
 }
 
+bool PlanState::run_without_pool(bool backward, const Operand& from, const Operand& to,
+                                 const CallOptions& options) {
+  if (context().ranks() > 1 || !std::exchange(has_run_, true) || options.progress ||
+      context().loop().has_submitted() || (from.data == to.data && !blueprint_->sides_coincide)) {
+    return false;
+  }
+  const std::uint32_t flags =
+      flags_of(problem(), 0, backward, from, to,
+               options.overwrite_input.value_or(blueprint_->options().overwrite_input));
+  const double scale = blueprint_->scale_for(backward, blueprint_->norm_of(options));
+  if (codelets::device_holding(from.data) || (to.data != from.data && codelets::device_holding(to.data)))
+    return false;
+  // Each is written only where the caller has allowed that.
+  const auto bytes_of = [](const Operand& array) {
+    return static_cast<std::byte*>(const_cast<void*>(array.data));
+  };
+  const std::size_t graph =
+      on_host_->table.graph_for({backward, agreed_aliasing(problem(), true, backward, flags)});
+  if (!on_host_->compiled->run_and_count(graph, bytes_of(from), bytes_of(to), scale)) return false;
+  if (last_graph_ != on_host_->compiled) last_graph_ = on_host_->compiled;
+  return true;
+}
+
 void PlanState::execute(Direction direction, const Operand& from, const Operand& to,
                         const CallOptions& options, Recover recover) {
   const RunningMark running{is_running_};
-  const auto lock = context().lock_collectives();
   const bool backward = direction == Direction::backward;
+  if (run_without_pool(backward, from, to, options)) return;
+  const auto lock = context().lock_collectives();
   runtime::Request request = request_for(backward, from, to, options);
   if (!backup_ || recover == nullptr || request.objection) return run(std::move(request), backward);
 

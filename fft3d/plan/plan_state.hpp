@@ -62,6 +62,9 @@ class PlanState {
   [[nodiscard]] runtime::Request request_for(bool backward, const Operand& from, const Operand& to,
                                              const CallOptions& options) const;
   void run(runtime::Request request, bool backward);
+  /// False, with nothing done, unless the grid is so small that the pool would cost more than it gains.
+  [[nodiscard]] bool run_without_pool(bool backward, const Operand& from, const Operand& to,
+                                      const CallOptions& options);
 
   std::shared_ptr<Blueprint> blueprint_;
   std::optional<runtime::Backup> backup_;
@@ -69,6 +72,8 @@ class PlanState {
   std::optional<PlanVariant> on_device_;  // Made by the first call that needs it.
   /// Where the last call's arrays lay, which the next one tries first. The same on all ranks.
   bool was_on_device_ = false;
+  /// The first call takes the pool, which starts the workers and learns their pace.
+  bool has_run_ = false;
   GraphCache batches_;
   std::shared_ptr<runtime::CompiledGraph> last_graph_;
   std::optional<UntypedRecovery> recovery_;

@@ -1,9 +1,50 @@
 #include "runtime/execution/compiled_graph.hpp"
 
 #include "runtime/workers/runners.hpp"
+#include "tasks/grain.hpp"
 #include "tasks/placement.hpp"
 
 namespace poolfft::runtime {
+namespace {
+
+constexpr std::size_t most_direct_pieces = 2;
+
+/// The largest stage that one core ends sooner than several would, which have to wake and to fetch each
+/// other's results.
+Index most_direct_bytes(const tasks::Operation& operation, const Hardware& hardware) {
+  const bool is_quick = std::ranges::all_of(operation.steps, [](const tasks::Step& step) {
+    Index rest = step.length;
+    for (const Index factor : {2, 3, 5, 7}) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    return rest == 1 && !tasks::is_trigonometric(step.kind);
+  });
+  if (!is_quick || hardware.workers > 2) return 2 * tasks::small_task_bytes;
+  const Index bytes = std::min(hardware.caches.l2_bytes, 6 * tasks::small_task_bytes);
+  return operation.reads_reals() || operation.writes_reals() ? bytes / 6 * 5 : bytes;
+}
+
+std::vector<Index> direct_tasks(const tasks::Graph& graph, const Hardware& hardware) {
+  std::vector<Index> counts;
+  for (const tasks::Stage& stage : graph.stages) {
+    if (stage.action != tasks::Action::transform || stage.return_trip ||
+        graph.source_of(stage).pieces.size() > most_direct_pieces ||
+        graph.destination_of(stage).pieces.size() > most_direct_pieces) {
+      return {};
+    }
+    const Index count = counts.emplace_back(stage.tasks(0).size());
+    const Index bytes = tasks::home_bytes(stage);
+    // Smaller tasks are the user's choice, and only the pool honours that.
+    if (count > 1 &&
+        (bytes > most_direct_bytes(stage.operation, hardware) ||
+         bytes / count < tasks::small_task_bytes / 2 || stage.homes[0] != graph.source_of(stage).owners[0])) {
+      return {};
+    }
+  }
+  return counts;
+}
+
+}  // namespace
 
 CompiledGraph::Schedule::Schedule(CompiledGraph& compiled, const tasks::Graph& graph,
                                   const tasks::NodeMap& nodes, std::span<std::byte* const> parts,
@@ -65,6 +106,7 @@ void CompiledGraph::add_variant(tasks::Graph graph) {
   variant.is_tiny = resources_.ranks() == 1 &&
                     std::ranges::all_of(variant.graph.stages,
                                         [](const tasks::Stage& stage) { return stage.tasks(0).size() == 1; });
+  if (resources_.ranks() == 1) variant.direct_tasks = direct_tasks(variant.graph, resources_.hardware());
   const bool needs_staging =
       options_.on_device || (resources_.node().size() > 1 && resources_.node().can_copy());
   needs_.cover(Workspace::of(variant.graph, variant.on_core, resources_.rank(), needs_staging,
@@ -172,38 +214,58 @@ Tools CompiledGraph::tools_for(Variant& variant, codelets::Device* device) {
   return {&variant.on_core, device, &variant.on_device[device]};
 }
 
+bool CompiledGraph::may_run_directly(const Variant& variant) const {
+  return !variant.direct_tasks.empty() && resources_.devices().empty() && resources_.injector().is_idle() &&
+         !resources_.trace().is_on() && resources_.settings().statistics_path.empty();
+}
+
+void CompiledGraph::run_whole_stage(const Variant& variant, std::size_t index, std::byte* from, std::byte* to,
+                                    double scale) const {
+  using Blocks = std::array<tasks::Block, most_direct_pieces>;
+  const auto blocks_of = [&](const tasks::Value& value) {
+    const auto block_of = [&](const tasks::Piece& piece) {
+      const auto storage = static_cast<std::size_t>(piece.storage);
+      std::byte* const data = storage == 0   ? from
+                              : storage == 1 ? to
+                                             : working_arrays_[storage]->own().data();
+      return tasks::Block{piece.box, data, piece.strides};
+    };
+    return Blocks{block_of(value.pieces.front()), block_of(value.pieces.back())};
+  };
+  const tasks::Stage& stage = variant.graph.stages[index];
+  const tasks::Value& source = variant.graph.source_of(stage);
+  const tasks::Value& destination = variant.graph.destination_of(stage);
+  variant.on_core[index].first->run(stage.homes[0], {blocks_of(source).data(), source.pieces.size()},
+                                    {blocks_of(destination).data(), destination.pieces.size()},
+                                    stage.scales ? scale : 1, executor_->scratch_of(0));
+}
+
 bool CompiledGraph::run_directly(std::size_t graph, std::byte* from, std::byte* to, double scale) const {
   const Variant& variant = variants_[graph];
-  const std::vector<tasks::Stage>& stages = variant.graph.stages;
-  constexpr std::size_t most_pieces = 2;
-  const auto is_plain = [&](const tasks::Stage& stage) {
-    return stage.action == tasks::Action::transform && !stage.return_trip &&
-           variant.graph.source_of(stage).pieces.size() <= most_pieces &&
-           variant.graph.destination_of(stage).pieces.size() <= most_pieces;
-  };
-  if (!variant.is_tiny || !resources_.devices().empty() || !resources_.injector().is_idle() ||
-      resources_.trace().is_on() || !resources_.settings().statistics_path.empty() ||
-      !std::ranges::all_of(stages, is_plain)) {
+  if (!may_run_directly(variant)) return false;
+  for (std::size_t index = 0; index < variant.direct_tasks.size(); ++index)
+    run_whole_stage(variant, index, from, to, scale);
+  return true;
+}
+
+bool CompiledGraph::run_and_count(std::size_t graph, std::byte* from, std::byte* to, double scale) {
+  const Variant& variant = variants_[graph];
+  if (!may_run_directly(variant) || resources_.settings().policy != std::string_view{"z-first"} ||
+      !resources_.worker_set().is_plain())
     return false;
+  const double start = now();
+  counters_.start(variant.columns, start);
+  Counters::Worker& worker = counters_.worker(0);
+  worker.finished_at = start;
+  for (std::size_t index = 0; index < variant.direct_tasks.size(); ++index) {
+    run_whole_stage(variant, index, from, to, scale);
+    Counters::Worker::Column& column = worker.columns[variant.columns.of_stage[index]];
+    const double end = now();
+    column.tasks += variant.direct_tasks[index];
+    column.seconds += end - std::exchange(worker.finished_at, end);
   }
-  using Blocks = std::array<tasks::Block, most_pieces>;
-  const auto view_of = [&](const tasks::Value& value, Blocks& blocks) {
-    std::ranges::transform(value.pieces, blocks.begin(), [&](const tasks::Piece& piece) {
-      const auto storage = static_cast<std::size_t>(piece.storage);
-      std::byte* const data =
-          storage < 2 ? std::array{from, to}[storage] : working_arrays_[storage]->own().data();
-      return tasks::Block{piece.box, data, piece.strides};
-    });
-    return tasks::View{blocks.data(), value.pieces.size()};
-  };
-  for (std::size_t index = 0; index < stages.size(); ++index) {
-    const tasks::Stage& stage = stages[index];
-    Blocks source;
-    Blocks destination;
-    variant.on_core[index].first->run(stage.homes[0], view_of(variant.graph.source_of(stage), source),
-                                      view_of(variant.graph.destination_of(stage), destination),
-                                      stage.scales ? scale : 1, executor_->scratch_of(0));
-  }
+  worker.busy_seconds = worker.finished_at - start;
+  counters_.stop(worker.finished_at, {}, 0);
   return true;
 }
 

@@ -43,9 +43,12 @@ class CompiledGraph {
   [[nodiscard]] double pace() const { return speeds_.rank_pace(); }
   [[nodiscard]] const tasks::Graph& graph(std::size_t number) const { return variants_[number].graph; }
 
-  /// Runs a transform between host arrays here and now, with no pool and no record. It does nothing, and
-  /// gives false, unless each stage is one task and nothing observes or disturbs the calls.
+  /// Runs a transform between host arrays here and now, on the calling thread and with no pool. It does
+  /// nothing, and gives false, unless the grid is small and nothing observes or disturbs the calls.
   [[nodiscard]] bool run_directly(std::size_t graph, std::byte* from, std::byte* to, double scale) const;
+  /// The same with statistics, in which all tasks are the first worker's. It also leaves the call to the pool
+  /// where the user has chosen a policy.
+  [[nodiscard]] bool run_and_count(std::size_t graph, std::byte* from, std::byte* to, double scale);
 
  private:
   friend class Execution;
@@ -69,6 +72,8 @@ class CompiledGraph {
     std::vector<double> longest_seconds;
     /// Each stage is one task, which no other worker need wake for.
     bool is_tiny = false;
+    /// The tasks of each stage, if one core is done with all before the pool would have paid. Else empty.
+    std::vector<Index> direct_tasks;
     /// By the last verdict on it, its next call begins with data.
     bool opens = false;
     std::optional<Schedule> together;
@@ -77,6 +82,9 @@ class CompiledGraph {
   };
 
   void add_variant(tasks::Graph graph);
+  [[nodiscard]] bool may_run_directly(const Variant& variant) const;
+  void run_whole_stage(const Variant& variant, std::size_t index, std::byte* from, std::byte* to,
+                       double scale) const;
   void allocate(const Workspace& likely_needs);
   void make_schedules(Variant& variant);
   [[nodiscard]] Tools tools_for(Variant& variant, codelets::Device* device);
