@@ -228,6 +228,8 @@ void State::add_array(const std::string& name, const Domain& domain, const detai
     const std::shared_ptr<detail::Blueprint>& plan = domain.plan_;
     if (!plan || plan->runtime != implementation_->runtime())
       throw Error(ErrorKind::argument, "its plan must be made on the state's runtime()");
+    if (domain.is_output_ && plan->options().mode_list)
+      throw Error(ErrorKind::argument, "a spectrum of a mode_list cannot move between ranks; keep its field");
     tasks::Side side = plan->side(domain.is_output_);
     side.element_bytes = array.element_bytes;
     if (side.element_bytes != 4 && side.element_bytes != 8 && side.element_bytes != 16) {

@@ -42,6 +42,8 @@ class ProgressLoop {
 
   /// Waits for all calls in flight.
   void finish_all();
+  /// Whether some call may be in flight while its caller is away.
+  [[nodiscard]] bool has_submitted() const { return has_submitted_; }
 
  private:
   using Executions = std::vector<std::shared_ptr<Execution>>;

@@ -86,6 +86,9 @@ class PlanState {
   runtime::Prologue* prepare_backup(const RepeatableOperation& operation, const CallOptions& options);
   void run_or_recover(const RepeatableOperation& operation, const CallOptions& options, Recover recover,
                       const std::function<void()>& call);
+  /// False, with nothing done, unless the grid is so small that the pool would cost more than it gains.
+  [[nodiscard]] bool run_without_pool(bool backward, const Operand& from, const Operand& to,
+                                      const CallOptions& options);
 
   std::shared_ptr<Blueprint> blueprint_;
   std::optional<runtime::Backup> backup_;
@@ -93,6 +96,8 @@ class PlanState {
   std::optional<PlanVariant> on_device_;  // Made by the first call that needs it.
   /// Where the last call's arrays lay, which the next one tries first. The same on all ranks.
   bool was_on_device_ = false;
+  /// The first call takes the pool, which starts the workers and learns their pace.
+  bool has_run_ = false;
   GraphCache batches_;
   std::shared_ptr<runtime::CompiledGraph> last_graph_;
   std::optional<UntypedRecovery> recovery_;
