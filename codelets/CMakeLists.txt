@@ -41,4 +41,6 @@ set_source_files_properties(cpu/simd/kernels_float32.cpp cpu/simd/kernels_float6
   cpu/simd/whole_kernels_float32.cpp cpu/simd/whole_kernels_float64.cpp
   PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 
-add_subdirectory(device)
+if(NOT POOLFFT_CPU_CODELETS_ONLY)
+  add_subdirectory(device)
+endif()

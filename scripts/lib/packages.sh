@@ -16,6 +16,8 @@ is_provided() {
   case $1 in
     gcc) has_program "${CC:-cc}" || [[ -n ${CC:-} ]] ;;
     g++) has_program "${CXX:-c++}" || [[ -n ${CXX:-} ]] ;;
+    g++-aarch64-linux-gnu) has_program aarch64-linux-gnu-g++ ;;
+    qemu-user) has_program qemu-aarch64 ;;
     ninja-build) has_program ninja ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin has_program ip ;;
     libopenmpi-dev) has_program mpicxx && { has_library ompi || [[ $(command -v mpicxx) != /usr/bin/* ]] || has_library mpich; } ;;

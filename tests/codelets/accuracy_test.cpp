@@ -141,6 +141,10 @@ TEST(Targets, LargePrimesAndSmallLengthsHaveKernelsOfTheirOwn) {
   }
 }
 
+#ifdef __aarch64__
+TEST(Targets, ArmHasNeon) { EXPECT_EQ(simd_targets().front(), "NEON"); }
+#endif
+
 TEST(Targets, SmoothLengthsUseTheBestOrTheNamedOne) {
   const auto name_with = [](const CpuOptions& options) {
     return Problem::make(Precision::float64, {60, 70, 96}, {2, 1, 0}, LineKind::real_to_complex, options)
