@@ -63,6 +63,9 @@ bool has_avx512() {
 #endif
 }
 
+/// Whether short lines are one butterfly, which was measured only with AVX-512.
+bool has_whole_lines(const Problem& problem) { return has_avx512() && problem.kind != Kind::real_to_real; }
+
 /// With vectors no wider than FFTW's, contiguous rows gain only where FFTW's outgrow a cache. `points` are
 /// those of one transform.
 bool is_small_for_avx2(const Problem& problem, Index dimensions, Index points) {
@@ -84,7 +87,7 @@ const char* obstacle_in_lengths(const Problem& problem) {
     // The limits of the SIMD kernels, from docs/codelets.md.
     if (axis.length > (axis.kind == AxisKind::periodic ? 1 << 16 : 1 << 12)) return "a very long axis";
     if (kernel_length(axis) < 1) return "no values";
-    if (largest_prime_factor(kernel_length(axis)) > 127) return "a large prime factor";
+    if (largest_prime_factor(kernel_length(axis)) > 4093) return "a large prime factor";
   }
   return computes ? nullptr : "only a copy";
 }
@@ -111,13 +114,18 @@ const char* obstacle_in_layout(const Problem& problem) {
 
 const char* doubt_about_size(const Problem& problem) {
   if (!has_wide_vectors()) return "no AVX2";
-  // Each pass costs a few microseconds beside its arithmetic.
-  const double least_points = problem.is_real()                    ? 0x1p15
+  const double least_points = has_whole_lines(problem)             ? 0x1p12
+                              : problem.is_real()                  ? 0x1p15
                               : problem.kind == Kind::real_to_real ? 0x1p13
                                                                    : 0x1p14;
   if (problem.points() < least_points) return "small";
   for (const Axis& axis : problem.axes) {
-    if (axis.is_transformed() && axis.length >= 4096) return "long lines";
+    if (!axis.is_transformed()) continue;
+    if (axis.length >= 4096) return "long lines";
+    // A convolution takes a line in each lane.
+    if (largest_prime_factor(kernel_length(axis)) > 127 &&
+        problem.points() < 32 * static_cast<double>(axis.length))
+      return "few lines with a large prime factor";
   }
   return nullptr;
 }
@@ -127,7 +135,9 @@ const char* doubt_about_layout(const Problem& problem) {
     return axis.length > 1 && axis.physical_stride == 1 && axis.spectral_stride == 1;
   });
   if (row == problem.axes.end()) return "scattered values";
-  if (problem.is_real() && !row->is_halved) return "strided real lines";
+  const bool is_whole = has_whole_lines(problem);
+  if (problem.is_real() && !row->is_halved && (!is_whole || row->is_transformed() || row->length < 8))
+    return "strided real lines";
 
   Index dimensions = 0;
   Index points = 1;
@@ -137,9 +147,10 @@ const char* doubt_about_layout(const Problem& problem) {
     points *= axis.length;
   }
   // FFTW has one kernel for each of these.
-  if (dimensions == 1 && (points < 96 || points == 128)) return "short lines";
+  if (dimensions == 1 && (is_whole ? points < 32 : points < 96 || points == 128)) return "short lines";
   if (!row->is_transformed())
     return problem.points() < (row->length < 4 ? 0x1p17 : 0x1p15) ? "small" : nullptr;
+  if (is_whole) return row->length < 8 ? "short rows" : dimensions > 2 && points < 4096 ? "small" : nullptr;
   if (row->length < (problem.is_real() ? 32 : 16) ||
       (problem.is_real() && row->length % 2 == 1 && row->length < 64))
     return "short rows";

@@ -69,7 +69,7 @@ static void fork_beside_threads(void) {
 static void* plan_at_once(void* start) {
   // poolfft leaves this prime to FFTW at a glance, so that such threads reach FFTW's planner first.
   static atomic_int plans;
-  const int length = ++plans % 2 == 0 ? n : 131;
+  const int length = ++plans % 2 == 0 ? n : 4099;
   pthread_barrier_wait(start);
   fftw_plan plan = fftw_plan_dft_2d(n, length, NULL, NULL, FFTW_FORWARD, FFTW_ESTIMATE);
   require(plan != NULL);

@@ -44,6 +44,12 @@ class Run(CommandTest):
         report = self.errors_of("--report", "--", sys.executable, "-c", script)
         self.assertIn("1 worker: faster" if HAS_AVX512 else "FFTW: small without AVX-512", report)
 
+    @unittest.skipUnless(HAS_AVX2, "needs AVX2")
+    def test_a_large_prime_needs_many_lines(self):
+        for lines, verdict in ((512, "1 worker: faster"), (16, "FFTW: few lines with a large prime factor")):
+            script = f"import ctypes; ctypes.CDLL(None).fftw_plan_dft_2d({lines}, 2039, None, None, -1, 64)"
+            self.assertIn(verdict, self.errors_of("--report", "--", sys.executable, "-c", script))
+
     def test_plans_can_be_all_or_none(self):
         self.assertIn("ran 2 of 2 plans", self.errors_of("--report", "--plans=all", "--", HOST))
         self.assertIn("ran 0 of 2 plans", self.errors_of("--report", "--plans=none", "--", HOST))
