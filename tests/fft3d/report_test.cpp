@@ -15,6 +15,28 @@ namespace {
 
 const PlanOptions single_lines{.grain = grain::line, .fusion = Fusion::unfused};
 
+TEST(Statistics, SmallGridsLeaveThePoolAfterTheFirstCallWithTheSameBitsAndCounts) {
+  const Runtime runtime{{.workers = 2}};
+  for (const Index3& shape : {Index3{6, 5, 8}, {32, 32, 32}}) {
+    const Plan<double> plan{runtime, shape};
+    auto input = plan.make_input();
+    for (Index index = 0; index < input.size(); ++index)
+      input.data()[index] = 1.0 / static_cast<double>(index + 1);
+    auto pooled = plan.make_output();
+    auto direct = plan.make_output();
+    plan.forward(input, pooled, {.norm = Norm::ortho});
+    const Statistics first = plan.statistics();
+    plan.forward(input, direct, {.norm = Norm::ortho});
+    const Statistics second = plan.statistics();
+    EXPECT_TRUE(std::equal(pooled.data(), pooled.data() + pooled.size(), direct.data()));
+    EXPECT_EQ(second.stages, first.stages);
+    EXPECT_EQ(second.tasks(), first.tasks());
+    for (const Index tasks : second.ranks[0].workers[1].tasks) EXPECT_EQ(tasks, 0);
+    std::vector<double> too_short(7);
+    EXPECT_THROW(plan.forward(too_short, direct), Error);
+  }
+}
+
 TEST(Statistics, FourCubedAtLineGrainIs48Tasks) {
   const Statistics statistics = run(TestJob{}, {.shape = {4, 4, 4}, .options = single_lines}).statistics;
   EXPECT_EQ(statistics.tasks(), 48);
