@@ -23,6 +23,8 @@ bool suits_along(const Kernels& kernels, Index length) {
 /// One butterfly has all rows of a tile under way at once, which only the caches serve well.
 bool rows_are_near(const Kernels& kernels, const tasks::Step& step, const CpuOptions& options) {
   if (options.array_bytes > 0 && options.array_bytes <= 2 * options.l2_bytes) return true;
+  // Longer butterflies would prefetch in bursts that memory cannot take.
+  if (options.arrays_exceed_cache && step.length > largest_unrolled_radix) return false;
   const Index sheet_bytes = step.length * options.tile[options.contiguous_axis] * kernels.element_bytes;
   return !is_outermost(step.axis, options) && sheet_bytes <= 2 * options.l1_bytes;
 }

@@ -16,7 +16,13 @@ void transpose(const Kernels& kernels, ElementType type, const Transposition& jo
 }  // namespace
 
 bool is_outermost(int axis, const CpuOptions& options) {
-  return axis == (options.contiguous_axis == tasks::z_axis ? tasks::x_axis : tasks::z_axis);
+  const int slowest = options.contiguous_axis == tasks::z_axis ? tasks::x_axis : tasks::z_axis;
+  if (axis == slowest || axis == options.contiguous_axis) return axis == slowest;
+  // A narrow strip of a large plane, as in two dimensions.
+  constexpr Index many_rows = 512;
+  return options.tile[slowest] == 1 && options.tile[axis] >= many_rows &&
+         4 * options.tile[options.contiguous_axis] <= options.tile[axis] &&
+         options.array_bytes > 2 * options.l2_bytes;
 }
 
 Index tile_row_bytes(const tasks::Step& step, const CpuOptions& options) {

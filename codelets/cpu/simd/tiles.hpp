@@ -11,7 +11,7 @@
 
 namespace poolfft::codelets::simd {
 
-/// Whether the lines cross whole planes, and so find each element in another page.
+/// Whether the lines cross whole planes or many long rows, and so find each element in another page.
 bool is_outermost(int axis, const CpuOptions& options);
 
 Index tile_row_bytes(const tasks::Step& step, const CpuOptions& options);
