@@ -11,19 +11,24 @@ bool has_few_lines(const Kernels& kernels, const tasks::Step& step, const CpuOpt
   return lines_in_tile > 0 && lines_in_tile < kernels.lanes;
 }
 
-/// Whether many dense lines are faster one by one than transposed into the lanes.
-bool suits_along(const Kernels& kernels, Index length) {
+/// Whether many dense lines of this many complex values are faster one by one than transposed into the lanes.
+bool suits_along(const Kernels& kernels, Index length, bool is_real, const CpuOptions& options) {
   const AlongChoice along = radices_along(kernels, length);
   if (along.radices.empty() || convolves(along.radices[1])) return false;
-  if (!kernels.takes_whole(length)) return true;
-  return kernels.whole[length].rows == nullptr && along.kernels == &kernels &&
-         stays_in_registers(kernels, along.radices) && length % (kernels.lanes * kernels.lanes) == 0;
+  // A long butterfly prefetches in bursts that memory cannot take.
+  constexpr Index short_butterfly = 16;
+  const bool is_far = options.arrays_exceed_cache || (is_real && options.array_bytes > 2 * options.l2_bytes);
+  if (!kernels.takes_whole(length) || (is_far && length > short_butterfly)) return true;
+  const bool stays_in_lanes =
+      is_real ? 2 * length <= longest_whole_line && kernels.whole[2 * length].real_rows != nullptr
+              : kernels.whole[length].rows != nullptr;
+  return !stays_in_lanes && along.kernels == &kernels &&
+         (length % short_butterfly == 0 || (!is_real && stays_in_registers(kernels, along.radices)));
 }
 
 /// One butterfly has all rows of a tile under way at once, which only the caches serve well.
 bool rows_are_near(const Kernels& kernels, const tasks::Step& step, const CpuOptions& options) {
   if (options.array_bytes > 0 && options.array_bytes <= 2 * options.l2_bytes) return true;
-  // Longer butterflies would prefetch in bursts that memory cannot take.
   if (options.arrays_exceed_cache && step.length > largest_unrolled_radix) return false;
   const Index sheet_bytes = step.length * options.tile[options.contiguous_axis] * kernels.element_bytes;
   return !is_outermost(step.axis, options) && sheet_bytes <= 2 * options.l1_bytes;
@@ -35,7 +40,8 @@ std::unique_ptr<ComplexLines> make_complex_lines(const Kernels& kernels, const t
                                                  const CpuOptions& options) {
   const bool is_contiguous = step.axis == options.contiguous_axis;
   const bool is_few = has_few_lines(kernels, step, options);
-  if (is_few || (is_contiguous && (step.is_shortened() || suits_along(kernels, step.length)))) {
+  if (is_few ||
+      (is_contiguous && (step.is_shortened() || suits_along(kernels, step.length, false, options)))) {
     if (auto along = make_along_lines(kernels, step, options)) return along;
   }
   if (is_contiguous || rows_are_near(kernels, step, options)) {
@@ -56,8 +62,8 @@ std::unique_ptr<LineTransform> make_lines(const Kernels& kernels, const tasks::S
 
   if (tasks::is_trigonometric(step.kind)) return make_trigonometric_lines(kernels, step, on_reals, options);
   if (step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real) {
-    const bool goes_along =
-        step.axis == options.contiguous_axis && step.length % 2 == 0 && suits_along(kernels, step.length / 2);
+    const bool goes_along = step.axis == options.contiguous_axis && step.length % 2 == 0 &&
+                            suits_along(kernels, step.length / 2, true, options);
     if (!goes_along && !has_few_lines(kernels, step, options)) {
       if (auto across = make_real_across_lines(kernels, step, options)) return across;
     }

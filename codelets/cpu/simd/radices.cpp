@@ -75,7 +75,8 @@ Choice cheapest_with_twiddles(const Kernels& kernels, Index length, int easy_row
 Choice cheapest_across(const Kernels& kernels, Index length, int easy_rows) {
   if (length == 1) return {{1}, 0};
   Choice best = cheapest_with_twiddles(kernels, length, easy_rows);
-  for (int last = 2; last <= std::min<Index>(length - 1, largest_unrolled_radix); ++last) {
+  // A smaller last pass has too little arithmetic for its loads and stores.
+  for (int last = 4; last <= std::min<Index>(length - 1, largest_unrolled_radix); ++last) {
     if (length % last != 0 || !kernels.unrolls(last) || std::gcd(last, length / last) != 1) continue;
     constexpr double twiddles = 2;
     Choice choice = cheapest_with_twiddles(kernels, length / last, easy_rows);
