@@ -183,7 +183,8 @@ std::unique_ptr<LineTransform> make_real_lines(const Kernels& kernels, const tas
   if (!forward) half.short_destination = divide_up(step.short_destination, 2);
 
   if (step.length % 2 == 0 && half.length > kernels.lanes) {
-    auto complex = make_complex_lines(kernels, half, options);
+    auto complex = make_along_lines(kernels, half, options);
+    if (!complex) complex = make_complex_lines(kernels, half, options);
     if (!complex) return nullptr;
     return std::make_unique<HalvedRealLines>(kernels, step, options, half, std::move(complex));
   }
