@@ -46,6 +46,31 @@ struct LineStep {
 
 namespace detail {
 
+#ifdef POOLFFT_EMULATED
+/// ARM's long doubles are software, and take an emulator microseconds. Kahan's sum of doubles errs by far
+/// less than the tests allow.
+using Term = double;
+struct Sum {
+  double value = 0;
+  double excess = 0;
+
+  void add(double term) {
+    const double corrected = term - excess;
+    const double next = value + corrected;
+    excess = (next - value) - corrected;
+    value = next;
+  }
+};
+#else
+using Term = long double;
+struct Sum {
+  long double value = 0;
+
+  void add(long double term) { value += term; }
+};
+#endif
+using Terms = std::vector<std::complex<Term>>;
+
 /// The matrix of a full step. The share of value j in result k is weight(j) * wave(phase(j, k)).
 class LineMatrix {
  public:
@@ -56,14 +81,14 @@ class LineMatrix {
                                                   : length;
     for (Index phase = 0; phase < period; ++phase) {
       const Exact root = std::polar(1.0L, 2 * std::numbers::pi_v<long double> * phase / period);
-      waves_.push_back(kind >= LineKind::dst1                                           ? Exact{root.imag()}
-                       : kind >= LineKind::dct1                                         ? Exact{root.real()}
-                       : kind == LineKind::forward || kind == LineKind::real_to_complex ? std::conj(root)
-                                                                                        : root);
+      waves_.emplace_back(kind >= LineKind::dst1   ? Exact{root.imag()}
+                          : kind >= LineKind::dct1 ? Exact{root.real()}
+                          : kind == LineKind::forward || kind == LineKind::real_to_complex ? std::conj(root)
+                                                                                           : root);
     }
   }
 
-  [[nodiscard]] Exact at(Index j, Index k) const {
+  [[nodiscard]] std::complex<Term> at(Index j, Index k) const {
     return weight(j) * waves_[phase(j, k) % std::ssize(waves_)];
   }
 
@@ -95,7 +120,7 @@ class LineMatrix {
     }
   }
 
-  [[nodiscard]] long double weight(Index j) const {
+  [[nodiscard]] Term weight(Index j) const {
     switch (kind_) {
       case LineKind::complex_to_real:
         return takes_as_real(j) ? 1 : 2;
@@ -112,7 +137,7 @@ class LineMatrix {
 
   LineKind kind_;
   Index length_;
-  Grid waves_;
+  Terms waves_;
 };
 
 }  // namespace detail
@@ -129,7 +154,8 @@ inline Grid transform_lines(const Grid& grid, const Index3& shape, int axis, con
   const Index stride = dense_strides(shape)[axis];
   const Index lines = shape.product() / sources;
   Grid result(lines * results);
-  Grid row(sources);
+  const detail::Terms values(grid.begin(), grid.end());
+  detail::Terms row(sources);
   for (Index k = 0; k < results; ++k) {
     for (Index j = 0; j < sources; ++j) {
       row[j] = matrix.at(position(j, sources, step.kind == LineKind::backward),
@@ -137,17 +163,17 @@ inline Grid transform_lines(const Grid& grid, const Index3& shape, int axis, con
     }
     for (Index line = 0; line < lines; ++line) {
       // Spelled out, since the operator of std::complex calls a slow routine that rescues infinities.
-      long double real = 0;
-      long double imaginary = 0;
+      detail::Sum real;
+      detail::Sum imaginary;
       const Index first = line / stride * sources * stride + line % stride;
       for (Index j = 0; j < sources; ++j) {
-        const Exact& value = grid.at(first + j * stride);
-        const long double value_imaginary = matrix.takes_as_real(j) ? 0 : value.imag();
-        real += value.real() * row[j].real() - value_imaginary * row[j].imag();
-        imaginary += value.real() * row[j].imag() + value_imaginary * row[j].real();
+        const auto& value = values.at(first + j * stride);
+        const detail::Term value_imaginary = matrix.takes_as_real(j) ? 0 : value.imag();
+        real.add(value.real() * row[j].real() - value_imaginary * row[j].imag());
+        imaginary.add(value.real() * row[j].imag() + value_imaginary * row[j].real());
       }
       result[(line / stride * results + k) * stride + line % stride] = {
-          real, step.kind == LineKind::complex_to_real ? 0 : imaginary};
+          real.value, step.kind == LineKind::complex_to_real ? 0 : imaginary.value};
     }
   }
   return result;

@@ -28,9 +28,10 @@ add_subdirectory(${root}/codelets codelets)
 add_executable(codelets_test ../accuracy_test.cpp ../harness.cpp ../shortened_test.cpp ../trigonometric_test.cpp
                              ../views_test.cpp ${root}/tests/support/oracle.cpp)
 target_include_directories(codelets_test PRIVATE ${root}/tests)
+target_compile_definitions(codelets_test PRIVATE POOLFFT_EMULATED)
 target_link_libraries(codelets_test PRIVATE poolfft_codelets ${gtest_main_library} ${gtest_library})
 
 enable_testing()
-# Emulated long doubles make the oracle slow, so the tests run side by side.
+# Emulation is slow, so the tests run side by side.
 include(GoogleTest)
 gtest_discover_tests(codelets_test DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
