@@ -35,7 +35,7 @@ if(POOLFFT_SANITIZE)
   # Checks on locals and pointers keep every vector out of the registers, and a file then takes over seven
   # minutes to compile. The address sanitizer still sees each load and store.
   set(kernel_options -O1 -g0 -fno-sanitize-address-use-after-scope
-                     -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
+                     -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr -DPOOLFFT_FEW_WHOLE_LENGTHS)
 endif()
 set_source_files_properties(cpu/simd/kernels_float32.cpp cpu/simd/kernels_float64.cpp
   cpu/simd/whole_kernels_float32.cpp cpu/simd/whole_kernels_float64.cpp

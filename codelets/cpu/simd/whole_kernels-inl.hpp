@@ -52,7 +52,10 @@ void fill(Kernels& kernels) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   add_lengths<6, 7, 8, 9, 10, 12, 14, 15, 16>(kernels);
 #endif
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET == HWY_AVX3 && defined(POOLFFT_FEW_WHOLE_LENGTHS)
+  // One of each kind is enough for the sanitizers, under which all would take minutes to compile.
+  add_lengths<32, 45>(kernels);
+#elif HWY_TARGET == HWY_AVX3
   add_lengths<11, 13, 18, 20, 21, 24, 25, 27, 28, 30, 32>(kernels);
   add_lengths<35, 36, 40, 42, 45, 48, 49, 50, 54, 56, 60, 63, 64>(kernels);
 #endif
