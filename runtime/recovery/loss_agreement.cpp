@@ -15,8 +15,8 @@ Standing standing_in(Resources& resources, Executions executions) {
   if (executions.empty()) return {resources.transport().calls() + 1};
   Execution& oldest = *executions[0];
   const scheduler::Call& call = oldest.call();
-  return {oldest.number(), oldest.has_joined(), call.has_result(), call.has_voted_to_leave(),
-          call.has_landed()};
+  return {oldest.number(),   oldest.has_joined(),       call.holds_others(),
+          call.has_result(), call.has_voted_to_leave(), call.has_landed()};
 }
 
 /// Polls until `ranks()` is empty, or for `seconds` unless they are 0. Returns those that are left.

@@ -80,6 +80,9 @@ Communicator::Communicator(std::unique_ptr<Network> network)
     ino_t space;
   };
   const Process own{network_->first_rank_on_node(), getpid(), pid_namespace()};
+  // Under ULFM a failed collective can lose a message, and Open MPI then holds back all later ones between
+  // those ranks on that communicator.
+  std::unique_ptr<Network> without_collectives = network_->duplicate();
   std::vector<pid_t> visible;
   hosts_.clear();
   for (const Process& process : all_gather(own)) {
@@ -87,7 +90,7 @@ Communicator::Communicator(std::unique_ptr<Network> network)
     visible.push_back(
         process.host == own.host && own.space != 0 && process.space == own.space ? process.number : 0);
   }
-  membership_ = std::make_shared<Membership>(network_->sibling(), std::move(visible));
+  membership_ = std::make_shared<Membership>(std::move(without_collectives), std::move(visible));
   first_numbers_ = membership_->members();
 }
 

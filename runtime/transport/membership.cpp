@@ -35,7 +35,8 @@ Membership::Membership(std::unique_ptr<Network> network, std::vector<pid_t> proc
 }
 
 Membership::~Membership() {
-  if (sent_) keep_for_ever(sent_);
+  keep_for_ever(sent_);
+  if (verdict_ || origin_.is_inherited()) network_->keep_for_ever();
 }
 
 double Membership::patience() const {
@@ -100,6 +101,7 @@ void Membership::listen() {
 void Membership::read(int sender, const Letter& letter) {
   const Header& header = letter.header;
   if (lost_.contains(sender)) return;
+  unheard_.erase(sender);
   if (header.kind == Header::Kind::death) {
     for (const int rank : letter.ranks) note_death(rank);
   } else if (header.kind == Header::Kind::refusal) {
@@ -204,9 +206,12 @@ void Membership::agree(const Standing& standing, const Alarm& alarm, const std::
     lost_.insert(alarm.suspicion->rank);
     causes_.merge({.silence = alarm.seconds});
   }
+  const auto holds_others = [](const auto& report) { return report.second.header.standing.holds_others; };
   AttendedTime waited;
   AttendedTime unchanged;
   for (Backoff backoff{true}; !verdict_ && !is_expelled(); backoff.wait(), meanwhile(), listen()) {
+    const double seconds = waited();
+    const double seconds_unchanged = unchanged();
     for (const auto& [rank, time] : deaths_) causes_.death = lost_.insert(rank).second || causes_.death;
     std::vector<int> silent;
     std::vector<int> dissenting;
@@ -215,7 +220,7 @@ void Membership::agree(const Standing& standing, const Alarm& alarm, const std::
       if (reports_.contains(rank) && !agrees(rank)) dissenting.push_back(rank);
     }
     if (calls_roll &&
-        (silent.empty() || waited() > std::clamp(alarm.seconds, seconds_for_an_answer, least_patience))) {
+        (silent.empty() || seconds > std::clamp(alarm.seconds, seconds_for_an_answer, least_patience))) {
       calls_roll = false;
       const bool is_explained = std::ranges::any_of(members_, [&](int rank) { return lost_.contains(rank); });
       if (silent.empty() && !is_explained && alarm.suspicion->rank >= 0) silent = {alarm.suspicion->rank};
@@ -230,11 +235,14 @@ void Membership::agree(const Standing& standing, const Alarm& alarm, const std::
       send_to_members(report);
       unchanged = {};
     } else if (!dissenting.empty()) {
-      if (patience() == 0 || unchanged() < patience() + least_patience) continue;
+      if (patience() == 0 || seconds_unchanged < patience() + least_patience) continue;
       lost_.insert(dissenting.begin(), dissenting.end());
       causes_.merge({.silence = timeouts_.silence});
-    } else if (!calls_roll && (silent.empty() || waited() > seconds_for_an_answer)) {
-      verdict_ = conclude(silent.empty(), waited() > std::max(least_patience, timeouts_.silence));
+    } else if (!silent.empty() && causes_.silence > 0 && std::ranges::any_of(reports_, holds_others)) {
+      // One rank's silence may be that of its whole node.
+      if (seconds > patience()) lost_.insert(silent.begin(), silent.end());
+    } else if (!calls_roll && (silent.empty() || seconds > seconds_for_an_answer)) {
+      verdict_ = conclude(silent.empty(), seconds > std::max(least_patience, timeouts_.silence));
     }
   }
   if (!verdict_) verdict_ = Verdict{causes_};
@@ -254,6 +262,11 @@ void Membership::begin_epoch() {
   std::erase_if(neighbours_, is_gone);
   std::erase_if(untold_, is_gone);
   std::erase_if(deaths_, [&](const auto& death) { return is_gone(death.first); });
+  unheard_.clear();
+  for (const int rank : others()) {
+    if (verdict_ && (verdict_->all_are_in_call || verdict_->causes.silence > 0) && !stopped_.contains(rank))
+      unheard_.insert(rank);
+  }
   has_network_ = false;
   is_alarmed_ = std::ranges::any_of(members_, is_lost);
   commits_ = 0;
@@ -266,7 +279,7 @@ void Membership::begin_epoch() {
 }
 
 /// A death does not end it, so that under ULFM all survivors go on to shrink.
-Membership::Meeting Membership::meet(Index purpose, double limit) {
+Membership::Meeting Membership::meet(Index purpose, double& limit) {
   const auto is_refused = [&] {
     return purpose != for_state &&
            (refused_epoch_ >= epoch_ ||
@@ -280,7 +293,10 @@ Membership::Meeting Membership::meet(Index purpose, double limit) {
   for (Backoff backoff{true}; !is_refused(); backoff.wait(), listen()) {
     if (is_alarmed_) return Meeting::alarmed;
     if (std::ranges::all_of(others(), has_come)) return Meeting::complete;
-    if (limit > 0 && waited() > limit) return Meeting::timed_out;
+    const double seconds = waited();
+    if (patience() > 0 && seconds > patience() && !std::ranges::all_of(unheard_, has_come))
+      limit = patience();
+    if (limit > 0 && seconds > limit) return Meeting::timed_out;
   }
   refuse(epoch_);
   flush();

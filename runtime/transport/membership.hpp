@@ -12,6 +12,7 @@
 #include <set>
 #include <vector>
 
+#include "runtime/platform/process.hpp"
 #include "runtime/transport/network.hpp"
 #include "scheduler/protocol/failure_detector.hpp"
 
@@ -23,6 +24,8 @@ struct Standing {
   Index call = 0;
   /// All ranks have joined that call.
   bool has_joined = false;
+  /// And none can have left it.
+  bool holds_others = false;
   /// Its own data has landed, and no task is known to have failed.
   bool is_complete = false;
   /// It has cast the last vote that the others need to leave.
@@ -72,7 +75,8 @@ class Membership {
  public:
   static constexpr int tag = 3;
 
-  /// `processes` has the number of each rank's process where this one can see it, and else 0.
+  /// The network is its alone. `processes` has the number of each rank's process where this one can see it,
+  /// and else 0.
   Membership(std::unique_ptr<Network> network, std::vector<pid_t> processes);
   Membership(const Membership&) = delete;
   Membership& operator=(const Membership&) = delete;
@@ -149,7 +153,8 @@ class Membership {
   [[nodiscard]] std::optional<Verdict> conclude(bool has_heard_all, bool has_waited_long) const;
   void begin_epoch();
   enum class Meeting { complete, refused, alarmed, timed_out };
-  [[nodiscard]] Meeting meet(Index purpose, double limit);
+  /// `limit` tells how long it waited, where it timed out.
+  [[nodiscard]] Meeting meet(Index purpose, double& limit);
   void refuse(int epoch);
 
   std::unique_ptr<Network> network_;
@@ -166,6 +171,8 @@ class Membership {
   /// Deaths on this machine, of which other machines have yet to be told.
   std::vector<int> untold_;
   std::vector<std::pair<int, Letter>> for_later_epochs_;
+  /// Those that may have fallen silent with the lost, and have not answered since.
+  std::set<int> unheard_;
   /// No call recovers in this epoch.
   int refused_epoch_ = 0;
 
@@ -186,6 +193,7 @@ class Membership {
   std::vector<std::byte> inbox_;
   /// A send to a lost rank may never end.
   std::shared_ptr<std::deque<std::vector<std::byte>>> sent_;
+  Origin origin_;
   std::vector<int> addressees_;  // For each of the network's requests.
 };
 

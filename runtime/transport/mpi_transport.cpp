@@ -13,8 +13,7 @@ constexpr int control_tag = 0;
 constexpr int first_transfer_tag = 4;
 constexpr int turns = 32;
 constexpr int first_pooled_tag = first_transfer_tag + turns * scheduler::planned_tags;
-static_assert(first_pooled_tag + 2 * TagPool::capacity <= 32767 - 512);  // Regrouping has the rest.
-static_assert(MpiTransport::receipt_tag < Membership::tag && Membership::tag < first_transfer_tag);
+static_assert(first_pooled_tag + 2 * TagPool::capacity < 32767);
 
 template <std::size_t Kind = 0>
 scheduler::Message decode(std::uint64_t kind, const std::byte* body) {

@@ -64,8 +64,8 @@ class Network {
 
   /// Those that an MPI with the fault-tolerance extension (ULFM) knows to be dead.
   [[nodiscard]] virtual std::vector<int> failed_ranks() const = 0;
-  /// The same communicator, with a list of requests of its own.
-  [[nodiscard]] virtual std::unique_ptr<Network> sibling() const = 0;
+  /// Collective, and blocks. Throws Error.
+  [[nodiscard]] virtual std::unique_ptr<Network> duplicate() const = 0;
 
   /// All but the last two are the same on all of `ranks`.
   struct Survivors {

@@ -248,7 +248,7 @@ bool Call::awaits_partner(int peer) const {
 Call::Need Call::need_of(int rank) const {
   if (watches_partners_) return awaits_partner(rank) ? Need::likely : Need::none;
   if (!is_working_ && !detector_.has_sent_leave()) return Need::likely;
-  if (is_working_ && !ends_on_node_ && !last_agreement().has_voted()) return Need::certain;
+  if (holds_others()) return Need::certain;
   return detector_.awaits(rank) ? Need::likely : Need::none;
 }
 

@@ -79,6 +79,10 @@ class Call final : Transport {
   [[nodiscard]] bool has_voted_to_leave() const { return has_result() && last_agreement().has_voted(); }
   /// All ranks are known to have their data, with no failure.
   [[nodiscard]] bool has_landed() const;
+  /// All have joined, and none can have left.
+  [[nodiscard]] bool holds_others() const {
+    return is_working_ && !ends_on_node_ && !last_agreement().has_voted();
+  }
 
   enum class Need {
     none,

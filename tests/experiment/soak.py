@@ -41,8 +41,7 @@ def check_results(scenario, story):
 
 
 def victims_of(scenario, story):
-    is_injected = "kill" in str(scenario.settings.get("inject"))
-    return {event.rank for event in story.told("struck")} | (story.dead if is_injected else set())
+    return {event.rank for event in story.told("struck")} | set(scenario.doomed)
 
 
 def verdict_on_errors(scenario, errors, victims):
@@ -90,7 +89,7 @@ def verdict_on(scenario, story):
 
 
 def try_scenario(scenario, options, expected=None):
-    limit = 30 + 20 * scenario.settings["timeout"]
+    limit = 30 + 10 * scenario.settings["timeout"]
     with tempfile.TemporaryDirectory() as folder:
         story = Run(scenario, folder).play(options.mpiexec.split("|"), options.driver, limit)
     try:

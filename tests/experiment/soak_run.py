@@ -86,7 +86,7 @@ class Run:
                     self.send(strike.rank, signal.SIGCONT)
 
     def awaited(self):
-        ranks = set(range(self.scenario.ranks)) - self.story.dead
+        ranks = set(range(self.scenario.ranks)) - self.story.dead - set(self.scenario.doomed)
         ranks -= {event.rank for event in self.story.told("done")}
         for_ever = {strike.rank for strike in self.scenario.strikes if strike.wakes_after is None}
         return ranks - set(filter(self.is_stopped, for_ever))

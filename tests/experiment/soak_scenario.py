@@ -30,6 +30,8 @@ class Scenario:
     settings: dict[str, object]
     faults: list[str] = field(default_factory=list)
     strikes: list[Strike] = field(default_factory=list)
+    # The ranks that an injected fault takes away for good.
+    doomed: tuple[int, ...] = ()
 
     @property
     def resilient(self):
@@ -101,17 +103,20 @@ def scenario_for(seed, timeout):
     return run
 
 
-def case(ranks, words, *strikes, **settings):
-    """With no timeouts, so that only a death that is noticed at once lets it end."""
+def case(ranks, words, *strikes, doomed=(), **settings):
+    """By default with no timeouts, so that only a death that is noticed at once lets it end."""
     defaults = {"resilient": 1, "workers": 1, "timeout": 0}
-    return Scenario(ranks, (12, 10, 16), words.split(), defaults | settings, strikes=list(strikes))
+    return Scenario(
+        ranks, (12, 10, 16), words.split(), defaults | settings, strikes=list(strikes), doomed=doomed
+    )
 
 
 def cases():
     """Pairs of a verdict and a scenario that must have it."""
     between, first_send = Strike(1, "call2"), Strike(1, "call2", 1)
     # After its copy has left, as its first task starts.
-    in_a_task = {"inject": "kill:rank=1,call=2", "policy": "owner"}
+    in_a_task = {"inject": "kill:rank=1,call=2", "doomed": (1,), "policy": "owner"}
+    frozen_node = {"inject": "stall:node=0,call=3,for=600s", "doomed": (0, 1), "policy": "owner"}
     return [
         ("recovered", case(4, "reload", Strike(2, "call2"), Strike(3, "call2", 0, 300))),
         ("recovered", case(4, "reload in-place", between, Strike(2, "regroup"))),
@@ -123,6 +128,8 @@ def cases():
         ("recovered", case(4, "graph real", Strike(0, "call4"), Strike(1, "regroup"), resilient=0)),
         # A whole node, which is larger than the other.
         ("recovered", case(3, "graph", Strike(0, "call3"), Strike(1, "call3"), ranks_per_node=2)),
+        # Only one of its ranks is watched by a survivor, and no join_timeout finds the other.
+        ("recovered", case(3, "graph", **frozen_node, ranks_per_node=2, timeout=2)),
         ("lacked a copy", case(4, "graph", Strike(0, "call3"), Strike(2, "call3"))),
         ("lacked a copy", case(3, "transform", between)),
         ("named the lost", case(3, "transform host", between, resilient=0)),

@@ -51,23 +51,6 @@ bool thread_may_call_mpi() {
   return is_main != 0 || thread_level() >= MPI_THREAD_SERIALIZED;
 }
 
-/// A communicator that siblings share.
-struct OwnCommunicator {
-  explicit OwnCommunicator(MPI_Comm made) : handle(made) {
-    // A failed request names the rank that was lost, which the host's handler could not pass on.
-    if (handle != MPI_COMM_NULL) MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
-  }
-  OwnCommunicator(const OwnCommunicator&) = delete;
-  OwnCommunicator& operator=(const OwnCommunicator&) = delete;
-  ~OwnCommunicator() {
-    if (handle != MPI_COMM_NULL && !is_kept && mpi_is_running() && thread_may_call_mpi())
-      MPI_Comm_free(&handle);
-  }
-
-  MPI_Comm handle;
-  bool is_kept = false;
-};
-
 /// ULFM makes no subgroup of a communicator with dead ranks, and its shrinking would wait for a frozen one.
 bool shrinks([[maybe_unused]] const Network::Survivors& survivors) {
 #ifdef POOLFFT_HAS_ULFM
@@ -91,10 +74,8 @@ MPI_Comm make_communicator(MPI_Comm parent, const Network::Survivors& survivors,
   MPI_Group some = MPI_GROUP_NULL;
   MPI_Comm_group(parent, &all);
   MPI_Group_incl(all, static_cast<int>(survivors.ranks.size()), survivors.ranks.data(), &some);
-  // Above the transport's tags, and falling: Open MPI serves the lowest first, and others may be suspended.
-  constexpr int highest_tag = 32767;
-  constexpr int tags = 512;
-  const int tag = highest_tag - (2 * survivors.attempt + number) % tags;
+  // Falling, since Open MPI serves the lowest first, and earlier calls may be suspended.
+  const int tag = 32767 - 2 * survivors.attempt - number;
   const auto make = [&] {
 #if defined(POOLFFT_HAS_ULFM) && OMPI_MAJOR_VERSION >= 5
     if (survivors.some_are_dead) {
@@ -124,12 +105,18 @@ class MpiNetwork final : public Network {
     if (size_ == 1) return;
     if (MPI_Comm_dup(original, &own_) != MPI_SUCCESS)
       throw Error(ErrorKind::unavailable, "MPI cannot duplicate the communicator");
-    owner_ = std::make_shared<OwnCommunicator>(own_);
+    // A failed request names the rank that was lost, which the host's handler could not pass on.
+    MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN);
   }
-  MpiNetwork(MPI_Comm original, std::shared_ptr<OwnCommunicator> owner)
-      : original_(original), own_(owner->handle), owner_(std::move(owner)) {
+  MpiNetwork(MPI_Comm original, MPI_Comm own) : original_(original), own_(own) {
     MPI_Comm_rank(own_, &rank_);
     MPI_Comm_size(own_, &size_);
+    MPI_Comm_set_errhandler(own_, MPI_ERRORS_RETURN);
+  }
+  MpiNetwork(const MpiNetwork&) = delete;
+  MpiNetwork& operator=(const MpiNetwork&) = delete;
+  ~MpiNetwork() override {
+    if (own_ != MPI_COMM_NULL && !is_kept_ && mpi_is_running() && thread_may_call_mpi()) MPI_Comm_free(&own_);
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -212,7 +199,7 @@ class MpiNetwork final : public Network {
     return ended_;
   }
 
-  void keep_for_ever() override { owner_->is_kept = true; }
+  void keep_for_ever() override { is_kept_ = true; }
   void cancel(std::size_t request) override { MPI_Cancel(&requests_[request]); }
 
   // Probing leaves no receive posted, which nobody could cancel once the host has finalised MPI.
@@ -247,8 +234,8 @@ class MpiNetwork final : public Network {
     return ranks;
   }
 
-  [[nodiscard]] std::unique_ptr<Network> sibling() const override {
-    return std::make_unique<MpiNetwork>(original_, owner_);
+  [[nodiscard]] std::unique_ptr<Network> duplicate() const override {
+    return std::make_unique<MpiNetwork>(own_);
   }
 
   // One for the host and one for poolfft. Duplicating the first would not bear a death.
@@ -261,7 +248,7 @@ class MpiNetwork final : public Network {
     const auto goes_on = [&] { return survivors.goes_on(shrinks(survivors)); };
     if (!run_blocking_call(make, goes_on, survivors.seconds) || std::ranges::count(*made, MPI_COMM_NULL) > 0)
       return nullptr;
-    return std::make_unique<MpiNetwork>((*made)[0], std::make_shared<OwnCommunicator>((*made)[1]));
+    return std::make_unique<MpiNetwork>((*made)[0], (*made)[1]);
   }
 
   void abort_job() const override { MPI_Abort(own_, 1); }
@@ -269,10 +256,10 @@ class MpiNetwork final : public Network {
  private:
   MPI_Comm original_;
   MPI_Comm own_ = MPI_COMM_NULL;
-  std::shared_ptr<OwnCommunicator> owner_;
   int rank_ = 0;
   int size_ = 1;
   MPI_Request collective_ = MPI_REQUEST_NULL;
+  bool is_kept_ = false;
   std::vector<MPI_Request> requests_;
   std::vector<int> indices_;
   std::vector<MPI_Status> statuses_;
