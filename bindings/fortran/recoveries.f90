@@ -83,8 +83,8 @@ contains
     type(c_ptr), value :: values, context
     procedure(poolfft_reload), pointer :: reload
     call c_f_procpointer(transfer(context, c_null_funptr), reload)
-    call reload(poolfft_box(int(theirs%start(3:1:-1)) + 1, int(theirs%start(3:1:-1) + theirs%shape(3:1:-1))), &
-        values)
+    call reload(poolfft_box(int(theirs%start(3:1:-1)) + 1, &
+        int(theirs%start(3:1:-1) + theirs%shape(3:1:-1))), values)
     run_reload = 0
   end function
 
@@ -113,7 +113,8 @@ contains
     status = poolfft_plan_recovery(taken, plan%handle)
     recovery%lost = [integer ::]
     if (c_associated(taken)) status = poolfft_recovery_runtime(runtime, taken)
-    if (c_associated(taken) .and. status == poolfft_success) status = poolfft_recovery_plan(survivors_plan, taken)
+    if (c_associated(taken) .and. status == poolfft_success) &
+        status = poolfft_recovery_plan(survivors_plan, taken)
     call report(status, stat, errmsg)
     if (.not. c_associated(taken) .or. status /= poolfft_success) return
     call recovery%destroy()

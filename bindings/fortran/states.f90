@@ -108,8 +108,8 @@ contains
     state%closure%set_up => set_up
     if (present(context)) state%closure%context => context
     state%context => state%closure%context
-    call report(poolfft_state_create(state%handle, runtime%handle, c_funloc(run_set_up), c_loc(state%closure)), &
-        stat, errmsg)
+    call report(poolfft_state_create(state%handle, runtime%handle, c_funloc(run_set_up), &
+        c_loc(state%closure)), stat, errmsg)
     if (c_associated(state%handle)) call follow_runtime(state)
   end subroutine
 

@@ -1,6 +1,6 @@
 """Seeded runs with random shapes, ranks and faults. None may hang, crash or give a wrong result.
 
-A seed fixes what is run. What the other ranks are doing when a signal lands varies, so a failing seed may need --times.
+A seed fixes what is run. Where a signal finds the other ranks varies, so a failing seed may need --times.
 """
 
 import argparse

@@ -7,9 +7,8 @@ import os
 import signal
 
 import numpy as np
-from mpi4py import MPI
-
 import poolfft
+from mpi4py import MPI
 
 GRID = np.random.default_rng(0).normal(size=(10, 6, 8))
 FIRST_RANK = MPI.COMM_WORLD.rank

@@ -63,6 +63,7 @@ def python_members(definition):
             yield f"{definition.name}.{member.target.id}"
         if isinstance(member, ast.FunctionDef) and re.match(r"__init__|[a-z]", member.name):
             yield from python_arguments(f"{definition.name}.{member.name}", member)
+        if isinstance(member, ast.FunctionDef):
             for attribute in re.findall(r"self\.([a-z]\w*)(?:: \w+)? = ", ast.unparse(member)):
                 yield f"{definition.name}.{attribute}"
 

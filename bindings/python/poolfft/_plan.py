@@ -73,7 +73,7 @@ class Plan:
     """
 
     _purpose: ClassVar[int] = 0
-    #: For a resilient plan, on all ranks or on none. Calls other than batches then keep no copy of their source.
+    #: For a resilient plan, on all ranks or on none. Calls other than batches then keep no copy.
     reload: Reload | None = None
 
     def __init__(

@@ -18,10 +18,13 @@ static void check(int holds, const char* condition, int line) {
   _Exit(1);
 }
 
-/// Each point of a slab gets its z.
+static double z_of(const poolfft_box* slab, int64_t offset) {
+  const int64_t z = slab->start[0] + offset / plane;
+  return (double)z;
+}
+
 static int fill(const poolfft_box* box, void* values, void* calls) {
-  for (int64_t i = 0; i < box->shape[0] * plane; ++i)
-    ((double complex*)values)[i] = (double)box->start[0] + i / plane;
+  for (int64_t i = 0; i < box->shape[0] * plane; ++i) ((double complex*)values)[i] = z_of(box, i);
   if (calls != NULL) ++*(int*)calls;
   return 0;
 }
@@ -59,7 +62,7 @@ static poolfft_runtime* survive_in_a_call(const poolfft_runtime* runtime) {
   return survivors;
 }
 
-struct simulation {
+struct Simulation {
   poolfft_plan* plan;
   poolfft_box box;
   double complex field[points];
@@ -67,7 +70,7 @@ struct simulation {
 };
 
 static int set_up(poolfft_state* state, const poolfft_runtime* runtime, void* context) {
-  struct simulation* const own = context;
+  struct Simulation* const own = context;
   poolfft_plan_destroy(own->plan);
   if (poolfft_plan_create(&own->plan, runtime, POOLFFT_COMPLEX_DOUBLE, shape, NULL) != POOLFFT_SUCCESS)
     return 1;
@@ -84,7 +87,7 @@ int main(void) {
   const int first_rank = poolfft_runtime_rank(runtime);
   runtime = survive_in_a_call(runtime);
 
-  struct simulation own = {0};
+  struct Simulation own = {0};
   poolfft_state* state = NULL;
   int has_changed = 1;
   CHECK(poolfft_state_create(&state, runtime, NULL, NULL) == POOLFFT_ERROR_ARGUMENT);
@@ -100,7 +103,7 @@ int main(void) {
   }
   int lost = -1;
   CHECK(poolfft_state_lost(state, &lost, 1) == 1 && lost == 0 && own.box.shape[0] == 4);
-  for (int i = 0; i < 4 * plane; ++i) CHECK(own.field[i] == (double)own.box.start[0] + i / plane + 40);
+  for (int i = 0; i < 4 * plane; ++i) CHECK(own.field[i] == z_of(&own.box, i) + 40);
 
   SUCCEEDS(poolfft_state_runtime(&runtime, state));
   int right = 1;
