@@ -275,8 +275,8 @@ contains
       end associate
     end do
 
-    call plan%create(runtime, poolfft_complex_double, grid, sphere=poolfft_sphere(2d0, shift=[0.5d0, 0d0, 0d0], &
-        basis=reshape([1, 0, 0, 0, 9, 0, 0, 0, 9], [3, 3])))
+    call plan%create(runtime, poolfft_complex_double, grid, sphere=poolfft_sphere(2d0, &
+        shift=[0.5d0, 0d0, 0d0], basis=reshape([1, 0, 0, 0, 9, 0, 0, 0, 9], [3, 3])))
     call check(plan%output%grid(1) == 4, 'a sphere with a basis')
 
     call plan%create(runtime, poolfft_real_double, [nx, ny], modes=[5, 0])
