@@ -75,6 +75,7 @@ std::vector<std::string> detail::all_gather(const Runtime& runtime, const std::s
   padded.resize(std::ranges::max(sizes));
   const std::vector<char> all = context.communicator().all_gather(std::span<const char>{padded});
   std::vector<std::string> parts;
+  parts.reserve(sizes.size());
   for (const std::size_t size : sizes) parts.emplace_back(all.data() + parts.size() * padded.size(), size);
   return parts;
 }
