@@ -124,6 +124,36 @@ void graphs(const Runtime& runtime, const Plan<Complex>& plan, Complex* field) {
   use(Future{}, Reduction{}, Domain{}, Tile{{}, {}, nullptr});
 }
 
+void spectra(const Runtime& runtime, const std::vector<Index3>& modes) {
+  FIELDS(Sphere, _.cutoff, _.shift, _.basis);
+  use(PlanOptions{.split_nyquist = true, .sphere = Sphere{1}, .mode_list = modes}, ModeList{modes}.data,
+      ModeList{}.size);
+  const Plan<double> plan{runtime, {4, 4}, {.input = plane_box({0, 0}, Index2{4, 4})}};
+  use(plan.is_packed(), plan.make_input()(0, 0), RealToRealPlan<float>{runtime, {4, 4}, {}},
+      Redistribution<float>{runtime, {4, 4}, {}});
+}
+
+void round_trips(const Runtime& runtime, const Plan<Complex>& plan, Complex* field, double* own) {
+  const auto one = [](const Tile& tile, TileView<Complex> view) {
+    use(tile.batch_index(), tile.is_packed(), view(0, 0));
+  };
+  const auto two = [](const Tile&, auto, auto) {};
+  const std::vector<Array<Complex>> inputs = plan.make_inputs(2);
+  const std::vector<Array<Complex>> outputs = plan.make_outputs(2);
+  plan.convolve(fields(field, field), fields(field), whole_lines(0, two), {});
+  plan.convolve_batch(inputs, inputs, with_arrays(two, reads(own)), {});
+  plan.through_space(field, field, whole_lines(1, movable(one)), {});
+  plan.through_space(fields(field), fields(), with_arrays(two, writes(own)), {});
+  plan.through_space_batch(outputs, outputs, one, {});
+  Graph graph{runtime};
+  graph.convolve(plan, fields(field), fields(field, field), two, {});
+  graph.convolve(plan, field, field, multiply_by(own, Index3{1, 0, 0}));
+  graph.convolve_batch(plan, inputs, inputs, one, {});
+  graph.through_space(plan, field, field, one, {});
+  graph.through_space(plan, fields(field), fields(field), one, {});
+  graph.through_space_batch(plan, outputs, outputs, one, {});
+}
+
 void statistics(const Statistics& run) {
   FIELDS(Statistics, _.policy, _.stages, _.ranks);
   FIELDS(RankStatistics, _.node, _.workers, _.tasks_moved, _.tasks_retried, _.bytes_sent, _.messages_sent,
