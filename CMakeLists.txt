@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(poolfft VERSION 0.1.0 DESCRIPTION "3D FFTs from one task pool" LANGUAGES C CXX)
+project(poolfft VERSION 0.2.0 DESCRIPTION "3D FFTs from one task pool" LANGUAGES C CXX)
 
 string(COMPARE EQUAL ${PROJECT_SOURCE_DIR} ${CMAKE_SOURCE_DIR} is_top_level)
 # A host's project and the Python package need only the library.

@@ -60,6 +60,7 @@ class State::Implementation {
     if (!spare_) spare_ = std::make_unique<detail::SafePoint>(context(), named_);
     spare_->take(context(), named_);
     std::swap(saved_, spare_);
+    ++saves_;
     if (!std::exchange(saved_fits_, true)) spare_.reset();
     seconds_to_save_ = runtime::now() - start;
   }
@@ -154,6 +155,12 @@ class State::Implementation {
 
   void restore(const Error& loss) {
     const auto lock = context().lock_collectives();
+    // Survivors that were slow to answer can reach another verdict on the last one.
+    const std::vector<Index> saves = communicator().all_gather(saves_);
+    if (std::ranges::count(saves, saves_) < std::ssize(saves)) {
+      throw Error(ErrorKind::failure,
+                  std::string{loss.what()} + ", and the survivors hold different safe points", loss.ranks());
+    }
     saved_->restore_into(named_, loss);
     context().pace_record().emplace();
   }
@@ -202,6 +209,7 @@ class State::Implementation {
   std::unique_ptr<detail::SafePoint> saved_;
   std::unique_ptr<detail::SafePoint> spare_;
   /// It was taken since the last set-up, and so can be the next spare.
+  Index saves_ = 0;
   bool saved_fits_ = false;
 
   double seconds_to_set_up_ = 0;

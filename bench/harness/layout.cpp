@@ -15,6 +15,11 @@ Index extent_of(const Index3& shape, const Index3& strides) {
 Index arrange(Field& field, const Problem& problem, const Index3& stored) {
   field.strides = problem.plan.input_strides.value_or(dense_strides(stored));
   field.count = problem.fields;
+  double span = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    span += static_cast<double>(stored[axis] - 1) * static_cast<double>(field.strides[axis]);
+  if (span * static_cast<double>(problem.fields) > 0x1p56)
+    throw Error{ErrorKind::limit, "--shape, --strides and --fields give an array too large to address"};
   const Index extent = extent_of(stored, field.strides);
   field.distance = problem.interleaved ? 1 : extent;
   for (Index& stride : field.strides) stride *= problem.interleaved ? problem.fields : 1;

@@ -1,5 +1,5 @@
-// The calls of ducc. They are compiled for the machine of the build, so they share no inline code with the
-// rest.
+// The calls of ducc. They are compiled for the machine of the build, so they keep clear of poolfft's inline
+// code.
 #pragma once
 
 #include <cstddef>

@@ -182,11 +182,18 @@ void PlanState::execute(Direction direction, const Operand& from, const Operand&
   if (run_without_pool(backward, from, to, options)) return;
   const auto lock = context().lock_collectives();
   runtime::Request request = request_for(backward, from, to, options);
-  if (!backup_ || recover == nullptr || request.objection) return run(std::move(request), backward);
+  const bool is_resilient = count_if_resilient(recover);
+  if (!is_resilient || request.objection) return run(std::move(request), backward);
 
   const RepeatableOperation operation{direction, {&from, 1}, {&to, 1}};
   request.prologue = prepare_backup(operation, options);
   run_or_recover(operation, options, recover, [&] { run(std::move(request), backward); });
+}
+
+bool PlanState::count_if_resilient(Recover recover) {
+  if (!backup_ || recover == nullptr) return false;
+  ++blueprint_->runtime->resilient_calls;
+  return true;
 }
 
 runtime::Prologue* PlanState::prepare_backup(const RepeatableOperation& operation,
@@ -219,7 +226,7 @@ void PlanState::run_or_recover(const RepeatableOperation& operation, const CallO
   RuntimeState& state = *blueprint_->runtime;
   if (state.has_successor) return call();
   const runtime::Communicator& communicator = context().communicator();
-  const Index number = ++state.resilient_calls;
+  const Index number = state.resilient_calls;
   const Index calls_before = context().injector().calls();
   const char* const obstacle = obstacle_to(*blueprint_, operation);
   communicator.membership().set_call_recovers(obstacle == nullptr);
@@ -255,7 +262,7 @@ void PlanState::execute(const std::function<void(GraphState&)>& record, const Ca
                         RepeatableOperation operation, Recover recover) {
   const RunningMark running{is_running_};
   const auto lock = context().lock_collectives();
-  const bool is_resilient = backup_ && recover != nullptr;
+  const bool is_resilient = count_if_resilient(recover);
   GraphState graph{blueprint_->runtime};
   record(graph);
   runtime::Prologue* prologue = nullptr;

@@ -82,6 +82,8 @@ class PlanState {
   [[nodiscard]] runtime::Request request_for(bool backward, const Operand& from, const Operand& to,
                                              const CallOptions& options) const;
   void run(runtime::Request request, bool backward);
+  /// A call that this rank objects to counts too, so that all ranks number their calls alike.
+  bool count_if_resilient(Recover recover);
   /// Null where the call needs no copies. Throws Error.
   runtime::Prologue* prepare_backup(const RepeatableOperation& operation, const CallOptions& options);
   void run_or_recover(const RepeatableOperation& operation, const CallOptions& options, Recover recover,

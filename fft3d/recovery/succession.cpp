@@ -11,6 +11,7 @@ void go_on_with_survivors(RuntimeState& broken, Index purpose,
   for (int attempts = 1;; ++attempts) {
     std::unique_ptr<runtime::Communicator> survivors = communicator.successor(purpose);
     const std::size_t lost_before = membership.lost().size();
+    const int epoch = membership.epoch();
     std::exception_ptr failure;
     try {
       const auto next =
@@ -24,7 +25,8 @@ void go_on_with_survivors(RuntimeState& broken, Index purpose,
       const auto lock = next->context.lock_collectives();
       next->context.communicator().commit();
     } catch (const Error&) {
-      if (!membership.verdict()) throw;
+      // A resilient call in `work` regroups by itself, which ends the verdict.
+      if (!membership.verdict() && membership.epoch() == epoch) throw;
       if (membership.lost().size() > lost_before) attempts = 0;
       if (attempts == most_attempts_without_a_loss) throw Error{communicator.loss_so_far().error};
       continue;

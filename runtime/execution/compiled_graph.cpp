@@ -20,7 +20,8 @@ Index most_direct_bytes(const tasks::Operation& operation, const Hardware& hardw
     return rest == 1 && !tasks::is_trigonometric(step.kind);
   });
   if (!is_quick || hardware.workers > 2) return 2 * tasks::small_task_bytes;
-  const Index bytes = std::min(hardware.caches.l2_bytes, 6 * tasks::small_task_bytes);
+  const Index bytes =
+      std::clamp(hardware.caches.l2_bytes, 3 * tasks::small_task_bytes, 6 * tasks::small_task_bytes);
   return operation.reads_reals() || operation.writes_reals() ? bytes / 6 * 5 : bytes;
 }
 

@@ -278,7 +278,7 @@ void Execution::finish() {
       compiled_.counters_.worker(worker).is_retired = resources_.is_retired(worker);
     compiled_.counters_.stop(time, sent(), resources_.injector().fired() - faults_before_);
     if (resources_.trace().is_on()) resources_.trace().add_call(number(), joined_at_, time);
-    if (std::optional<PaceRecord>& record = resources_.pace_record())
+    if (std::optional<PaceRecord>& record = resources_.pace_record(); record && resources_.ranks() > 1)
       record->add(compiled_.pace(), time - joined_at_);
   }
   if (const std::optional<Error> failure = error_ ? std::nullopt : call_->failure()) {

@@ -7,4 +7,4 @@ poolfft_build_for_labels(c_test ranks)
 
 add_executable(c_losing losing.c)
 target_link_libraries(c_losing PRIVATE poolfft::poolfft m)
-poolfft_add_loss_test(c_losses "right on 2 ranks" 4 $<TARGET_FILE:c_losing>)
+poolfft_add_loss_test(c_losses "right on 2 ranks" 5 $<TARGET_FILE:c_losing>)

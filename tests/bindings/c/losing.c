@@ -1,5 +1,5 @@
-// On 4 ranks: rank 1 dies before a resilient call, and then rank 0 under a simulation. The launcher's status
-// says nothing once a rank is killed, so the survivors print their verdict.
+// On 5 ranks: rank 1 dies before a resilient call, rank 0 under a simulation, and rank 4 while that is set up
+// again. The launcher's status says nothing once a rank is killed, so the survivors print their verdict.
 #include <complex.h>
 #include <poolfft.h>
 #include <signal.h>
@@ -37,7 +37,9 @@ static poolfft_runtime* survive_in_a_call(const poolfft_runtime* runtime) {
   SUCCEEDS(poolfft_plan_create(&plan, runtime, POOLFFT_COMPLEX_DOUBLE, shape, &options));
   SUCCEEDS(poolfft_plan_set_reload(plan, fill, &reloads));
   const poolfft_box box = poolfft_plan_layout(plan, POOLFFT_INPUT).box;
-  double complex field[points];
+  double complex field[points] = {0};
+  // One rank's mistake must not spoil a later recovery.
+  CHECK(poolfft_forward(plan, field, box.start[0] == 0 ? NULL : field, NULL) == POOLFFT_ERROR_ARGUMENT);
   for (int call = 0; call < 2; ++call) {
     CHECK(recovery == NULL);
     fill(&box, field, NULL);
@@ -67,13 +69,23 @@ struct Simulation {
   poolfft_box box;
   double complex field[points];
   int step;
+  int first_rank;
 };
 
 static int set_up(poolfft_state* state, const poolfft_runtime* runtime, void* context) {
   struct Simulation* const own = context;
   poolfft_plan_destroy(own->plan);
-  if (poolfft_plan_create(&own->plan, runtime, POOLFFT_COMPLEX_DOUBLE, shape, NULL) != POOLFFT_SUCCESS)
+  const poolfft_plan_options options = {.size = sizeof options, .resilient = 1};
+  if (poolfft_plan_create(&own->plan, runtime, POOLFFT_COMPLEX_DOUBLE, shape, &options) != POOLFFT_SUCCESS)
     return 1;
+  if (poolfft_state_is_restoring(state) && own->first_rank == 4) {
+    // So that the others meet the loss in their call, and not while they plan.
+    for (const double start = MPI_Wtime(); MPI_Wtime() < start + 0.2;) {
+    }
+    raise(SIGKILL);
+  }
+  double complex kernel[points] = {0};
+  if (poolfft_forward(own->plan, kernel, kernel, NULL) != POOLFFT_SUCCESS) return 1;
   own->box = poolfft_plan_layout(own->plan, POOLFFT_INPUT).box;
   if (!poolfft_state_is_restoring(state)) fill(&own->box, own->field, NULL);
   return poolfft_state_add(state, "field", own->plan, POOLFFT_INPUT, own->field, 0) ||
@@ -87,7 +99,7 @@ int main(void) {
   const int first_rank = poolfft_runtime_rank(runtime);
   runtime = survive_in_a_call(runtime);
 
-  struct Simulation own = {0};
+  struct Simulation own = {.first_rank = first_rank};
   poolfft_state* state = NULL;
   int has_changed = 1;
   CHECK(poolfft_state_create(&state, runtime, NULL, NULL) == POOLFFT_ERROR_ARGUMENT);
@@ -102,7 +114,7 @@ int main(void) {
     CHECK(has_changed && own.step == 2);
   }
   int lost = -1;
-  CHECK(poolfft_state_lost(state, &lost, 1) == 1 && lost == 0 && own.box.shape[0] == 4);
+  CHECK(poolfft_state_lost(state, &lost, 1) == 2 && lost == 0 && own.box.shape[0] == 4);
   for (int i = 0; i < 4 * plane; ++i) CHECK(own.field[i] == z_of(&own.box, i) + 40);
 
   SUCCEEDS(poolfft_state_runtime(&runtime, state));
