@@ -70,15 +70,17 @@ void UntypedPlan::execute(Direction direction, const Operand& from, const Operan
 
 void UntypedPlan::execute(Direction direction, const std::vector<Operand>& from,
                           const std::vector<Operand>& to, const CallOptions& options) const {
-  const auto record = [&](GraphState& graph) { graph.add_batch(state().blueprint(), direction, from, to, options); };
+  const auto record = [&](GraphState& graph) {
+    graph.add_batch(state().blueprint(), direction, from, to, options);
+  };
   if (!state().blueprint()->is_resilient()) return state().execute(record, options);
   state().execute(record, options, {direction, one_by_one(from), one_by_one(to), true}, recover);
 }
 
 void UntypedPlan::execute(const RoundTrip& trips, const CallOptions& options) const {
   const auto record = [&](GraphState& graph) { graph.add_round_trips(state().blueprint(), trips, options); };
-  const bool is_repeatable = trips.is_convolution && trips.function.arrays.empty() && trips.from.size() == 1 &&
-                             trips.to.size() == 1 && count_of(trips.from) == 1;
+  const bool is_repeatable = trips.is_convolution && trips.function.arrays.empty() &&
+                             trips.from.size() == 1 && trips.to.size() == 1 && count_of(trips.from) == 1;
   state().execute(record, options, {Direction::forward, trips.from, trips.to, false, &trips.function},
                   is_repeatable ? recover : nullptr);
 }

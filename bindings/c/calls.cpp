@@ -37,7 +37,8 @@ poolfft_status transform_batch(poolfft_plan* handle, Direction direction, Index 
 poolfft_status round_trips(poolfft_plan* handle, bool is_convolution, const poolfft_fields* fields,
                            poolfft_function function, void* context, const poolfft_call_options* options) {
   return run(handle, [&](const AnyPlan& plan) {
-    plan.execute(translate(plan, is_convolution, fields, function, context, options), with_reload(handle, translate(options)));
+    plan.execute(translate(plan, is_convolution, fields, function, context, options),
+                 with_reload(handle, translate(options)));
   });
 }
 

@@ -97,7 +97,8 @@ Memory Blueprint::allocate(bool for_input, bool for_output, std::optional<Index>
     std::shared_ptr<RuntimeState> runtime;
     std::shared_ptr<runtime::Segment> memory;
   };
-  const auto owner = std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true, is_resilient())});
+  const auto owner =
+      std::make_shared<Owner>(Owner{runtime, context().allocate_array(bytes, true, is_resilient())});
   return {owner, owner->memory->own().data() + bytes_before};
 }
 

@@ -90,9 +90,10 @@ class Repetition {
       function = multiplication_by({{moved_factors.data}, factors->type});
     }
     const auto record = [&](GraphState& graph) {
-      graph.add_round_trips(recovery_.plan->blueprint(),
-                            {true, function, {{recovery_.sources[0].memory.data}}, {{recovery_.results[0].memory.data}}},
-                            {call_.options.norm});
+      graph.add_round_trips(
+          recovery_.plan->blueprint(),
+          {true, function, {{recovery_.sources[0].memory.data}}, {{recovery_.results[0].memory.data}}},
+          {call_.options.norm});
     };
     recovery_.plan->execute(record, {});
   }

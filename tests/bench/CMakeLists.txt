@@ -20,5 +20,5 @@ add_refusal_test(batch_in_place "does not go with --in-place" --workload batch -
 add_refusal_test(flat_vortex "under 4 points" --workload taylor-green --shape 8x3x8)
 add_refusal_test(unknown_kind "one or three of" --kinds dct2,dct2)
 add_refusal_test(mixed_kinds "does not go with cosines" --kinds periodic,dct2,dct2)
-add_refusal_test(vast_layout "too large to address" --shape 1048577x1x1 --strides 1073741824,1,1 --fields 1024)
+add_refusal_test(vast_layout "too large to address" --strides 2147483647,8,1 --fields 2147483647)
 add_refusal_test(real_strides "does not go with --strides" --real --strides 64,8,1)

@@ -25,8 +25,8 @@ Function* original(Function& /*replacement*/, const char* name) {
 
 #pragma GCC visibility push(default)
 
-extern "C" void fftw_execute_dft(void* plan, void* from, void* to) {
-  if (!is_chosen("idle-fftw")) original(fftw_execute_dft, "fftw_execute_dft")(plan, from, to);
+extern "C" void fftw_execute(void* plan) {
+  if (!is_chosen("idle-fftw")) original(fftw_execute, "fftw_execute")(plan);
 }
 
 // A plan's call. The library's own FFTW cannot be replaced.

@@ -75,10 +75,15 @@ def python_names():
     for option in re.findall(r'"(\w+)", &RuntimeOptions::', (package / "../native/module.cpp").read_text()):
         yield f"Runtime.__init__ {option}="
     for path in package.glob("*.py"):
-        for definition in ast.parse(path.read_text()).body:
+        definitions = ast.parse(path.read_text()).body
+        classes = {one.name: one for one in definitions if isinstance(one, ast.ClassDef)}
+        for definition in definitions:
             if getattr(definition, "name", None) not in exported:
                 continue
             is_class = isinstance(definition, ast.ClassDef)
+            for base in map(ast.unparse, definition.bases if is_class else []):
+                if base.startswith("_") and base in classes:
+                    definition.body += classes[base].body
             yield from (
                 python_members(definition) if is_class else python_arguments(definition.name, definition)
             )

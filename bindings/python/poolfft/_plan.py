@@ -360,8 +360,8 @@ class Plan:
         """Forward, a change of the spectrum while it is in the cache, and backward. Returns as `forward`.
 
         `kernel` is an array of factors that broadcasts to the output box, or `kernel(tile, spectrum, *reads,
-        *writes)`, which changes a tile's values or returns new ones. `out` has the strides of `array`, and may
-        be `array`. Both may be tuples: the function then gets as many spectra as the longer one has.
+        *writes)`, which changes a tile's values or returns new ones. `out` has the strides of `array`, and
+        may be `array`. Both may be tuples: the function then gets as many spectra as the longer one has.
         """
         return self._run_trips(
             True, array, kernel, out, Wishes(reads, writes, whole_lines, movable), norm, stream
@@ -401,7 +401,10 @@ class Plan:
         )
         plan._attach(Runtime._of(runtime), core)
         views = [
-            [(plan._output if is_output else plan._input)._replace(batch=None).view(memory) for memory, is_output in fields]
+            [
+                (plan._output if is_output else plan._input)._replace(batch=None).view(memory)
+                for memory, is_output in fields
+            ]
             for fields in (sources, results)
         ]
         return Recovery(tuple(lost), plan.runtime, plan, *views)

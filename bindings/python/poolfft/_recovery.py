@@ -33,7 +33,9 @@ def reloading(reload: Reload, side: Side) -> Callable[[tuple[Index3, Index3], in
 
     def write(box: tuple[Index3, Index3], address: int) -> str | None:
         shape, visible = box[1], side.visible(box)
-        strides = [side.dtype.itemsize * length for length in (shape[1] * shape[2], shape[2], 1)][-side.axes :]
+        strides = [side.dtype.itemsize * length for length in (shape[1] * shape[2], shape[2], 1)][
+            -side.axes :
+        ]
         try:
             np.copyto(_memory.view(address, visible.shape, strides, side.dtype, None), reload(visible))
         except Exception as error:

@@ -73,7 +73,9 @@ class State:
         variant = plan._variants.plan_for(layout)
         for field in range(checked.fields):
             label = name if plan._batch is None else f"{name}[{field}]"
-            self._core.add_array(label, variant, is_output, checked.address + field * checked.distance, element_bytes)
+            self._core.add_array(
+                label, variant, is_output, checked.address + field * checked.distance, element_bytes
+            )
         self._named[name] = array
 
     def add_value(self, name: str, value: NDArray[Any]) -> None:
