@@ -9,7 +9,8 @@ else()
   add_compile_options(-Wno-shadow)
 endif()
 
-foreach(folder support layers tasks scheduler codelets platform cuda_emulator devices fft3d tuning bench experiment simulator
-                cli hdf5 bindings/c bindings/fftw bindings/fortran bindings/heffte python released install docs formats fuzz)
+foreach(folder support layers tasks scheduler codelets platform recovery cuda_emulator devices fft3d tuning bench experiment
+                simulator cli hdf5 bindings/c bindings/fftw bindings/fortran bindings/heffte python released install docs
+                formats fuzz)
   add_subdirectory(${folder})
 endforeach()

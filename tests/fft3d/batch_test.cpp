@@ -50,6 +50,51 @@ TEST(Batches, OfSmallGridsTakeFewTasks) {
   }
 }
 
+/// All fields lie in one array, and the places count its complex elements.
+template <class T>
+void expect_batch_as_single_calls(const Plan<T>& plan, const std::vector<std::pair<Index, Index>>& places) {
+  std::vector<Complex> together = oracle::random_values<Complex>(4096, 1);
+  std::vector<Complex> singly = together;
+  std::vector<const T*> from;
+  std::vector<Complex*> to;
+  for (const auto& [source, result] : places) {
+    plan.forward(reinterpret_cast<const T*>(&singly[source]), &singly[result]);
+    from.push_back(reinterpret_cast<const T*>(&together[source]));
+    to.push_back(&together[result]);
+  }
+  plan.forward_batch(from, to);
+  EXPECT_LE(oracle::relative_error(together, oracle::exact(singly)), 4 * oracle::error_bound<T>(64));
+}
+
+std::vector<std::pair<Index, Index>> even_places(Index distance, Index first_result, Index result_distance) {
+  std::vector<std::pair<Index, Index>> places;
+  for (Index field = 0; field < 8; ++field)
+    places.emplace_back(field * distance, first_result + field * result_distance);
+  return places;
+}
+
+TEST(Batches, MayHalveOrShortenZOrPadTheirRows) {
+  const Runtime runtime;
+  expect_batch_as_single_calls(Plan<double>{runtime, {4, 4, 4}, {.real_axis = 0}}, even_places(32, 2048, 48));
+  expect_batch_as_single_calls(Plan<Complex>{runtime, {4, 4, 4}, {.modes = {3, 0, 0}}},
+                               even_places(64, 2048, 48));
+  expect_batch_as_single_calls(Plan<Complex>{runtime, {4, 4, 4}, {.output_strides = Index3{20, 5, 1}}},
+                               even_places(64, 2048, 80));
+}
+
+TEST(Batches, MayBeInPlaceBetweenUnlikeLayouts) {
+  const Runtime runtime;
+  expect_batch_as_single_calls(Plan<double>{runtime, {4, 4, 4}}, even_places(48, 0, 48));
+  expect_batch_as_single_calls(Plan<Complex>{runtime, {4, 4, 4}, {.output_strides = Index3{1, 4, 16}}},
+                               even_places(64, 0, 64));
+}
+
+TEST(Batches, MayBeUnevenlySpacedOrReadEarlierResults) {
+  const Plan<Complex> plan{Runtime{}, {4, 4, 4}};
+  expect_batch_as_single_calls(plan, {{0, 2048}, {64, 2112}, {192, 2176}});
+  expect_batch_as_single_calls(plan, even_places(64, 64, 64));
+}
+
 /// A few waves and impulses, whose spectrum is known at any length.
 template <class T>
 void expect_right_long_lines(const Runtime& runtime, const Index3& shape, int axis, bool in_place) {
@@ -83,6 +128,28 @@ TEST(LongLines, AreManyTasks) {
   expect_right_long_lines<Complex>(runtime, {1, 1, 1 << 16}, 2, false);
   expect_right_long_lines<Complex>(runtime, {1, 251 * 315, 1}, 1, true);
   expect_right_long_lines<std::complex<float>>(runtime, {2, 1, 100000}, 2, false);
+}
+
+TEST(LongLines, MayBeTruncatedOrLieInSeveralPlanes) {
+  constexpr Index length = 1 << 16;
+  const Runtime runtime;
+  for (const auto& [planes, modes] : {std::pair<Index, Index>{1, 5}, {2, length}}) {
+    // A gap between the planes leaves the lines unevenly spaced.
+    const Index3 strides{3 * length, length, 1};
+    const Plan<Complex> plan{
+        runtime,
+        {planes, planes, length},
+        {.input_strides = strides, .kinds = {AxisKind::none, AxisKind::none}, .modes = {0, 0, modes}}};
+    std::vector<Complex> impulses(planes * strides[0]);
+    std::vector<Complex> spectra(planes * planes * length);
+    oracle::Grid expected(spectra.size());
+    for (Index line = 0; line < planes * planes; ++line) {
+      impulses[line / planes * strides[0] + line % planes * length] = static_cast<double>(line + 1);
+      std::fill_n(&expected[line * modes], modes, line + 1);
+    }
+    plan.forward(impulses, spectra);
+    EXPECT_LE(oracle::relative_error(spectra, expected), oracle::error_bound<Complex>(length)) << planes;
+  }
 }
 
 }  // namespace

@@ -95,6 +95,54 @@ TEST(Statistics, TheFileHoldsEveryRun) {
   EXPECT_EQ(file.at("runs"), runs);
 }
 
+TEST(Statistics, TheFileHoldsTheLaterCallsOfASmallGridToo) {
+  const std::string path = testing::TempDir() + "poolfft-small-grid-" + std::to_string(getpid()) + ".json";
+  {
+    const Plan<Complex> plan{Runtime{{.stats = path}}, {4, 4, 4}};
+    auto field = plan.make_input();
+    for (int call = 0; call < 3; ++call) plan.forward(field, field);
+  }
+  const auto file = nlohmann::json::parse(std::ifstream{path});
+  std::filesystem::remove(path);
+  EXPECT_EQ(file.at("runs").size(), 3);
+}
+
+TEST(SmallGrids, MeetInjectedFaultsInLaterCalls) {
+  const Plan<Complex> plan{Runtime{{.workers = 1, .inject = "fail-task:rate=1,call=2"}}, {4, 4, 4}};
+  auto field = plan.make_input();
+  plan.forward(field, field);
+  EXPECT_THROW(plan.forward(field, field), Error);
+}
+
+TEST(SmallGrids, ReportProgressInLaterCalls) {
+  const Plan<Complex> plan{Runtime{{.workers = 1}}, {32, 32, 32}};
+  auto field = plan.make_input();
+  for (int call = 0; call < 2; ++call) {
+    int reports = 0;
+    plan.forward(field, field, {.progress = [&](double) { ++reports; }});
+    EXPECT_GT(reports, 0) << "call " << call;
+  }
+}
+
+TEST(SmallGrids, WaitForAGraphInFlightThatWritesTheirSource) {
+  const Runtime runtime{{.workers = 1}};
+  const Plan<Complex> plan{runtime, {4, 4, 4}};
+  auto field = plan.make_input();
+  auto spectrum = plan.make_output();
+  plan.forward(field, spectrum);
+  const auto set_to_one = [](const Tile& tile, auto values) {
+    for (const Row row : tile) {
+      for (Index i = 0; i < tile.row_length(); ++i) values[row][i] = 1;
+    }
+  };
+  Graph graph{runtime};
+  graph.apply(plan.input_domain(), set_to_one, writes(field));
+  auto submitted = runtime.submit(graph);
+  plan.forward(field, spectrum);
+  EXPECT_EQ(spectrum[0], 64.0);
+  submitted.wait();
+}
+
 TEST(Statistics, AFileThatCannotBeWrittenIsAnErrorAtTheStart) {
   const std::string path = "/dev/null/statistics.json";
   EXPECT_TRUE(refuses(

@@ -1,4 +1,5 @@
-poolfft_add_gtest(platform_test SOURCES control_group_test.cpp LIBRARIES poolfft_runtime_platform LABELS sanitize)
+poolfft_add_gtest(platform_test SOURCES control_group_test.cpp liveness_test.cpp LIBRARIES poolfft_runtime_platform
+                  LABELS sanitize)
 
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_PHYSICAL_CORES)
 if(POOLFFT_TEST_LAUNCHER AND NOT POOLFFT_LAUNCHER STREQUAL other AND cores GREATER 1)

@@ -125,9 +125,8 @@ TEST(Dispatcher, ASlowWorkerOrRankEndsWithinOneXTaskOfTheOther) {
   }
 }
 
-TEST(Stealing, ASlowRankKeepsTheLastTaskOfACall) {
-  const tasks::Graph graph =
-      tasks::build_graph(tasks::fourier_problem({192, 192, 192}, false, {2}), {}, {.between_nodes = true});
+/// After a much faster rank has asked for all tasks of the last stage.
+Index tasks_left_to_a_slow_rank(const tasks::Graph& graph) {
   std::vector<Index> memory(Pool::bytes_for(graph, 1) / 8);
   const Pool pool{graph, {0, 1}, 1, std::array{reinterpret_cast<std::byte*>(memory.data())}};
   const std::unique_ptr<Policy> policy = make_policy("z-first");
@@ -139,10 +138,19 @@ TEST(Stealing, ASlowRankKeepsTheLastTaskOfACall) {
   dispatcher.reset({});
   dispatcher.gates().open_up_to(2);
   const Pool::Queue& last = pool.queue(pool.stages() - 1, 1);
-  ASSERT_GT(last.tasks.size(), 1);
+  EXPECT_GT(last.tasks.size(), 1);
   last.ready.insert(0, last.tasks.size());
   for (Index request = 0; request < last.tasks.size(); ++request) answer(exchange, 0, {2, 0, 0.01, 0, 0}, 0);
-  EXPECT_EQ(last.unclaimed(), 1);
+  return last.unclaimed();
+}
+
+TEST(Stealing, ASlowRankKeepsTheLastTaskOfACall) {
+  tasks::Graph graph =
+      tasks::build_graph(tasks::fourier_problem({192, 192, 192}, false, {2}), {}, {.between_nodes = true});
+  EXPECT_EQ(tasks_left_to_a_slow_rank(graph), 1);
+  graph.stages.back().tile = {1, 1, 192};
+  graph.stages.back().wave_tasks = 4;
+  EXPECT_EQ(tasks_left_to_a_slow_rank(graph), 1) << "where it gives several at a time";
 }
 
 TEST(Dispatcher, AFailedTaskGoesToAnotherWorker) {

@@ -305,6 +305,39 @@ static void test_sphere_through_space(void) {
   poolfft_plan_destroy(other);
 }
 
+static void test_options_of_spectra(void) {
+  double complex u[room];
+  double complex w[room];
+  make_plan(POOLFFT_COMPLEX_DOUBLE, (poolfft_plan_options){.modes = {0, 0, 4}, .split_nyquist = 1});
+  FOR_POINTS(in.box) u[AT(in)] = field(z, y, x);
+  SUCCEEDS(poolfft_forward(plan, u, w, NULL));
+  FOR_POINTS(out.box) {
+    if (x == 2) CHECK(is_near(w[AT(out)], spectrum(z, y, 2, nx) + spectrum(z, y, -2, nx)));
+  }
+
+  const poolfft_sphere along_x = {.cutoff = 2, .basis = {{3, 0, 0}, {0, 3, 0}, {0, 0, 1}}};
+  make_plan(POOLFFT_COMPLEX_DOUBLE, (poolfft_plan_options){.sphere = &along_x});
+  CHECK(out.shape[2] == 5);
+  FAILS(poolfft_plan_wavenumber(plan, POOLFFT_AXIS_X, 0), 0, "use poolfft_plan_wavenumbers");
+  const poolfft_fields too_many = {.trips = 1, .inputs = 1025};
+  FAILS(poolfft_through_space(plan, &too_many, accumulate, NULL, NULL), POOLFFT_ERROR_ARGUMENT,
+        "1 to 1024 inputs");
+}
+
+static int fail_to_set_up(poolfft_state* state, const poolfft_runtime* current, void* context) {
+  (void)state;
+  (void)current;
+  (void)context;
+  return 7;
+}
+
+static void test_failing_set_up(void) {
+  poolfft_state* state = NULL;
+  FAILS(poolfft_state_create(&state, runtime, fail_to_set_up, NULL), POOLFFT_ERROR_FAILURE,
+        "the set-up returned 7");
+  CHECK(state == NULL);
+}
+
 static void test_older_and_newer_programs(void) {
   struct {
     poolfft_runtime_options known;
@@ -333,6 +366,8 @@ int main(int argc, char** argv) {
   test_other_kinds();
   test_convolution_and_graph();
   test_sphere_through_space();
+  test_options_of_spectra();
+  test_failing_set_up();
   test_errors();
   test_tuning();
   test_older_and_newer_programs();

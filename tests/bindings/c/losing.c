@@ -46,6 +46,7 @@ static poolfft_runtime* survive_in_a_call(const poolfft_runtime* runtime) {
     SUCCEEDS(poolfft_plan_recovery(&recovery, plan));
   }
   int lost = -1;
+  CHECK(poolfft_recovery_lost(recovery, &lost, 0) == 1 && lost == -1);
   CHECK(poolfft_recovery_lost(recovery, &lost, 1) == 1 && lost == 1 && reloads == 1);
   CHECK(poolfft_recovery_result(recovery, 1) == NULL);
   poolfft_plan_destroy(plan);

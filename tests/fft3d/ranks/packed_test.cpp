@@ -166,6 +166,14 @@ TEST(AnyRanksSpheres, HoldTheirModesInEvenSharesAndInOneOrder) {
   EXPECT_EQ(real.spectrum_shape(), (Index3{1, 1, 4}));
 }
 
+TEST(AnyRanksSpheres, KeepAShellThatLiesOnTheirSurface) {
+  const Runtime runtime{MPI_COMM_WORLD};
+  // Three times 0.1 rounds to more than 0.3.
+  const Sphere scaled{0.3, {}, {{{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}}}};
+  const Plan<Complex> plan{runtime, {8, 8, 8}, {.sphere = scaled}};
+  EXPECT_EQ(plan.spectrum_shape(), (Index3{1, 1, 123}));
+}
+
 TEST(AnyRanksSpheres, SendOnlyTheirSticks) {
   const Plan<Complex> plan{Runtime{MPI_COMM_WORLD, {.policy = "static", .transport = "messages"}},
                            {32, 32, 32},
@@ -193,14 +201,18 @@ TEST(AnyRanksSpheres, AndListsThatCannotBeAreRefused) {
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{7, 1, 2}, {0, 0, 0}, {-1, 1, 2}})},
                          "(-1, 1, 2) is listed twice"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{0, 8, 2}})}, "(0, 8, 2) is out of range"));
+  EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{0, -5, 2}})}, "along y it must be from -4 to 7"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{0, 0, -1}})}, "along x it must be from 0 to 4"));
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({})}, "no modes"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{4}}, "does not fit"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{1e300}}, "does not fit"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{NAN}}, "finite"));
+  EXPECT_TRUE(is_refused({.sphere = Sphere{-1}}, "a cutoff of 0 or more"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{2, {0.5, 0, 0}}}, "no shift"));
   EXPECT_TRUE(is_refused({.sphere = Sphere{2, {}, {}}}, "independent"));
   EXPECT_TRUE(is_refused({.modes = {4, 4, 4}, .sphere = Sphere{2}}, "cannot have modes"));
+  EXPECT_TRUE(is_refused({.real_axis = 0, .sphere = Sphere{2}}, "another real_axis"));
+  EXPECT_TRUE(is_refused({.sphere = Sphere{2}, .mode_list = on_last_rank({{0, 0, 0}})}, "cannot have both"));
   const Plan<double> plan{runtime, {8, 8, 8}, {.sphere = Sphere{2}}};
   auto field = plan.make_input();
   EXPECT_TRUE(refuses(

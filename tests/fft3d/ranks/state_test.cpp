@@ -108,6 +108,21 @@ TEST(NamedState, LeavesTheBoxesThatAHostGives) {
   EXPECT_TRUE(simulation.holds_its_values());
 }
 
+TEST(NamedState, MovesAnArrayThatTakesManyMessages) {
+  std::optional<Plan<double>> plan;
+  Array<double> field;
+  State state{with_slow_rank("messages"), [&](State& self) {
+                plan.emplace(self.runtime(), Index3{96, 80, 96});
+                field = plan->make_input();
+                self.add("field", plan->input_domain(), field);
+              }};
+  for (const Point point : plan->input_points()) field[point.offset] = value_at(point.index);
+  const auto spectrum = plan->make_output();
+  for (int call = 0; call < 2; ++call) plan->forward(field, spectrum);
+  ASSERT_TRUE(state.rebalance(1e9));
+  for (const Point point : plan->input_points()) ASSERT_EQ(field[point.offset], value_at(point.index));
+}
+
 TEST(NamedState, RefusesOneRanksMistakeOnAll) {
   const Runtime runtime{MPI_COMM_WORLD, {.workers = 1}};
   const Plan<double> plan{runtime, grid};
@@ -130,6 +145,7 @@ TEST(NamedState, RefusesOneRanksMistakeOnAll) {
   expect_of_last_rank("must have 4, 8 or 16", [&](State& self) { self.add("v", domain, bytes); });
   expect_of_last_rank("state's runtime", [&](State& self) { self.add("v", foreign.input_domain(), field); });
   expect_of_last_rank("named different", [&](State& self) { self.add_value("step", step); });
+  expect_of_last_rank("at least one byte", [&](State& self) { self.add_bytes("step", &step, 0); });
   expect_refusal("needs a function", [&] { const State state{runtime, nullptr}; });
   expect_refusal("set-up cannot save", [&] { const State state{runtime, [](State& self) { self.save(); }}; });
 
@@ -151,6 +167,29 @@ TEST(NamedState, RefusesASetUpThatNamesOtherThingsLater) {
   for (int call = 0; call < 12; ++call) plan->forward(field, spectrum);
   expect_refusal("'v' differs from the safe point", [&] { state.rebalance(1e9); });
   expect_refusal("could not be restored", [&] { state.save(); });
+}
+
+TEST(NamedState, RefusesASetUpThatDropsAnArrayOrResizesAValueLater) {
+  for (const std::string changed : {"labels", "step"}) {
+    std::optional<Plan<double>> plan;
+    Array<double> field;
+    Array<double> labels;
+    Index step = 0;
+    State state{with_slow_rank("messages"), [&](State& self) {
+                  const auto changes = [&](const char* name) {
+                    return self.is_restoring() && name == changed;
+                  };
+                  plan.emplace(self.runtime(), grid);
+                  field = plan->make_input();
+                  labels = plan->make_input();
+                  self.add("field", plan->input_domain(), field);
+                  if (!changes("labels")) self.add("labels", plan->input_domain(), labels);
+                  self.add_bytes("step", &step, changes("step") ? 4 : 8);
+                }};
+    const auto spectrum = plan->make_output();
+    for (int call = 0; call < 12; ++call) plan->forward(field, spectrum);
+    expect_refusal("'" + changed + "' differs from the safe point", [&] { state.rebalance(1e9); });
+  }
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+poolfft_add_gtest(recovery_test SOURCES keepers_test.cpp LIBRARIES poolfft_runtime_recovery)
