@@ -1,6 +1,5 @@
 #include "tasks/grain.hpp"
 
-#include "tasks/short_call.hpp"
 #include "tasks/traffic.hpp"
 
 namespace poolfft::tasks {

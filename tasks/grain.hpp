@@ -40,6 +40,10 @@ inline constexpr Index worthwhile_task_bytes = Index{512} << 10;
 /// Tiles are cut along the contiguous axis only at multiples of this, which suits cache lines and SIMD lanes.
 inline constexpr Index contiguous_cut = 16;
 
+/// The most that the stages of a short call take across nodes, for each rank.
+constexpr Index short_call_bytes(int workers) { return (Index{15} + workers) << 19; }
+inline constexpr int short_stage_waves = 4;
+
 /// The bytes that a task reads, or those that it writes where it pads its lines.
 Index bytes_of(const Stage& stage, const Box& region);
 

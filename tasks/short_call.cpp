@@ -40,8 +40,6 @@ bool reaches_all_ranks(const Graph& graph, int stage, bool is_fetch) {
 
 }  // namespace
 
-Index short_call_bytes(int workers) { return (Index{15} + workers) << 19; }
-
 Index crossing_bytes(const Graph& graph) {
   const auto largest = [](const Value& value) {
     return std::ranges::max(value.owners, {}, &Box::size).size() * value.element_bytes;

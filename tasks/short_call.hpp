@@ -7,9 +7,6 @@
 
 namespace poolfft::tasks {
 
-/// The most that the stages of a short call take across nodes, for each rank.
-Index short_call_bytes(int workers);
-inline constexpr int short_stage_waves = 4;
 inline constexpr int most_short_call_waves = 64;
 
 /// What the stages take across nodes, for the rank that has the most of each.

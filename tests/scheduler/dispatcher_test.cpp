@@ -60,6 +60,7 @@ class TwoCores {
         paces_{1, slowdown},
         worker_set_(2 / ranks) {
     std::vector<std::byte*> parts;
+    parts.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank)
       parts.push_back(
           reinterpret_cast<std::byte*>(memory_.emplace_back(Pool::bytes_for(graph_, rank) / 8).data()));

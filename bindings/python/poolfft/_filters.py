@@ -166,10 +166,8 @@ def _calling(function: Callable[..., Any], views: Sequence[View], side: Side, re
 
         def view(number: int) -> NDArray[Any]:
             address, byte_strides = memory[number]
-            axes = slice(-side.axes, None)
-            return _memory.view(
-                address, box[1][axes], byte_strides[axes], views[number].dtype, owners[number]
-            )
+            shape, strides = box[1][-side.axes :], byte_strides[-side.axes :]
+            return _memory.view(address, shape, strides, views[number].dtype, owners[number])
 
         try:
             tile = Tile(side.visible(box), *_wavenumbers_at(wavenumbers, box[1], side.axes))

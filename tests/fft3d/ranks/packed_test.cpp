@@ -195,7 +195,7 @@ TEST(AnyRanksSpheres, AndListsThatCannotBeAreRefused) {
         },
         mention);
   };
-  const auto on_last_rank = [](std::vector<Index3> modes) {
+  const auto on_last_rank = [](const std::vector<Index3>& modes) {
     return world_rank() + 1 == world_size() ? modes : std::vector<Index3>{};
   };
   EXPECT_TRUE(is_refused({.mode_list = on_last_rank({{7, 1, 2}, {0, 0, 0}, {-1, 1, 2}})},
