@@ -222,7 +222,7 @@ Packing pack_sphere(const Index3& shape, bool is_real, const Ellipsoid& sphere, 
   packing.wavenumbers = std::move(own);
   for (Index offset = 0; offset < std::ssize(packing.wavenumbers); ++offset) {
     const Index3& mode = packing.wavenumbers[offset];
-    add_place(packing, offset, is_real && mode[x_axis] == 0 && mode != Index3{});
+    add_place(packing, offset, is_real && mode[x_axis] == 0 && (mode[y_axis] != 0 || mode[z_axis] != 0));
   }
   return packing;
 }

@@ -23,8 +23,10 @@ POOLFFT_WIDEST_VECTORS void solve_lines(Complex* first, Index stride, Index firs
   thread_local std::vector<double> table((nz + 1) * 2 * half);
   std::array<double, 2 * half> diagonal{};
   const std::array<double, 2 * half> zeros{};
-  for (Index i = 0; i < 2 * count; ++i)
-    diagonal[i] = ky * ky + static_cast<double>((first_kx + i / 2) * (first_kx + i / 2));
+  for (Index i = 0; i < 2 * count; ++i) {
+    const Index kx = first_kx + i / 2;
+    diagonal[i] = ky * ky + static_cast<double>(kx * kx);
+  }
   const auto row = [&](Index z) { return reinterpret_cast<double*>(first + z * stride); };
   for (Index z = 0; z < nz; ++z) {
     const auto below = static_cast<double>(100 + z);

@@ -168,7 +168,8 @@ void check_packed(std::span<const Specification> ranks, bool is_real, bool may_p
         axis == tasks::z_axis && given.shape[axis] == 1 && options.kinds[axis] == AxisKind::none;
     forbid(options.kinds[axis] != AxisKind::periodic && !is_absent, "axes that are not periodic");
   }
-  forbid(options.modes != Index3{} || options.padded_shape != Index3{}, "modes or padded_shape");
+  constexpr Index3 unset{0, 0, 0};
+  forbid(options.modes != unset || options.padded_shape != unset, "modes or padded_shape");
   forbid(is_real && options.real_axis != tasks::x_axis, "another real_axis than x");
   for (const Specification& rank : ranks)
     forbid(rank.options.output || rank.options.output_strides, "an output box or output strides");
