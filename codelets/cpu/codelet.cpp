@@ -6,7 +6,7 @@
 
 #include <poolfft/error.hpp>
 
-#include "codelets/cpu/composite/composite.hpp"
+#include "codelets/cpu/composite/nyquist_lines.hpp"
 #include "codelets/cpu/copy.hpp"
 #include "codelets/cpu/fftw_lines.hpp"
 #include "codelets/cpu/long_trigonometric_lines.hpp"
@@ -297,9 +297,6 @@ class TransformCodelet final : public CpuCodelet {
 }  // namespace
 
 std::unique_ptr<CpuCodelet> make_cpu_codelet(const Operation& operation, const CpuOptions& options) {
-  if (operation.packing) return make_packed_codelet(operation, options);
-  if (operation.twiddled > 0) return make_twiddled_codelet(operation, options);
-  if (operation.grids) return make_grids_codelet(operation, options);
   if (operation.steps.empty()) return std::make_unique<CopyCodelet>(operation, options);
   return std::make_unique<TransformCodelet>(operation, options);
 }

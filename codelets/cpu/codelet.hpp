@@ -25,7 +25,7 @@ class CpuCodelet {
   ///
   /// The views may share memory where each line of the one overlaps only the same line of the other.
   /// Nothing outside the views is read or written. `scratch` is aligned to 64 bytes and holds anything.
-  /// Allocates nothing. The bits of a line do not depend on the region or on the views.
+  /// Allocates nothing large. The bits of a line do not depend on the region or on the views.
   virtual void run(const Box& region, tasks::View source, tasks::View destination, double scale,
                    std::byte* scratch) const = 0;
 };

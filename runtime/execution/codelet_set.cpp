@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "codelets/cpu/composite/composite.hpp"
 #include "codelets/cpu/sizes.hpp"
 #include "runtime/memory/mapping.hpp"
 #include "scheduler/protocol/exchange_plan.hpp"
@@ -43,7 +44,7 @@ const codelets::CpuCodelet* CodeletSet::cpu_codelet(const Key& key, Index array_
     options.l2_bytes = hardware_.caches.l2_bytes;
     options.arrays_exceed_cache = array_bytes > hardware_.caches.l3_bytes / 2;
     options.array_bytes = array_bytes;
-    return codelets::make_cpu_codelet(key.operation, options);
+    return codelets::make_any_codelet(key.operation, options);
   });
 }
 

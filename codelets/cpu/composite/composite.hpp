@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "codelets/cpu/codelet.hpp"
-#include "codelets/cpu/line_transform.hpp"
 
 namespace poolfft::codelets {
 
@@ -14,10 +13,13 @@ std::unique_ptr<CpuCodelet> make_twiddled_codelet(const tasks::Operation& operat
                                                   const CpuOptions& options);
 std::unique_ptr<CpuCodelet> make_grids_codelet(const tasks::Operation& operation, const CpuOptions& options);
 
-/// What a step with `joined_modes` needs of its lines: both signs of that wavenumber.
-tasks::Step with_both_signs(tasks::Step step);
-/// `lines` is planned for `with_both_signs(step)`.
-std::unique_ptr<LineTransform> make_nyquist_lines(tasks::Precision precision, const tasks::Step& step,
-                                                  std::unique_ptr<LineTransform> lines);
+/// A composite codelet where the operation needs one, and else a plain one.
+inline std::unique_ptr<CpuCodelet> make_any_codelet(const tasks::Operation& operation,
+                                                    const CpuOptions& options) {
+  if (operation.packing) return make_packed_codelet(operation, options);
+  if (operation.twiddled > 0) return make_twiddled_codelet(operation, options);
+  if (operation.grids) return make_grids_codelet(operation, options);
+  return make_cpu_codelet(operation, options);
+}
 
 }  // namespace poolfft::codelets

@@ -1,7 +1,6 @@
-// Lines whose shortened spectrum has one value for the wavenumbers m / 2 and -m / 2.
-#include <complex>
+#include "codelets/cpu/composite/nyquist_lines.hpp"
 
-#include "codelets/cpu/composite/composite.hpp"
+#include <complex>
 
 namespace poolfft::codelets {
 namespace {

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "codelets/cpu/simd/rader.hpp"
-
 namespace poolfft::codelets::simd {
 namespace {
 

@@ -1,6 +1,6 @@
-#include "codelets/cpu/simd/rader.hpp"
-
 #include <algorithm>
+
+#include "codelets/cpu/simd/pass_sequence.hpp"
 
 namespace poolfft::codelets::simd {
 namespace {
