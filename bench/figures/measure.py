@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections.abc import Callable
 
-from pages import grid, over_floor, own_time, plot, ratio, speed_plot, table, with_interval
+from pages import figure, grid, over_floor, own_time, plot, ratio, speed_plot, table, with_interval
 from runs import ALONE, BUILD, MESSAGES, NODE, ROOT, TCP, Launch, Result, bench, output_of, present
 
 TYPES = ["", "--precision single", "--real", "--real --precision single"]
@@ -59,7 +59,7 @@ def one_process() -> list[str]:
 def layouts() -> list[str]:
     cases = [
         ("Large primes", "131x131x131 262x64x64 64x257x64 32x32x1009", ""),
-        ("One line", "1x1x65536 1x1x1048576", ""),
+        ("One line", "1x1x65536 1x1x1048576 1x1x4194304", ""),
         ("2D", "1x256x256 1x1024x1024 1x2048x2048", ""),
         ("12 interleaved fields", "64x64x64", "--fields 12 --interleaved"),
         ("9 interleaved real fields", "64x64x64", "--fields 9 --interleaved --real"),
@@ -78,7 +78,7 @@ def layouts() -> list[str]:
             rows.append([*cells, f"`{flags}`" if flags else ""])
             if batch := result.timings.get("poolfft-batch"):
                 speed = result.timings["fftw"].ratio / batch.ratio
-                rows.append(["The same by `forward_batch`", grid(result), "", f"{speed:.2f}", ""])
+                rows.append(["The same by `forward_batch`", grid(result), "", figure(speed), ""])
     return [table(["Case", "Grid", "poolfft", "FFTW", "Flags"], rows)]
 
 
@@ -147,11 +147,11 @@ def slowdown() -> list[str]:
 
 
 def solvers() -> list[str]:
-    def figure(output: str, way: str) -> str:
+    def printed(output: str, way: str) -> str:
         found = re.search(rf"^{way} +[\d.]+ ms +([\d.]+)", output, re.MULTILINE)
         if found is None:
             sys.exit(f"no figure for {way} in:\n{output}")
-        return found[1]
+        return figure(float(found[1]))
 
     def workload(launch: Launch, name: str, length: int) -> str:
         peer = "fftw" if launch is ALONE else "fftw-mpi"
@@ -161,7 +161,7 @@ def solvers() -> list[str]:
         path = BUILD / "bench" / "solvers" / f"solver_{name}"
         if not path.exists():
             return ["–"] * len(launches)
-        return [figure(output_of(launch, str(path), *arguments), way) for launch in launches]
+        return [printed(output_of(launch, str(path), *arguments), way) for launch in launches]
 
     launches = [ALONE, NODE, MESSAGES]
     phase_field = output_of(NODE, sys.executable, str(ROOT / "bench" / "solvers" / "phase_field.py"))
@@ -171,7 +171,7 @@ def solvers() -> list[str]:
         ["A channel's Poisson solve at 128×192×256", "FFTW with transposes", *program("channel", "FFTW")],
         *([f"V·ψ for 64 bands at {n}³", "SpFFT", *program("bands", "SpFFT", str(n))] for n in (48, 72)),
         *(
-            [f"A Cahn-Hilliard step at 128³, with {way}", "mpi4py-fft", "", figure(phase_field, way), ""]
+            [f"A Cahn-Hilliard step at 128³, with {way}", "mpi4py-fft", "", printed(phase_field, way), ""]
             for way in ("Numba", "NumPy functions")
         ),
     ]

@@ -19,11 +19,13 @@ def own_time(result: Result) -> str:
     return f"{value:.3g} {unit}" if value < 999 else f"{value:.0f} {unit}"
 
 
-def ratio(timing: Timing | None) -> str:
+def figure(speed: float) -> str:
     """Bold where the peer wins."""
-    if timing is None:
-        return "–"
-    return f"**{timing.ratio:.2f}**" if timing.ratio < 0.995 else f"{timing.ratio:.2f}"
+    return f"**{speed:.2f}**" if speed < 0.995 else f"{speed:.2f}"
+
+
+def ratio(timing: Timing | None) -> str:
+    return "–" if timing is None else figure(timing.ratio)
 
 
 def with_interval(timing: Timing | None) -> str:
@@ -46,8 +48,8 @@ def plot(
 ) -> str:
     """Writes docs/NAME.svg, and returns its link."""
     importlib.import_module("matplotlib").rcParams.update({"svg.fonttype": "none", "svg.hashsalt": name})
-    figure = importlib.import_module("matplotlib.figure").Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
+    canvas = importlib.import_module("matplotlib.figure").Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = canvas.subplots()
     for (label, points), marker in zip(curves.items(), "os^Dv"):
         if points:
             axes.plot(*zip(*points), marker=marker, markersize=4, label=label)
@@ -59,7 +61,7 @@ def plot(
     axes.set(title=title, xlabel=labels[0], ylabel=labels[1], ylim=(0, None))
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(ROOT / "docs" / f"{name}.svg", metadata={"Date": None, "Creator": None})
+    canvas.savefig(ROOT / "docs" / f"{name}.svg", metadata={"Date": None, "Creator": None})
     return f"![{title}]({name}.svg)"
 
 
