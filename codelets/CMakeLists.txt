@@ -13,6 +13,7 @@ poolfft_layer(
   cpu/simd/across_lines.cpp
   cpu/simd/along_lines.cpp
   cpu/simd/gapped_rows.cpp
+  cpu/simd/kernels.cpp
   cpu/simd/kernels_float32.cpp
   cpu/simd/kernels_float64.cpp
   cpu/simd/large_planes.cpp

@@ -14,8 +14,6 @@ namespace {
 double passes_for(Index length, bool fftw_only) {
   constexpr double fftw_slowdown = 3;
   constexpr Index largest_unrolled_prime = 7;
-  constexpr Index largest_radix = 127;
-  constexpr Index largest_convolved_prime = 4093;
   const double plain = std::log2(static_cast<double>(length));
   double passes = 0;
   for (Index factor = 2; factor <= largest_radix; ++factor) {
@@ -25,7 +23,7 @@ double passes_for(Index length, bool fftw_only) {
     for (; length % factor == 0; length /= factor) passes += weight;
   }
   // Any larger factor takes a convolution: two transforms, of twice the length.
-  if (length > 1) return (fftw_only || length > largest_convolved_prime ? fftw_slowdown : 1) * 4 * plain;
+  if (length > 1) return (fftw_only || length > largest_prime ? fftw_slowdown : 1) * 4 * plain;
   return fftw_only ? fftw_slowdown * passes : passes;
 }
 

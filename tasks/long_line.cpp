@@ -43,10 +43,10 @@ std::optional<Graph> build_long_lines(const Problem& problem, const Call& call, 
   const Index3& from = problem.source(call.backward).strides[0];
   const Index3& to = problem.destination(call.backward).strides[0];
   const Value result = matrices(Storage::destination, to[across], to[*axis], rows * to[*axis]);
-  // In place, the first rows would overwrite columns that have yet to be read.
+  // The first stage stores whole vectors. In place, they would overwrite columns that have yet to be read.
+  const bool needs_work = call.aliasing != Aliasing::separate || to[*axis] != 1;
   Graph graph{{matrices(Storage::source, from[across], all.shape[2] * from[*axis], from[*axis]),
-               call.aliasing == Aliasing::separate ? result : matrices(Storage::work, length, 1, rows),
-               result}};
+               needs_work ? matrices(Storage::work, length, 1, rows) : result, result}};
   const LineKind kind = call.backward ? LineKind::backward : LineKind::forward;
   constexpr AxisOrder by_columns{z_axis, x_axis, y_axis};
   graph.stages = {

@@ -37,6 +37,10 @@ enum class LineKind {
 
 constexpr bool is_trigonometric(LineKind kind) { return kind >= LineKind::dct1; }
 
+/// The SIMD kernels take prime factors up to the first in one butterfly, and up to the second by convolution.
+inline constexpr int largest_radix = 127;
+inline constexpr int largest_prime = 4093;
+
 struct Step {
   int axis = x_axis;
   LineKind kind = LineKind::forward;
@@ -91,6 +95,8 @@ struct Grids {
   Index3 destination_strides;
   Index source_distance = 0;
   Index destination_distance = 0;
+  /// They are planes of interleaved fields, and their axes are y, x and the field.
+  bool are_planes = false;
   bool operator==(const Grids&) const = default;
 };
 
@@ -135,7 +141,8 @@ struct Operation {
   /// The axes in order, as "Z" or "YX", or "copy".
   [[nodiscard]] std::string name() const {
     std::string text;
-    for (const Step& step : grids ? grids->steps : steps) text += "ZYX"[step.axis];
+    const char* const letters = grids && grids->are_planes ? "YX" : "ZYX";
+    for (const Step& step : grids ? grids->steps : steps) text += letters[step.axis];
     return text.empty() ? "copy" : text;
   }
   bool operator==(const Operation&) const = default;

@@ -41,17 +41,6 @@ class CopyCodelet final : public CpuCodelet {
   int contiguous_axis_;
 };
 
-const simd::Kernels& kernels_for(tasks::Precision precision, const std::string& target) {
-  const auto& runnable = precision == tasks::Precision::float32 ? simd::runnable_kernels<float>()
-                                                                : simd::runnable_kernels<double>();
-  std::string names;
-  for (const simd::Kernels& kernels : runnable) {
-    if (target.empty() || target == kernels.target) return kernels;
-    names.append(names.empty() ? "" : ", ").append(kernels.target);
-  }
-  throw Error(ErrorKind::unavailable, "SIMD target '" + target + "' is not among this machine's: " + names);
-}
-
 void check(const Step& step, bool on_reals) {
   const auto refuse = [&](const std::string& reason) {
     throw Error(ErrorKind::argument, "a line of length " + std::to_string(step.length) + " " + reason);
@@ -169,7 +158,7 @@ class TransformCodelet final : public CpuCodelet {
 
   void plan_steps(const Operation& operation, const CpuOptions& options) {
     const simd::Kernels* const kernels =
-        options.fftw_only ? nullptr : &kernels_for(operation.precision, options.simd_target);
+        options.fftw_only ? nullptr : &simd::kernels_for(operation.precision, options.simd_target);
     const std::size_t row_step = std::ranges::find(steps_, contiguous_axis_, &Step::axis) - steps_.begin();
     if (steps_.size() != 2 || row_step == steps_.size()) {
       for (const Step& step : steps_)

@@ -31,20 +31,12 @@ tasks::Step fourier_step_for(const tasks::Step& step) {
 template <class T>
 std::vector<std::complex<T>> twiddles_for(const tasks::Step& step) {
   if (step.kind == LineKind::dct1 || step.kind == LineKind::dst1) return {};
-  const auto root = [&](Index power) {
-    const simd::Root exact = simd::unit_root(power, 16 * step.length);
-    return std::complex{exact.real, exact.imaginary};
-  };
   const auto [first, stride] = is_of_type_four(step.kind) ? std::pair{1, 8} : std::pair{0, 4};
-  // Each is a product of two from short tables, since the series is slow.
-  constexpr Index fine_count = 256;
-  std::vector<std::complex<long double>> fine;
-  for (Index index = 0; index < fine_count; ++index) fine.push_back(root(first + stride * index));
-  std::vector<std::complex<T>> twiddles(step.length / 2 + 1);
-  for (Index start = 0; start < std::ssize(twiddles); start += fine_count) {
-    const std::complex<long double> coarse = root(stride * start);
-    for (Index index = start; index < std::min(start + fine_count, std::ssize(twiddles)); ++index)
-      twiddles[index] = static_cast<std::complex<T>>(coarse * fine[index - start]);
+  const simd::RootTable roots{16 * step.length};
+  std::vector<std::complex<T>> twiddles;
+  for (Index k = 0; k <= step.length / 2; ++k) {
+    const simd::Root root = roots(first + stride * k);
+    twiddles.emplace_back(static_cast<T>(root.real), static_cast<T>(root.imaginary));
   }
   return twiddles;
 }

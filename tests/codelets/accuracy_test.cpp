@@ -87,6 +87,24 @@ TEST(Accuracy, VeryLongLinesTurnAnImpulseIntoAWave) {
   }
 }
 
+TEST(Accuracy, VeryLongRealLinesDoSoToo) {
+  for (const Index length : {Index{1} << 17, Index{524286}, Index{1} << 20, Index{2} * 65537}) {
+    oracle::Grid impulse(length);
+    impulse[length - 3] = 1;
+    oracle::Grid wave;
+    for (Index k = 0; k <= length / 2; ++k)
+      wave.push_back(std::polar(1.0L, 2 * std::numbers::pi_v<long double> * (3 * k % length) / length));
+    for (const Precision precision : all_precisions) {
+      const Problem there = Problem::make(precision, {1, 1, length}, {2}, LineKind::real_to_complex, {});
+      EXPECT_LE(oracle::relative_error(there.result(impulse), wave), there.error_bound()) << there.name();
+      const Problem back = Problem::make(precision, {1, 1, length}, {2}, LineKind::complex_to_real, {});
+      oracle::Grid again = back.result(wave);
+      for (auto& value : again) value /= length;
+      EXPECT_LE(oracle::relative_error(again, impulse), back.error_bound()) << back.name();
+    }
+  }
+}
+
 TEST(Accuracy, TheLongestLineNeedsScratchForOnlyTwoLines) {
   constexpr Index length = Index{1} << 24;
   const Problem problem = Problem::make(Precision::float32, {length, 4, 4}, {0}, LineKind::forward, {});

@@ -1,9 +1,9 @@
 // The first half of a long line: columns, their twiddles, and a transposition, a few columns at a time.
 #include <array>
-#include <bit>
 #include <cstring>
 
 #include "codelets/cpu/composite/composite.hpp"
+#include "codelets/cpu/simd/kernels.hpp"
 #include "codelets/cpu/simd/roots.hpp"
 
 namespace poolfft::codelets {
@@ -13,21 +13,12 @@ template <class Scalar>
 class TwiddledCodelet final : public CpuCodelet {
  public:
   TwiddledCodelet(tasks::Operation operation, CpuOptions options)
-      : rows_(operation.steps[0].length),
-        low_bits_(std::bit_width(static_cast<std::uint64_t>(operation.twiddled)) / 2) {
-    const Index order = std::exchange(operation.twiddled, 0);
-    const Index sign = operation.steps[0].kind == tasks::LineKind::forward ? 1 : -1;
-    const auto root = [&]<class Number>(Index power) {
-      const simd::Root exact = simd::unit_root(sign * power, order);
-      return std::array{static_cast<Number>(exact.real), static_cast<Number>(exact.imaginary)};
-    };
-    for (Index power = 0; power < Index{1} << low_bits_; ++power)
-      low_.push_back(root.template operator()<double>(power));
-    for (Index power = 0; power < order; power += Index{1} << low_bits_)
-      high_.push_back(root.template operator()<double>(power));
+      : kernels_(simd::kernels_for(operation.precision, options.simd_target)),
+        rows_(operation.steps[0].length),
+        sign_(operation.steps[0].kind == tasks::LineKind::forward ? 1 : -1),
+        roots_(std::exchange(operation.twiddled, 0)) {
     for (Index row = 0; row < rows_; ++row) {
-      for (Index column = 0; column < width; ++column)
-        within_.push_back(root.template operator()<Scalar>(row * column));
+      for (Index column = 0; column < width; ++column) within_.push_back(twiddle(row * column));
     }
     options.tile = {1, rows_, width};
     columns_ = make_cpu_codelet(operation, options);
@@ -43,11 +34,12 @@ class TwiddledCodelet final : public CpuCodelet {
         const Box all{{line, 0, first}, {1, rows_, width}};
         const Box part = intersection(all, region);
         const tasks::Block from = source[0].within(part);
-        const tasks::Block between = tasks::Block{all, scratch, {0, row_bytes, sizeof(Complex)}}.within(part);
+        const tasks::Block tile{all, scratch, {0, row_bytes, sizeof(Complex)}};
+        const tasks::Block between = tile.within(part);
         // Idle lanes must hold no denormals.
         if (part != all) std::memset(scratch, 0, rows_ * row_bytes);
         columns_->run(part, {&from, 1}, {&between, 1}, scale, scratch + rows_ * row_bytes);
-        store(reinterpret_cast<Complex*>(scratch), first, destination[0].within(part));
+        store(tile, destination[0].within(part));
       }
     }
   }
@@ -57,42 +49,37 @@ class TwiddledCodelet final : public CpuCodelet {
   static constexpr Index row_bytes = 256;
   static constexpr Index width = row_bytes / sizeof(Complex);
 
-  template <class Number>
-  static std::array<Number, 2> times(const std::array<Number, 2>& a, const std::array<Number, 2>& b) {
-    return {a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
+  [[nodiscard]] Complex twiddle(Index power) const {
+    const auto root = roots_(power);
+    return {static_cast<Scalar>(root.real), sign_ * static_cast<Scalar>(root.imaginary)};
   }
 
-  void store(Complex* values, Index first_column, const tasks::Block& to) const {
-    constexpr Index together = 2 * cache_line_bytes / sizeof(Complex);
-    const Index column_stride = to.strides[2];
-    const Index row_stride = to.strides[1];
+  /// A few rows at a time, which stay in the first cache between their product and their transposition.
+  void store(const tasks::Block& tile, const tasks::Block& to) const {
+    constexpr Index together = 32;
     for (Index first = 0; first < rows_; first += together) {
-      const Index end = std::min(rows_, first + together);
-      for (Index row = first; row < end; ++row) {
-        const Index power = row * first_column;
-        const auto [real, imaginary] =
-            times(high_[power >> low_bits_], low_[power & ((Index{1} << low_bits_) - 1)]);
-        const Complex common{static_cast<Scalar>(real), static_cast<Scalar>(imaginary)};
-        const Complex* const own = &within_[row * width];
-        Complex* const at = values + row * width;
-        for (Index column = 0; column < width; ++column)
-          at[column] = times(at[column], times(own[column], common));
-      }
-      const Complex* const from = values + (to.box.start[2] - first_column);
-      std::byte* const data = to.data;
-      for (Index column = 0, columns = to.box.shape[2]; column < columns; ++column) {
-        for (Index row = first; row < end; ++row)
-          std::memcpy(data + column * column_stride + row * row_stride, from + row * width + column,
-                      sizeof(Complex));
-      }
+      const Index count = std::min(together, rows_ - first);
+      std::array<Complex, together> common;
+      for (Index row = 0; row < count; ++row) common[row] = twiddle((first + row) * tile.box.start[2]);
+      std::array<simd::Lookahead::Stretch, width> table;
+      simd::Lookahead lookahead{table.data()};
+      const Index3 corner{to.box.start[0], first, to.box.start[2]};
+      for (Index column = 0; column < to.box.shape[2]; ++column)
+        lookahead.add(to.at(corner), column * to.strides[2] + count * to.strides[1], count * to.strides[1]);
+      lookahead.start(2 * count * row_bytes);
+      kernels_.multiply_tile(
+          {tile.data + first * row_bytes, reinterpret_cast<const std::byte*>(&within_[first * width]),
+           reinterpret_cast<const std::byte*>(common.data()), count, row_bytes},
+          lookahead);
+      kernels_.transpose({tile.at(corner), row_bytes, to.at(corner), to.strides[2], count, to.box.shape[2]},
+                         lookahead);
     }
   }
 
+  const simd::Kernels& kernels_;
   Index rows_;
-  int low_bits_;
-  /// A root is the product of one of each, for the low and the high bits of its power.
-  std::vector<std::array<double, 2>> low_;
-  std::vector<std::array<double, 2>> high_;
+  Scalar sign_;
+  simd::RootTable<double> roots_;
   /// Those of the first `width` columns.
   std::vector<Complex> within_;
   std::unique_ptr<CpuCodelet> columns_;

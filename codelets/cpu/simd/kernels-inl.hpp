@@ -90,6 +90,7 @@ void fill(Kernels& kernels) {
   kernels.pack_rows = mirror_rows<false>;
   kernels.reflect_rows = reflect_rows;
   kernels.multiply_rows = multiply_rows;
+  kernels.multiply_tile = multiply_tile;
   kernels.sum_real_rows = run_real_sums;
   kernels.sum_complex_rows = run_complex_sums;
 }

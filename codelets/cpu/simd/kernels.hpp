@@ -22,9 +22,8 @@
 namespace poolfft::codelets::simd {
 
 inline constexpr int largest_unrolled_radix = 32;
-/// Of a direct butterfly, and of one that is a convolution.
-inline constexpr int largest_radix = 127;
-inline constexpr int largest_prime = 4093;
+using tasks::largest_prime;
+using tasks::largest_radix;
 inline constexpr int longest_whole_line = 64;
 /// The kernel for large odd radices computes this many pairs of outputs at once.
 inline constexpr int odd_radix_block = 4;
@@ -146,6 +145,15 @@ struct RaderProduct {
   double scale = 1;  ///< Of the first input.
 };
 
+/// Multiplies each value of a tile by its own factor, and by that of its row.
+struct TileProduct {
+  std::byte* values = nullptr;
+  const std::byte* factors = nullptr;  ///< Laid out as the values.
+  const std::byte* row_factors = nullptr;
+  Index rows = 0;
+  Index row_bytes = 0;  ///< Whole vectors, with no gap after them.
+};
+
 /// Dense rows become dense columns.
 struct Transposition {
   const std::byte* from = nullptr;
@@ -207,6 +215,7 @@ struct Kernels {
   void (*pack_rows)(const RealRows&, Lookahead&) = nullptr;
   void (*reflect_rows)(const RealRows&, Lookahead&) = nullptr;
   void (*multiply_rows)(const RaderProduct&, Lookahead&) = nullptr;
+  void (*multiply_tile)(const TileProduct&, Lookahead&) = nullptr;
   void (*sum_real_rows)(const RowSums&, Lookahead&) = nullptr;
   void (*sum_complex_rows)(const RowSums&, Lookahead&) = nullptr;
 
@@ -238,5 +247,8 @@ template <>
 const std::vector<Kernels>& runnable_kernels<float>();
 template <>
 const std::vector<Kernels>& runnable_kernels<double>();
+
+/// Those of `target`, or the best if that is empty. Throws Error.
+const Kernels& kernels_for(tasks::Precision precision, const std::string& target);
 
 }  // namespace poolfft::codelets::simd

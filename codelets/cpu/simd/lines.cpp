@@ -58,12 +58,14 @@ std::unique_ptr<ComplexLines> make_complex_lines(const Kernels& kernels, const t
 
 std::unique_ptr<LineTransform> make_lines(const Kernels& kernels, const tasks::Step& step, bool on_reals,
                                           const CpuOptions& options) {
-  if (step.length > longest_line_along) return nullptr;
+  const bool is_real =
+      step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real;
+  const bool is_halved_row = is_real && step.axis == options.contiguous_axis && step.length % 2 == 0;
+  if (step.length > (is_halved_row ? longest_real_line : longest_line_along)) return nullptr;
 
   if (tasks::is_trigonometric(step.kind)) return make_trigonometric_lines(kernels, step, on_reals, options);
-  if (step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real) {
-    const bool goes_along = step.axis == options.contiguous_axis && step.length % 2 == 0 &&
-                            suits_along(kernels, step.length / 2, true, options);
+  if (is_real) {
+    const bool goes_along = is_halved_row && suits_along(kernels, step.length / 2, true, options);
     if (!goes_along && !has_few_lines(kernels, step, options)) {
       if (auto across = make_real_across_lines(kernels, step, options)) return across;
     }

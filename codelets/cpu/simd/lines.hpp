@@ -13,6 +13,8 @@ namespace poolfft::codelets::simd {
 
 /// The tables of a line take several times its size, and the passes assume that it stays in a cache.
 inline constexpr Index longest_line_along = Index{1} << 16;
+/// No two stages take the place of a real line, and FFTW is slower even where it leaves the caches.
+inline constexpr Index longest_real_line = Index{1} << 20;
 /// Longer tiles leave the caches, even at their narrowest.
 inline constexpr Index longest_line_across = Index{1} << 14;
 

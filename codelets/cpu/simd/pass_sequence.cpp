@@ -9,10 +9,9 @@ namespace {
 
 Twiddles twiddles_of(const Kernels& kernels, int radix, Index span) {
   Twiddles twiddles{kernels};
+  const RootTable roots{span * radix};
   for (Index k = 0; k < span && span > 1; ++k) {
-    for (int j = 1; j < radix; ++j) {
-      twiddles.append_shared(unit_root(j * k, span * radix));
-    }
+    for (int j = 1; j < radix; ++j) twiddles.append_shared(roots(j * k));
   }
   return twiddles;
 }

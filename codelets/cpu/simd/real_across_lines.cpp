@@ -63,7 +63,7 @@ class RealAcrossLines final : public LineTransform, public RegularLines {
         twiddles_(kernels) {
     for (Index k = 0; 4 * k <= length_ && is_even_; ++k) {
       twiddles_.append_factors(
-          [factor = mirror_factor(k, length_, is_forward_)](Index /*lane*/) { return factor; });
+          [factor = mirror_factor(unit_root(k, length_), is_forward_)](Index /*lane*/) { return factor; });
     }
   }
 

@@ -81,9 +81,10 @@ class HalvedRealLines final : public RealLines {
       in_registers_ = forward ? choice.short_real_lines : choice.short_spectra;
       turning_twiddles_ = turning_twiddles(kernels, along.radices[0], along.radices[1], !forward);
     }
+    const RootTable roots{step.length};
     for (Index next = in_registers_ != nullptr ? 0 : 1; 2 * next <= complex_length_; next += kernels.lanes) {
       const Index first = std::min(next, complex_length_ - kernels.lanes);
-      twiddles_.append_factors([&](Index lane) { return mirror_factor(first + lane, step.length, forward); });
+      twiddles_.append_factors([&](Index lane) { return mirror_factor(roots(first + lane), forward); });
     }
   }
 

@@ -1,5 +1,5 @@
 // What comes before and after the passes across a tile: the steps between real lines and complex ones, and
-// the product in Rader's convolution. Included once for each target, by kernels-inl.hpp.
+// the products in Rader's convolution and in a long line. Included once for each target, by kernels-inl.hpp.
 // NOLINTBEGIN(misc-definitions-in-headers)
 
 /// Neighbouring rows of reals become the parts of one complex row. An odd number get zeros instead.
@@ -105,6 +105,24 @@ void multiply_rows(const RaderProduct& job, Lookahead& lookahead) {
   // In place, a last vector that overlaps would have read this.
   for (Index column = 0; column < bytes; column += vector_bytes) {
     store(load(sum + column), job.first_output.base + at_most(column, job.first_output.last_column));
+  }
+}
+
+HWY_INLINE Vector complex_product(Vector a, Vector b) {
+  Vector imaginaries = b;
+  exchange_pieces<sizeof(Real)>(b, imaginaries);
+  return rotate(a, b, imaginaries * alternate(-1, 1));
+}
+
+void multiply_tile(const TileProduct& job, Lookahead& lookahead) {
+  Prefetcher prefetcher{lookahead};
+  const auto [values, factors, row_factors, rows, row_bytes] = job;
+  for (Index row = 0; row < rows; ++row) {
+    const Vector common = splat_element(row_factors + row * element_bytes);
+    for (Index at = row * row_bytes; at < (row + 1) * row_bytes; at += vector_bytes) {
+      prefetcher.advance<vector_bytes>();
+      store(complex_product(load(values + at), complex_product(load(factors + at), common)), values + at);
+    }
   }
 }
 // NOLINTEND(misc-definitions-in-headers)

@@ -32,8 +32,8 @@ class Twiddles {
   /// Appends {re, re} for the factor of each lane, and then {-im, im} for each.
   template <class FactorAt>
   void append_factors(FactorAt factor_at) {
-    std::vector<Root> factors;
-    for (Index lane = 0; lane < lanes_; ++lane) factors.push_back(factor_at(lane));
+    std::vector<Root> factors(lanes_);
+    for (Index lane = 0; lane < lanes_; ++lane) factors[lane] = factor_at(lane);
     for (const Root& factor : factors) append_pair(factor.real, factor.real);
     for (const Root& factor : factors) append_pair(-factor.imaginary, factor.imaginary);
   }
@@ -66,20 +66,19 @@ class Twiddles {
   Index bytes_ = 0;
 };
 
-/// What links values k and length / 2 - k of a real line's spectrum.
-inline Root mirror_factor(Index k, Index length, bool forward) {
-  const Root root = unit_root(k, length);
+/// What links values k and length / 2 - k of a real line's spectrum, given root k of that length.
+inline Root mirror_factor(Root root, bool forward) {
   return {(1 + root.imaginary) / 2, (forward ? -1 : 1) * root.real / 2};
 }
 
 /// For the turning pass along a line of `radix * rows` values.
 inline Twiddles turning_twiddles(const Kernels& kernels, int radix, Index rows, bool backward) {
   Twiddles twiddles{kernels};
+  const RootTable roots{rows * radix};
   for (Index next = 0; next < rows; next += kernels.lanes) {
     const Index first = std::min(next, rows - kernels.lanes);
     for (int k = 1; k < radix; ++k) {
-      twiddles.append_factors(
-          [&](Index lane) { return unit_root((backward ? -k : k) * (first + lane), rows * radix); });
+      twiddles.append_factors([&](Index lane) { return roots((backward ? -k : k) * (first + lane)); });
     }
   }
   return twiddles;
