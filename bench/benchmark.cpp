@@ -130,10 +130,6 @@ Comparison Benchmark::compare(const Problem& problem, const Footprint& footprint
     contenders.push_back(make_single_calls(job_, runtime_, problem, "single-calls"));
     sampler.take(*contenders.back());
   }
-  if (problem.interleaved) {
-    contenders.push_back(make_interleaved_batch(job_, runtime_, problem, "poolfft-batch"));
-    sampler.take(*contenders.back());
-  }
   for (const std::string& policy : settings_.versus_policies) {
     contenders.push_back(make_poolfft(job_, runtime_with("policy", policy), problem, "poolfft-" + policy));
     sampler.take(*contenders.back());

@@ -350,40 +350,6 @@ std::optional<Graph> build_convolution(const Problem& problem, bool function_sta
   return finished(std::move(graph), tuning);
 }
 
-Graph build_batch(const Problem& problem, const Call& call, const EvenBatch& batch, const Tuning& tuning) {
-  const Side& source = problem.source(call.backward);
-  const Side& destination = problem.destination(call.backward);
-  const Box all{{}, {batch.grids, 1, 1}};
-  const auto value = [&](const Side& side, Storage storage, Index distance) {
-    return Value{.storage = storage,
-                 .element_bytes = side.element_bytes,
-                 .owners = {all},
-                 .pieces = {{0, all, storage, {distance, 0, 0}}},
-                 .mapping = reinterpret_cast<std::uintptr_t>(&side)};
-  };
-  Stage stage{.operation = {problem.precision, {}, problem.stays_real()},
-              .destinations = {1},
-              .scales = true,
-              .homes = {all},
-              .memory_order = problem.memory_order()};
-  Grids& grids = stage.operation.grids.emplace(Grids{source.shape,
-                                                     {},
-                                                     source.byte_strides(0),
-                                                     destination.byte_strides(0),
-                                                     batch.source_distance,
-                                                     batch.destination_distance});
-  for (const Route::Leg& leg : choose_route(problem, call.backward).legs) grids.steps.push_back(leg.step);
-  const Index grid_bytes = source.shape.product() * source.element_bytes;
-  const Index most = std::max<Index>(1, worthwhile_task_bytes / grid_bytes);
-  stage.tile = {std::clamp<Index>(batch.grids / (Index{4} * tuning.workers),
-                                  std::min(batch.grids, divide_up(small_task_bytes, grid_bytes)), most),
-                1, 1};
-  return finished({{value(source, Storage::source, batch.source_distance),
-                    value(destination, Storage::destination, batch.destination_distance)},
-                   {std::move(stage)}},
-                  tuning);
-}
-
 Graph build_copy(Value source, Value destination, Precision precision, const Tuning& tuning) {
   Stage stage{.operation = {precision}, .destinations = {1}, .homes = destination.owners};
   stage.operation.on_reals = source.element_bytes == stage.operation.scalar_bytes();

@@ -15,18 +15,6 @@ Graph build_graph(const Problem& problem, const Call& call, const Tuning& tuning
 std::optional<Graph> build_convolution(const Problem& problem, bool function_stays_home,
                                        const Tuning& tuning);
 
-/// Grids that are evenly spaced, by these numbers of bytes.
-struct EvenBatch {
-  Index grids = 1;
-  Index source_distance = 0;
-  Index destination_distance = 0;
-  bool operator==(const EvenBatch&) const = default;
-};
-
-/// In one process, for grids that fit a core's cache: each task transforms some of them whole. In place, the
-/// problem's sides must coincide.
-Graph build_batch(const Problem& problem, const Call& call, const EvenBatch& batch, const Tuning& tuning);
-
 /// A plain copy, for values that a `Problem` cannot describe. The source must hold all that the destination
 /// does.
 Graph build_copy(Value source, Value destination, Precision precision, const Tuning& tuning);

@@ -23,8 +23,12 @@ std::string Stage::name() const {
 double Stage::cost(const Box& region) const {
   // A sweep over memory costs about as much as eight radix-2 passes in cache.
   double passes = 8.0 * static_cast<double>(sources.size());
-  for (const Step& step : operation.steps)
+  for (const Step& step : operation.grids ? operation.grids->steps : operation.steps)
     passes += (return_trip ? inputs + outputs : 1) * std::log2(static_cast<double>(step.length));
+  if (operation.grids) {
+    return passes * static_cast<double>(region.shape[z_axis] * operation.grids->shape.product() *
+                                        operation.source_element_bytes());
+  }
   return passes * static_cast<double>(std::max(
                       region.size() * operation.source_element_bytes(),
                       operation.destination_region(region).size() * operation.destination_element_bytes()));

@@ -76,9 +76,6 @@ def layouts() -> list[str]:
         for result in bench(ALONE, shapes.split(), ["fftw"], flags):
             cells = [name, grid(result), own_time(result), with_interval(result.best("fftw"))]
             rows.append([*cells, f"`{flags}`" if flags else ""])
-            if batch := result.timings.get("poolfft-batch"):
-                speed = result.timings["fftw"].ratio / batch.ratio
-                rows.append(["The same by `forward_batch`", grid(result), "", figure(speed), ""])
     return [table(["Case", "Grid", "poolfft", "FFTW", "Flags"], rows)]
 
 

@@ -31,10 +31,8 @@ MakeWorkload make_taylor_green;
 MakeWorkload make_batch;
 /// The fields of a batch, each in a call of its own.
 MakeWorkload make_single_calls;
-/// A transform that is not plain. Interleaved fields become the contiguous axis of two plans.
+/// A transform that is not plain.
 MakeWorkload make_on_layout;
-/// Interleaved fields as a batch of strided grids.
-MakeWorkload make_interleaved_batch;
 
 /// A contender with one plan, and arrays from it.
 template <class T>

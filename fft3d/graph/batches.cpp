@@ -48,14 +48,17 @@ std::optional<OperationRecord> OperationRecord::even_batch(const std::shared_ptr
   const tasks::Problem& problem = plan->problem;
   const tasks::Tuning tuning = plan->tuning(false, false);
   const Index count = count_of(from);
-  const Index grid_bytes = problem.input.shape.product() * problem.input.element_bytes;
-  const bool fill_workers = grid_bytes <= tasks::small_task_bytes || count >= Index{4} * tuning.workers;
-  if (problem.ranks() > 1 || problem.packing || count < 2 || !fill_workers ||
-      grid_bytes > plan->context().hardware().caches.l2_bytes || !plan->context().devices().empty() ||
+  if (problem.ranks() > 1 || problem.packing || count < 2 || !plan->context().devices().empty() ||
       tuning.grain != tasks::Tuning::automatic_grain || tuning.fusion == tasks::FusionMode::never)
     return std::nullopt;
   const std::array distances{even_distance(from), even_distance(to)};
   if (!distances[0] || !distances[1]) return std::nullopt;
+  const tasks::EvenBatch batch{count, distances[0].value_or(0), distances[1].value_or(0)};
+  const bool is_interleaved = tasks::fills_lanes(problem, direction == Direction::backward, batch, tuning);
+  const Index grid_bytes = problem.input.shape.product() * problem.input.element_bytes;
+  const bool fill_workers = grid_bytes <= tasks::small_task_bytes || count >= Index{4} * tuning.workers;
+  if (!is_interleaved && (!fill_workers || grid_bytes > plan->context().hardware().caches.l2_bytes))
+    return std::nullopt;
 
   OperationRecord record;
   try {
@@ -67,18 +70,22 @@ std::optional<OperationRecord> OperationRecord::even_batch(const std::shared_ptr
     // Its own operation will name the field.
     return std::nullopt;
   }
-  record.batch = {count, distances[0].value_or(0), distances[1].value_or(0)};
+  record.batch = batch;
   for (std::size_t side = 0; side < 2; ++side) {
     auto& [argument, footprint] = record.arrays[side];
     const Index distance = distances[side].value_or(0);
     const Index bytes = argument.reach.highest - argument.reach.lowest + 1;
-    if (argument.device || distance < bytes ||
+    if (argument.device || (distance < bytes && !is_interleaved) ||
         distance % tasks::Operation{problem.precision}.scalar_bytes() != 0)
       return std::nullopt;
-    footprint.address += argument.reach.lowest;
-    footprint.element_bytes = bytes;
-    footprint.shape = {count, 1, 1};
-    footprint.strides = {distance, 0, 0};
+    if (is_interleaved) {
+      footprint.element_bytes *= count;
+    } else {
+      footprint.address += argument.reach.lowest;
+      footprint.element_bytes = bytes;
+      footprint.shape = {count, 1, 1};
+      footprint.strides = {distance, 0, 0};
+    }
     argument.reach.highest += (count - 1) * distance;
   }
   const bool is_safe = from[0].data == to[0].data

@@ -10,6 +10,7 @@
 #include "fft3d/planning/blueprint.hpp"
 #include "fft3d/planning/operands.hpp"
 #include "runtime/execution/request.hpp"
+#include "tasks/batch_graph.hpp"
 #include "tasks/builder.hpp"
 #include "tasks/composition.hpp"
 #include "tasks/function_graph.hpp"
@@ -44,7 +45,8 @@ struct OperationRecord {
   static OperationRecord of_function(const std::shared_ptr<Blueprint>& plan,
                                      const std::shared_ptr<const ErasedFunction>& function, const Use& use,
                                      const CallOptions& options);
-  /// A whole batch as one operation. None unless its grids are small, evenly spaced and in one process.
+  /// A whole batch as one operation. None unless its grids are in one process, and are interleaved, or small
+  /// and evenly spaced.
   static std::optional<OperationRecord> even_batch(const std::shared_ptr<Blueprint>& plan,
                                                    Direction direction, std::span<const Operand> from,
                                                    std::span<const Operand> to, const CallOptions& options);

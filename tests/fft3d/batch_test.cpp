@@ -95,6 +95,61 @@ TEST(Batches, MayBeUnevenlySpacedOrReadEarlierResults) {
   expect_batch_as_single_calls(plan, even_places(64, 64, 64));
 }
 
+/// Against one call for each field, there and back.
+template <class AnyPlan>
+void expect_right_interleaved(const Index3& shape, Index fields, PlanOptions options = {}) {
+  SCOPED_TRACE(to_string(shape) + " with " + std::to_string(fields) + " fields");
+  using Point = typename AnyPlan::input_type;
+  using Mode = typename AnyPlan::output_type;
+  const Runtime runtime;
+  const Index3 modes = AnyPlan{runtime, shape, options}.output_box().shape;
+  // Rows and planes have gaps, which must stay as they are.
+  const auto strides = [&](const Index3& of) {
+    return Index3{(of[1] * (of[2] + 1) + 2) * fields, (of[2] + 1) * fields, fields};
+  };
+  options.input_strides = strides(shape);
+  options.output_strides = strides(modes);
+  const AnyPlan plan{runtime, shape, options};
+  const double bound = 4 * oracle::error_bound<Point>(8 * shape.product());
+
+  const std::vector<Point> values = oracle::random_values<Point>(shape[0] * strides(shape)[0], 1);
+  std::vector<Mode> singly = oracle::random_values<Mode>(modes[0] * strides(modes)[0], 2);
+  std::vector<Mode> together = singly;
+  for (Index field = 0; field < fields; ++field) plan.forward(&values[field], &singly[field]);
+  plan.forward_batch({values.data(), fields, 1}, {together.data(), fields, 1});
+  EXPECT_EQ(plan.statistics().stages.size(), 2);
+  EXPECT_LE(oracle::relative_error(together, oracle::exact(singly)), bound);
+
+  std::vector<Point> expected = oracle::random_values<Point>(std::ssize(values), 3);
+  std::vector<Point> again = expected;
+  for (Index field = 0; field < fields; ++field) plan.backward(&singly[field], &expected[field]);
+  const std::vector<Mode> spectra = together;
+  plan.backward_batch({together.data(), fields, 1}, {again.data(), fields, 1});
+  EXPECT_LE(oracle::relative_error(again, oracle::exact(expected)), bound);
+  EXPECT_EQ(together, spectra);
+
+  if constexpr (std::is_same_v<Point, Mode>) {
+    together = values;
+    singly = values;
+    for (Index field = 0; field < fields; ++field) plan.forward(&singly[field], &singly[field]);
+    plan.forward_batch({together.data(), fields, 1}, {together.data(), fields, 1});
+    EXPECT_LE(oracle::relative_error(together, oracle::exact(singly)), bound);
+  }
+}
+
+TEST(Batches, OfInterleavedFieldsTakeTwoSweeps) {
+  for (const Index3 shape : {Index3{70, 6, 5}, {64, 1, 8}, {66, 7, 1}, {64, 20, 34}}) {
+    for (const Index fields : {3, 12}) {
+      expect_right_interleaved<Plan<Complex>>(shape, fields);
+      expect_right_interleaved<Plan<float>>(shape, fields);
+      expect_right_interleaved<Plan<double>>(shape, fields, {.real_axis = 1});
+    }
+  }
+  using enum AxisKind;
+  expect_right_interleaved<Plan<double>>({64, 9, 10}, 5, {.kinds = {dct2, none, periodic}});
+  expect_right_interleaved<RealToRealPlan<double>>({64, 9, 10}, 5, {.kinds = {dst2, dct2, dct1}});
+}
+
 /// A few waves and impulses, whose spectrum is known at any length.
 template <class T>
 void expect_right_long_lines(const Runtime& runtime, const Index3& shape, int axis, bool in_place) {
@@ -128,6 +183,21 @@ TEST(LongLines, AreManyTasks) {
   expect_right_long_lines<Complex>(runtime, {1, 1, 1 << 16}, 2, false);
   expect_right_long_lines<Complex>(runtime, {1, 251 * 315, 1}, 1, true);
   expect_right_long_lines<std::complex<float>>(runtime, {2, 1, 100000}, 2, false);
+}
+
+TEST(LongLines, MayHaveGapsInTheirSpectrum) {
+  constexpr Index length = 1 << 16;
+  const Runtime runtime;
+  const Plan<Complex> dense{runtime, {1, 1, length}};
+  const Plan<Complex> spread{runtime, {1, 1, length}, {.output_strides = Index3{2 * length, 2 * length, 2}}};
+  const std::vector<Complex> line = oracle::random_values<Complex>(length, 1);
+  std::vector<Complex> spectrum(length);
+  std::vector<Complex> with_gaps(2 * length);
+  dense.forward(line, spectrum);
+  spread.forward(line, with_gaps);
+  oracle::Grid expected(2 * length);
+  for (Index k = 0; k < length; ++k) expected[2 * k] = spectrum[k];
+  EXPECT_LE(oracle::relative_error(with_gaps, expected), oracle::error_bound<Complex>(length));
 }
 
 TEST(LongLines, MayBeTruncatedOrLieInSeveralPlanes) {

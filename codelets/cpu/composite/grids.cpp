@@ -1,5 +1,5 @@
 // A batch of whole grids. Tiny ones that adjoin are taken together: as one stack of planes, and as one
-// matrix for each grid's lines along z.
+// matrix for each grid's lines along z. Those of interleaved fields go the same way, for their short rows.
 #include "codelets/cpu/composite/composite.hpp"
 
 namespace poolfft::codelets {
@@ -12,9 +12,13 @@ class GridsCodelet final : public CpuCodelet {
     result_shape_ = operation.destination_region({{}, grids_.shape}).shape;
     ends_real_ = operation.writes_reals() && !operation.on_reals;
     const Index grid_bytes = grids_.shape.product() * operation.source_element_bytes();
-    together_ = can_stack(options) ? std::min(options.l1_bytes / 2 / grid_bytes, options.tile[0]) : 1;
-    options.arrays_exceed_cache = false;
-    if (together_ < 2) {
+    if (adjoin())
+      together_ = std::max<Index>(1, std::min(options.l1_bytes / 2 / grid_bytes, options.tile[0]));
+    CpuOptions cached = options;
+    cached.arrays_exceed_cache = false;
+    // The processor's own prefetcher keeps up with small grids.
+    if (!grids_.are_planes) options = cached;
+    if (!has_matrices(options) || (together_ == 1 && !grids_.are_planes)) {
       together_ = 1;
       options.tile = grids_.shape;
       planes_ = make_cpu_codelet(operation, options);
@@ -26,8 +30,8 @@ class GridsCodelet final : public CpuCodelet {
       step.axis = tasks::y_axis;
       operation.steps.erase(along_z);
       const Index3& shape = ends_real_ ? grids_.shape : result_shape_;
-      options.tile = {together_, shape[0], shape[1] * shape[2]};
-      columns_ = make_cpu_codelet({operation.precision, {step}, operation.on_reals}, options);
+      cached.tile = {together_, shape[0], shape[1] * shape[2]};
+      columns_ = make_cpu_codelet({operation.precision, {step}, operation.on_reals}, cached);
       if (ends_real_) spectra_bytes_ = round_up(together_ * grid_bytes, cache_line_bytes);
     }
     element_bytes_ = operation.source_element_bytes();
@@ -59,10 +63,15 @@ class GridsCodelet final : public CpuCodelet {
   }
 
  private:
-  [[nodiscard]] bool can_stack(const CpuOptions& options) const {
-    const auto adjoin = [](const Index3& shape, const Index3& strides, Index distance) {
+  [[nodiscard]] bool adjoin() const {
+    const auto has_no_gap = [](const Index3& shape, const Index3& strides, Index distance) {
       return shape[0] == 1 || distance == shape[0] * strides[0];
     };
+    return has_no_gap(grids_.shape, grids_.source_strides, grids_.source_distance) &&
+           has_no_gap(result_shape_, grids_.destination_strides, grids_.destination_distance);
+  }
+
+  [[nodiscard]] bool has_matrices(const CpuOptions& options) const {
     const Index3& spectrum = ends_real_ ? grids_.shape : result_shape_;
     const Index3& strides = ends_real_ ? grids_.source_strides : grids_.destination_strides;
     const auto keeps_z = [](const tasks::Step& step) {
@@ -71,9 +80,7 @@ class GridsCodelet final : public CpuCodelet {
       return step.axis != tasks::z_axis || !(is_real || step.is_shortened());
     };
     return options.contiguous_axis == tasks::x_axis && std::ranges::all_of(grids_.steps, keeps_z) &&
-           (spectrum[1] == 1 || strides[1] == spectrum[2] * strides[2]) &&
-           adjoin(grids_.shape, grids_.source_strides, grids_.source_distance) &&
-           adjoin(result_shape_, grids_.destination_strides, grids_.destination_distance);
+           (spectrum[1] == 1 || strides[1] == spectrum[2] * strides[2]);
   }
 
   static tasks::Block stack(const tasks::Block& grids, Index first, Index count, const Index3& shape,
