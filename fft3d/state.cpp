@@ -81,6 +81,7 @@ class State::Implementation {
       detail::go_on_with_survivors(*broken, runtime::Membership::for_state,
                                    [&](const std::shared_ptr<detail::RuntimeState>& survivors) {
                                      runtime_ = survivors;
+                                     check_same_safe_point(before.loss_so_far().error);
                                      set_up();
                                      if (saved_) restore(before.loss_so_far().error);
                                      save();
@@ -153,14 +154,18 @@ class State::Implementation {
     seconds_to_set_up_ = runtime::now() - start;
   }
 
-  void restore(const Error& loss) {
+  /// Survivors that were slow to answer can reach another verdict on the last one.
+  void check_same_safe_point(const Error& loss) const {
     const auto lock = context().lock_collectives();
-    // Survivors that were slow to answer can reach another verdict on the last one.
     const std::vector<Index> saves = communicator().all_gather(saves_);
     if (std::ranges::count(saves, saves_) < std::ssize(saves)) {
       throw Error(ErrorKind::failure,
                   std::string{loss.what()} + ", and the survivors hold different safe points", loss.ranks());
     }
+  }
+
+  void restore(const Error& loss) {
+    const auto lock = context().lock_collectives();
     saved_->restore_into(named_, loss);
     context().pace_record().emplace();
   }
@@ -209,8 +214,8 @@ class State::Implementation {
   std::unique_ptr<detail::SafePoint> saved_;
   std::unique_ptr<detail::SafePoint> spare_;
   /// It was taken since the last set-up, and so can be the next spare.
-  Index saves_ = 0;
   bool saved_fits_ = false;
+  Index saves_ = 0;
 
   double seconds_to_set_up_ = 0;
   double seconds_to_save_ = 0;
