@@ -83,9 +83,9 @@ void Dispatcher::open() {
     for (int stage = 0; stage < pool_.stages() && speeds_.recent_pace(worker) == 0; ++stage) {
       const Pool::Queue& queue = pool_.queue(stage, pool_.rank());
       if (queue.crosses_nodes || queue.tasks.size() < 2 || !is_able(worker, stage)) continue;
-      const std::optional<TaskRun> run = Pool::last_ready(queue, 1);
-      if (!run || !pool_.claim(*run)) continue;
-      retries_.add({{*run}, worker});
+      const std::optional<Index> task = queue.ready.take_highest(0, queue.tasks.size());
+      if (!task) continue;
+      retries_.add({{{stage, pool_.rank(), *task}}, worker});
       break;
     }
   }

@@ -29,7 +29,6 @@ TEST_P(TwoRanks, OnlyOneHasTheDevice) {
 
       const Statistics statistics = run(job, {.shape = uneven_grid}).statistics;
       for (const WorkerStatistics& worker : statistics.ranks[0].workers) EXPECT_EQ(worker.device, "cpu");
-      options.inject = "";
       EXPECT_TRUE(both_kinds_run_tasks([&] { return TestJob{MPI_COMM_WORLD, options}; }, kind()));
     }
   }
