@@ -24,8 +24,10 @@ class PoolfftOf final : public PlannedWorkload<Input> {
     const Index output_bytes = problem.in_place ? 0 : plan().output_box().size() * Index{sizeof(Output)};
     this->count_bytes(input_bytes + output_bytes);
     if (problem.device_arrays) {
+      const int rank_in_node = job.rank_in_node();
       job.agree([&] {
-        device_arrays_.emplace(problem, input_bytes, problem.in_place ? input_bytes : output_bytes);
+        device_arrays_.emplace(problem, input_bytes, problem.in_place ? input_bytes : output_bytes,
+                               rank_in_node);
       });
       input_ = device_arrays_->input().on_device;
       output_ = device_arrays_->output().on_device;

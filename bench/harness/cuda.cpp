@@ -81,6 +81,13 @@ std::string why_unavailable() {
   }
 }
 
+void select_gpu(int rank_in_node) {
+  require_gpu();
+  int count = 0;
+  check(POOLFFT_CUDA(cudaGetDeviceCount)(&count));
+  check(POOLFFT_CUDA(cudaSetDevice)(rank_in_node % count));
+}
+
 std::shared_ptr<void> allocate_on_device(Index bytes) {
   require_gpu();
   void* memory = nullptr;

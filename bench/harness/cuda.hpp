@@ -1,4 +1,4 @@
-// What the benchmark needs of CUDA, on the process's first GPU. The libraries are loaded at first use, so
+// What the benchmark needs of CUDA, on the thread's current GPU. The libraries are loaded at first use, so
 // that the program starts fast and runs without them.
 #pragma once
 
@@ -11,6 +11,9 @@ namespace poolfft::bench::cuda {
 
 /// Empty if there is a GPU. Otherwise all else here throws an Error that says this.
 std::string why_unavailable();
+
+/// The ranks of a node take its GPUs in turn.
+void select_gpu(int rank_in_node);
 
 std::shared_ptr<void> allocate_on_device(Index bytes);
 std::shared_ptr<void> allocate_pinned(Index bytes);

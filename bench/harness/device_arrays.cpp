@@ -10,7 +10,8 @@ namespace poolfft::bench {
 
 #ifdef POOLFFT_BENCH_CUFFT
 
-DeviceArrays::DeviceArrays(const Problem& problem, Index input_bytes, Index output_bytes) {
+DeviceArrays::DeviceArrays(const Problem& problem, Index input_bytes, Index output_bytes, int rank_in_node) {
+  cuda::select_gpu(rank_in_node);
   const auto allocate = [](Index bytes) {
     return Array{cuda::allocate_pinned(bytes), cuda::allocate_on_device(bytes)};
   };
@@ -28,7 +29,8 @@ void DeviceArrays::wait() { cuda::wait_for_device(); }
 
 #else
 
-DeviceArrays::DeviceArrays(const Problem& /*problem*/, Index /*input_bytes*/, Index /*output_bytes*/) {
+DeviceArrays::DeviceArrays(const Problem& /*problem*/, Index /*input_bytes*/, Index /*output_bytes*/,
+                           int /*rank_in_node*/) {
   throw Error{ErrorKind::unavailable,
               "no cuda device is available: poolfft was built without the CUDA toolkit"};
 }

@@ -10,7 +10,7 @@ namespace poolfft::bench {
 class DeviceArrays {
  public:
   /// In place, the two share storage of the larger size. Throws where there is no GPU.
-  DeviceArrays(const Problem& problem, Index input_bytes, Index output_bytes);
+  DeviceArrays(const Problem& problem, Index input_bytes, Index output_bytes, int rank_in_node = 0);
 
   struct Array {
     std::shared_ptr<void> on_host;

@@ -32,6 +32,16 @@ Runtime Job::make_runtime(const RuntimeOptions& options) const {
   return uses_mpi() ? Runtime{communicator_, options} : Runtime{options};
 }
 
+int Job::rank_in_node() const {
+  if (ranks_ == 1) return 0;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  int rank = 0;
+  MPI_Comm_rank(node, &rank);
+  MPI_Comm_free(&node);
+  return rank;
+}
+
 void Job::barrier() const {
   if (ranks_ > 1) MPI_Barrier(communicator_);
 }

@@ -26,6 +26,9 @@ class Job {
 
   [[nodiscard]] Runtime make_runtime(const RuntimeOptions& options) const;
 
+  /// Among the ranks of this machine.
+  [[nodiscard]] int rank_in_node() const;
+
   void barrier() const;
   [[nodiscard]] double maximum(double value) const;
   [[nodiscard]] bool any(bool value) const { return maximum(value ? 1 : 0) > 0; }

@@ -1,10 +1,17 @@
 """The command under mpirun."""
 
 import os
+import re
 import shlex
 
 import numpy as np
 from command import EXECUTABLE, MPIEXEC, CommandTest, random_array, with_fault
+
+
+class Info(CommandTest):
+    def test_each_rank_has_a_row(self):
+        table = self.succeed("info", "--workers", 1, ranks=3).decode()
+        self.assertEqual(re.findall(r"workers of rank (\d) +1 \(CPU \d+\)", table), ["0", "1", "2"])
 
 
 class Transform(CommandTest):

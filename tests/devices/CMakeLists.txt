@@ -73,6 +73,9 @@ else()
   add_test(NAME emulated_bench_test
            COMMAND ${POOLFFT_ON_EMULATOR} $<TARGET_FILE:poolfft_cli> bench --shape 12x16x20 --devices cpu,cuda
                    --arrays library,device --versus-devices cuda --peers cufft --rounds 2)
-  set_tests_properties(emulated_bench_test PROPERTIES TIMEOUT 120 LABELS devices)
+  add_test(NAME emulated_bench_ranks_test
+           COMMAND ${POOLFFT_ON_EMULATOR} ${two_ranks} $<TARGET_FILE:poolfft_cli> bench --shape 12x16x20
+                   --arrays device --peers none --rounds 2)
+  set_tests_properties(emulated_bench_test emulated_bench_ranks_test PROPERTIES TIMEOUT 120 LABELS devices)
   poolfft_build_for_labels(poolfft_cli devices)
 endif()
