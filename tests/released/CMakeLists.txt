@@ -1,6 +1,6 @@
 # Compiling it is the test.
 add_library(released_cpp_names OBJECT names.cpp)
-target_link_libraries(released_cpp_names PRIVATE poolfft::poolfft)
+target_link_libraries(released_cpp_names PRIVATE poolfft::poolfft deps::starpu)
 target_compile_options(released_cpp_names PRIVATE -O0)
 
 # The interpreter loads the library, and would have to be built with the sanitizers too.

@@ -2,6 +2,7 @@
 #include <iostream>
 #include <poolfft/policy.hpp>
 #include <poolfft/poolfft.hpp>
+#include <poolfft/starpu.hpp>
 #include <tuple>
 
 namespace poolfft::released {
@@ -209,6 +210,10 @@ void own_policies() {
   FIELDS(Pick, _.candidate, _.anywhere);
   FIELDS(Search, _.rank, _.ranks, _.nodes, _.last_asked, _.last_gave);
   FIELDS(Move, _.compute_here, _.transfer_here, _.finish_there, _.finish_here);
+}
+
+void among_starpu_tasks(const Runtime& runtime, Graph& graph, starpu_data_handle_t handle) {
+  starpu::submit(runtime, graph, {starpu::Access{.handle = handle, .mode = STARPU_RW}}).wait();
 }
 
 }  // namespace poolfft::released
