@@ -37,7 +37,7 @@ typedef enum poolfft_status {
 const char* poolfft_last_error(void);
 /// Returns how many ranks are at fault for that error, and writes the first `capacity` of them.
 int poolfft_last_error_ranks(int* ranks, int capacity);
-/// As "0.1.0".
+/// As "MAJOR.MINOR.PATCH".
 const char* poolfft_version(void);
 
 // Runtimes
