@@ -6,12 +6,6 @@
 #include "meeting.hpp"
 #include "silent_process.hpp"
 
-// StarPU 1.3 leaks a few bytes in the test that orders graphs by a handle.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" POOLFFT_API const char* __lsan_default_suppressions() { return "leak:libstarpu-1.3"; }
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" POOLFFT_API const char* __lsan_default_options() { return "print_suppressions=0"; }
-
 namespace poolfft {
 namespace {
 
