@@ -105,7 +105,7 @@ def inside_a_node() -> list[str]:
         "Your own arrays": "--arrays host",
         "Your own, real": "--arrays host --real --free-output",
     }
-    return on_ranks("inside-a-node", "Two ranks of one node", NODE, cubes(32, 64, 128, 256), settings)
+    return on_ranks("inside-a-node", "Two ranks of one node, in the library's arrays", NODE, cubes(32, 64, 128, 256), settings)
 
 
 def between_nodes() -> list[str]:

@@ -34,7 +34,7 @@ struct CpuOptions {
   bool arrays_exceed_cache = false;
   /// Changes what is prefetched, and lets the way back overwrite its spectrum. The bits stay the same.
   MiddleHalf middle = MiddleHalf::none;
-  /// Of the largest rank's part of the source, or 0 where that is not known.
+  /// Of the largest rank's part of the source, and of what its lines cross. 0 where that is not known.
   Index array_bytes = 0;
 
   [[nodiscard]] bool arrays_fit_l2() const { return array_bytes > 0 && array_bytes <= l2_bytes; }

@@ -89,7 +89,11 @@ std::vector<StageCodelets> CodeletSet::plan(const tasks::Graph& graph) {
   std::vector<StageCodelets> planned;
   for (const tasks::Stage& stage : graph.stages) {
     const tasks::Value& source = graph.source_of(stage);
-    const Index array_bytes = std::ranges::max(source.owners, {}, &Box::size).size() * source.element_bytes;
+    Index3 reached = std::ranges::max(source.owners, {}, &Box::size).shape;
+    // Lines may cross the parts of several ranks.
+    for (const tasks::Step& step : stage.operation.steps)
+      reached[step.axis] = std::max(reached[step.axis], step.source_length());
+    const Index array_bytes = reached.product() * source.element_bytes;
     if (stage.action != tasks::Action::transform) {
       planned.emplace_back();
     } else if (stage.return_trip) {
