@@ -105,7 +105,8 @@ def inside_a_node() -> list[str]:
         "Your own arrays": "--arrays host",
         "Your own, real": "--arrays host --real --free-output",
     }
-    return on_ranks("inside-a-node", "Two ranks of one node, in the library's arrays", NODE, cubes(32, 64, 128, 256), settings)
+    title = "Two ranks of one node, in the library's arrays"
+    return on_ranks("inside-a-node", title, NODE, cubes(32, 64, 128, 256), settings)
 
 
 def between_nodes() -> list[str]:
