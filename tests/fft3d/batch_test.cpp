@@ -101,7 +101,7 @@ void expect_right_interleaved(const Index3& shape, Index fields, PlanOptions opt
   SCOPED_TRACE(to_string(shape) + " with " + std::to_string(fields) + " fields");
   using Point = typename AnyPlan::input_type;
   using Mode = typename AnyPlan::output_type;
-  const Runtime runtime;
+  const Runtime runtime{{.workers = 2}};
   const Index3 modes = AnyPlan{runtime, shape, options}.output_box().shape;
   // Rows and planes have gaps, which must stay as they are.
   const auto strides = [&](const Index3& of) {
