@@ -97,15 +97,15 @@ TEST(Batches, MayBeUnevenlySpacedOrReadEarlierResults) {
 
 /// Against one call for each field, there and back.
 template <class AnyPlan>
-void expect_right_interleaved(const Index3& shape, Index fields, PlanOptions options = {}) {
+void expect_right_interleaved(const Index3& shape, Index fields, PlanOptions options = {}, Index gap = 1) {
   SCOPED_TRACE(to_string(shape) + " with " + std::to_string(fields) + " fields");
   using Point = typename AnyPlan::input_type;
   using Mode = typename AnyPlan::output_type;
   const Runtime runtime{{.workers = 2}};
   const Index3 modes = AnyPlan{runtime, shape, options}.output_box().shape;
-  // Rows and planes have gaps, which must stay as they are.
+  // The gaps after rows and planes must stay as they are.
   const auto strides = [&](const Index3& of) {
-    return Index3{(of[1] * (of[2] + 1) + 2) * fields, (of[2] + 1) * fields, fields};
+    return Index3{(of[1] * (of[2] + gap) + 2 * gap) * fields, (of[2] + gap) * fields, fields};
   };
   options.input_strides = strides(shape);
   options.output_strides = strides(modes);
@@ -143,6 +143,9 @@ TEST(Batches, OfInterleavedFieldsTakeTwoSweeps) {
       expect_right_interleaved<Plan<Complex>>(shape, fields);
       expect_right_interleaved<Plan<float>>(shape, fields);
       expect_right_interleaved<Plan<double>>(shape, fields, {.real_axis = 1});
+      // Small planes that adjoin go several at a time.
+      expect_right_interleaved<Plan<Complex>>(shape, fields, {}, 0);
+      expect_right_interleaved<Plan<float>>(shape, fields, {}, 0);
     }
   }
   using enum AxisKind;
