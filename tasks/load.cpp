@@ -32,8 +32,7 @@ double flops_of(const Operation& operation, Box region, bool fftw_only) {
   for (const Step& step : operation.steps) {
     // Real lines are complex ones of half the length, and a pass that untangles them.
     constexpr double untangling_passes = 3;
-    const bool is_halved = operation.on_reals || step.kind == LineKind::real_to_complex ||
-                           step.kind == LineKind::complex_to_real;
+    const bool is_halved = operation.on_reals || changes_type(step.kind);
     const double passes = passes_for(step.length, fftw_only) +
                           (is_halved || is_trigonometric(step.kind) ? untangling_passes : 0);
     region.shape[step.axis] = step.length;

@@ -31,7 +31,7 @@ std::optional<Graph> build_long_lines(const Problem& problem, const Call& call, 
   const auto [slowest, across, fastest] = problem.memory_order();
   if (length < shortest || fastest != *axis || shape[slowest] > 1) return std::nullopt;
   auto rows = static_cast<Index>(std::sqrt(length));
-  // Those take butterflies of 16 rows, which at such strides overflow one set of the first cache.
+  // 256 rows take butterflies of 16, which at such strides overflow one set of the first cache.
   constexpr Index crowded_rows = 256;
   while (length % rows != 0 || rows == crowded_rows) --rows;
   if (rows < fewest_rows) return std::nullopt;

@@ -35,6 +35,9 @@ enum class LineKind {
   dst4,
 };
 
+constexpr bool changes_type(LineKind kind) {
+  return kind == LineKind::real_to_complex || kind == LineKind::complex_to_real;
+}
 constexpr bool is_trigonometric(LineKind kind) { return kind >= LineKind::dct1; }
 
 /// The SIMD kernels take prime factors up to the first in one butterfly, and up to the second by convolution.

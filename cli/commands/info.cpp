@@ -48,7 +48,7 @@ std::string info_table(const bench::Machine& machine, const Rows& other_ranks) {
 
 void run(const Job& job, const InfoRequest& request) {
   const bench::Machine machine{job.ranks(), job.make_runtime(request.runtime).info()};
-  const Rows other_ranks = rows_of_other_ranks(job, machine.runtime);
+  const Rows other_ranks = request.json ? Rows{} : rows_of_other_ranks(job, machine.runtime);
   if (job.is_first()) print(request.json ? info_json(machine) : info_table(machine, other_ranks));
 }
 

@@ -85,10 +85,7 @@ AxisRoles roles_of(int axis, int contiguous_axis, const Box& region) {
 }
 
 /// Whether a step leaves as many values as it found, of the same type, and so may take any turn.
-bool keeps_its_line(const Step& step) {
-  return !step.is_shortened() && step.kind != tasks::LineKind::real_to_complex &&
-         step.kind != tasks::LineKind::complex_to_real;
-}
+bool keeps_its_line(const Step& step) { return !step.is_shortened() && !tasks::changes_type(step.kind); }
 
 /// The lines of `box` along an axis, where one block holds each side.
 simd::RegularBatch regular_batch(const Box& box, const Step& step, AxisRoles roles, const Block& from,

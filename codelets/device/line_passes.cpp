@@ -16,8 +16,7 @@ Index fft_length(const Step& step) {
 
 /// The back end transforms it in place, in rows as long as their spectra.
 bool stays_real(const Backend& backend, const Step& step) {
-  return backend.abilities().plans_any_shape && step.length > 1 &&
-         (step.kind == LineKind::real_to_complex || step.kind == LineKind::complex_to_real);
+  return backend.abilities().plans_any_shape && step.length > 1 && tasks::changes_type(step.kind);
 }
 
 /// The complex values that a line takes in scratch.

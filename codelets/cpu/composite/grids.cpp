@@ -75,9 +75,7 @@ class GridsCodelet final : public CpuCodelet {
     const Index3& spectrum = ends_real_ ? grids_.shape : result_shape_;
     const Index3& strides = ends_real_ ? grids_.source_strides : grids_.destination_strides;
     const auto keeps_z = [](const tasks::Step& step) {
-      const bool is_real =
-          step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real;
-      return step.axis != tasks::z_axis || !(is_real || step.is_shortened());
+      return step.axis != tasks::z_axis || !(tasks::changes_type(step.kind) || step.is_shortened());
     };
     return options.contiguous_axis == tasks::x_axis && std::ranges::all_of(grids_.steps, keeps_z) &&
            (spectrum[1] == 1 || strides[1] == spectrum[2] * strides[2]);

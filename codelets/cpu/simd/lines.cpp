@@ -58,8 +58,7 @@ std::unique_ptr<ComplexLines> make_complex_lines(const Kernels& kernels, const t
 
 std::unique_ptr<LineTransform> make_lines(const Kernels& kernels, const tasks::Step& step, bool on_reals,
                                           const CpuOptions& options) {
-  const bool is_real =
-      step.kind == tasks::LineKind::real_to_complex || step.kind == tasks::LineKind::complex_to_real;
+  const bool is_real = tasks::changes_type(step.kind);
   const bool is_halved_row = is_real && step.axis == options.contiguous_axis && step.length % 2 == 0;
   if (step.length > (is_halved_row ? longest_real_line : longest_line_along)) return nullptr;
 
